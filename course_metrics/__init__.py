@@ -1,0 +1,1 @@
+"""Events in; quantities, the course metric and their reports out."""

@@ -1,0 +1,1 @@
+"""The mathematics of course metrics, on arrays. Nothing here imports Django."""

@@ -1,0 +1,1 @@
+"""Answers in; mastery, advice and class reports out."""

@@ -1,0 +1,1 @@
+"""The mathematics of mastery, on arrays. Nothing here imports Django."""

@@ -1,0 +1,61 @@
+"""What a mastery criterion is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats
+from mastery_app.core.i18n import gettext_noop
+from mastery_app.core.parameters import Backend, Number
+
+PAPER_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.95, 0.97, 0.98, 0.99)
+
+PASS_MARK = Number(
+    gettext_noop("Pass mark"),
+    default=1.0,
+    minimum=0,
+    maximum=1,
+    open_minimum=True,
+    help=gettext_noop("An answer worth at least this much counts as correct."),
+)
+
+
+class Criterion(Backend, ABC):
+    """Turns a learner's answers on one component into an estimate after each answer.
+
+    The state of many learners is one array with a row per remembered number and a column per learner.
+    A live answer is the case of one column.
+    """
+
+    threshold = Number(gettext_noop("Threshold"), default=0.9, minimum=0, maximum=1, open_minimum=True)
+
+    def initial(self) -> Sequence[float]:
+        """What is remembered of a learner before any answer."""
+        return [0.0]
+
+    @abstractmethod
+    def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
+        """Return the state after each learner gives one more answer, leaving the arguments unchanged.
+
+        `value` lies in [0, 1]. `difficulty` is the item's, in logits, and 0 unless the rule holds one.
+        """
+
+    def estimate(self, state: Floats) -> Floats:
+        """The number that is compared with the threshold, for each learner."""
+        return np.asarray(state[0])
+
+    @abstractmethod
+    def describe(self, threshold: float) -> str:
+        """One sentence that tells a learner what it takes."""
+
+    def threshold_grid(self) -> Sequence[float]:
+        """The thresholds that an effort-score graph shows."""
+        return PAPER_THRESHOLDS
+
+    def start(self, learners: int) -> Floats:
+        return np.repeat(np.array(self.initial(), dtype=np.float64)[:, None], learners, axis=1)
+
+    def passed(self, value: Floats) -> Bools:
+        """Right or wrong, for criteria that declare a `pass_mark`."""
+        return np.greater_equal(value, self.params["pass_mark"] - TOLERANCE)

@@ -1,0 +1,105 @@
+"""Declared parameters: one declaration serves validation, forms and the REST schema."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any, ClassVar
+
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.i18n import gettext, number
+
+
+@dataclass(frozen=True)
+class Number:
+    """A bounded number. An `open` bound is not itself allowed."""
+
+    label: str
+    default: float
+    minimum: float
+    maximum: float
+    help: str = ""
+    whole: bool = False
+    open_minimum: bool = False
+    open_maximum: bool = False
+
+    def clean(self, value: object) -> float:
+        if isinstance(value, Real | Decimal) and math.isfinite(value):
+            amount = float(value)
+            above = amount > self.minimum if self.open_minimum else amount >= self.minimum
+            below = amount < self.maximum if self.open_maximum else amount <= self.maximum
+            if above and below and (amount.is_integer() or not self.whole):
+                return int(amount) if self.whole else amount
+        raise ValueError(
+            gettext("Expected %(bounds)s, not %(value).80r.") % {"bounds": self.bounds(), "value": value}
+        )
+
+    def bounds(self) -> str:
+        low = gettext("above %s") if self.open_minimum else gettext("at least %s")
+        high = gettext("below %s") if self.open_maximum else gettext("at most %s")
+        kind = (
+            gettext("a whole number that is %(low)s and %(high)s")
+            if self.whole
+            else gettext("a number that is %(low)s and %(high)s")
+        )
+        return kind % {"low": low % number(self.minimum), "high": high % number(self.maximum)}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few named options, each with its label."""
+
+    label: str
+    default: str
+    options: Mapping[str, str]
+    help: str = ""
+
+    def clean(self, value: object) -> str:
+        if isinstance(value, str) and value in self.options:
+            return value
+        raise ValueError(
+            gettext("Expected one of %(options)s, not %(value).80r.")
+            % {"options": ", ".join(self.options), "value": value}
+        )
+
+
+Parameter = Number | Choice
+
+
+def clean_all(declared: Mapping[str, Parameter], given: Mapping[str, object]) -> dict[str, Any]:
+    """Fill in defaults, and report every bad or unknown parameter at once."""
+    cleaned = {}
+    problems = {
+        name: gettext("Unknown parameter. The known ones are: %s.") % (", ".join(declared) or "–")
+        for name in given
+        if name not in declared
+    }
+    for name, parameter in declared.items():
+        try:
+            cleaned[name] = parameter.clean(given.get(name, parameter.default))
+        except ValueError as error:
+            problems[name] = str(error)
+    if problems:
+        raise InvalidInputError(problems)
+    return cleaned
+
+
+class Backend:
+    """A plug-in that is chosen by name and set up by its declared parameters."""
+
+    name: ClassVar[str]
+    label: ClassVar[str]
+    parameters: ClassVar[Mapping[str, Parameter]] = {}
+
+    def __init__(self, /, **params: object) -> None:
+        self.params = clean_all(self.parameters, params)
+        if problems := self.conflicts():
+            raise InvalidInputError(problems)
+
+    def conflicts(self) -> dict[str, str]:
+        """Problems between parameters that are each within bounds, by parameter name."""
+        return {}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.params.items())})"

@@ -1,0 +1,207 @@
+"""A whole mastery rule: criterion, threshold, answer values, retry interval and levels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mastery_app.core.arrays import TOLERANCE, Floats
+from mastery_app.core.criteria import Criterion
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.i18n import gettext, gettext_noop, ngettext, number
+from mastery_app.core.parameters import Backend, Number, clean_all
+from mastery_app.core.values import AnswerValue, ResponseTime
+
+RETRY_INTERVAL = Number(
+    gettext_noop("Retry interval in seconds"),
+    default=3600,
+    minimum=0,
+    maximum=366 * 86_400,
+    help=gettext_noop("Another try at the same question within this time is not counted. A drill sets 0."),
+)
+DIFFICULTY = Number(gettext_noop("Difficulty"), default=0, minimum=-20, maximum=20)
+MAX_LEVELS = 10
+MAX_LEVEL_NAME = 50
+# A run of equal answers that has not met the threshold by then is taken never to.
+LONGEST_RUN = 2000
+LONG_RUN = 25
+
+B = TypeVar("B", bound=Backend)
+
+
+@dataclass(frozen=True, eq=False)
+class MasteryRule:
+    criterion: Criterion
+    threshold: float
+    values: tuple[AnswerValue, ...] = ()
+    retry_interval: float = RETRY_INTERVAL.default
+    levels: Mapping[str, float] = field(default_factory=dict)  # by name, lowest first
+    difficulties: Mapping[str, float] = field(default_factory=dict)  # by item key
+
+    @classmethod
+    def from_spec(
+        cls,
+        spec: Mapping[str, Any],
+        criteria: Mapping[str, type[Criterion]],
+        values: Mapping[str, type[AnswerValue]],
+    ) -> "MasteryRule":
+        """Read the plain data that `spec()` writes. All but the criterion's name may be left out."""
+        kind = _named(criteria, spec.get("criterion"), "criterion")
+        problems: dict[str, str] = {}
+        parts: dict[str, Any] = {}
+        readers = {
+            "criterion": lambda: kind(**_mapping(spec, "params")),
+            "threshold": lambda: kind.threshold.clean(_given(spec, "threshold", kind.threshold)),
+            "values": lambda: tuple(
+                _named(values, name, "values")(**_mapping(spec["values"], name))
+                for name in _mapping(spec, "values")
+            ),
+            "retry_interval": lambda: RETRY_INTERVAL.clean(_given(spec, "retry_interval", RETRY_INTERVAL)),
+            "levels": lambda: _levels(_mapping(spec, "levels"), kind.threshold),
+            "difficulties": lambda: _numbers(_mapping(spec, "difficulties"), DIFFICULTY),
+        }
+        for name, read in readers.items():
+            try:
+                parts[name] = read()  # type: ignore[no-untyped-call]
+            except InvalidInputError as error:
+                problems |= error.problems
+            except ValueError as error:
+                problems[name] = str(error)
+        for name in spec.keys() - {*readers, "params"}:
+            problems[name] = gettext("A rule has no such part.")
+        if problems:
+            raise InvalidInputError(problems)
+        return cls(**parts)
+
+    def spec(self) -> dict[str, Any]:
+        return {
+            "criterion": self.criterion.name,
+            "params": dict(self.criterion.params),
+            "threshold": self.threshold,
+            "values": {step.name: dict(step.params) for step in self.values},
+            "retry_interval": float(self.retry_interval),
+            "levels": dict(self.levels),
+            "difficulties": dict(self.difficulties),
+        }
+
+    def value(self, score: Floats, response_time: Floats, hints: Floats) -> Floats:
+        for step in self.values:
+            score = step.apply(score, response_time, hints)
+        return score
+
+    def is_met(self, estimate: float) -> bool:
+        return estimate >= self.threshold - TOLERANCE
+
+    def level(self, estimate: float) -> str | None:
+        """The highest level that the estimate has reached."""
+        return next(
+            (name for name, at in reversed([*self.levels.items()]) if estimate >= at - TOLERANCE), None
+        )
+
+    def answers_needed(self, state: Floats | None = None, value: float = 1.0) -> int | None:
+        """How many more answers of this value meet the threshold; None if no number of them does."""
+        state = self.criterion.start(1) if state is None else state
+        values, difficulty = np.array([value]), np.zeros(1)
+        for count in range(1, LONGEST_RUN + 1):
+            state, before = self.criterion.step(state, values, difficulty), state
+            if self.is_met(self.criterion.estimate(state)[0]):
+                return count
+            if np.array_equal(state, before):
+                break
+        return None
+
+    @cached_property
+    def run_length(self) -> int | None:
+        """Correct answers in a row that take a new learner to mastery."""
+        return self.answers_needed()
+
+    @cached_property
+    def initial_estimate(self) -> float:
+        return float(self.criterion.estimate(self.criterion.start(1))[0])
+
+    def ensure_sound(self) -> None:
+        """Refuse a rule that wrong answers alone would meet."""
+        if count := self.answers_needed(value=0.0):
+            problem = ngettext(
+                "Wrong answers alone would meet this rule, after %d answer.",
+                "Wrong answers alone would meet this rule, after %d answers.",
+                count,
+            )
+            raise InvalidInputError({"threshold": problem % count})
+
+    def summary(self) -> str:
+        """The rule in a teacher's words."""
+        if self.run_length is None:
+            return gettext("No run of correct answers is enough")
+        return (
+            ngettext(
+                "%d correct answer from scratch", "%d correct answers in a row from scratch", self.run_length
+            )
+            % self.run_length
+        )
+
+    def details(self) -> list[str]:
+        """The sentences that say the rest."""
+        sentences = [self.criterion.describe(self.threshold), *(step.describe() for step in self.values)]
+        if self.retry_interval:
+            sentences.append(
+                gettext("Another try at the same question within %s min is not counted.")
+                % number(round(self.retry_interval / 60, 2))
+            )
+        return sentences
+
+    def warnings(self) -> list[str]:
+        """Reasons why learners could hardly reach this rule, whatever the course."""
+        if self.run_length is None:
+            return [gettext("Nobody can reach this threshold, even with every answer correct.")]
+        found = []
+        if self.run_length > LONG_RUN:
+            found.append(gettext("Few learners will give %d correct answers in a row.") % self.run_length)
+        for step in self.values:
+            if isinstance(step, ResponseTime):
+                typical = self.value(np.ones(1), np.array([step.params["median"]]), np.zeros(1))[0]
+                if self.answers_needed(value=typical) is None:
+                    found.append(
+                        gettext(
+                            "A correct answer at the typical speed is worth %s, so a typical learner never "
+                            "reaches this threshold."
+                        )
+                        % number(typical)
+                    )
+        return found
+
+
+def _named(known: Mapping[str, type[B]], name: object, part: str) -> type[B]:
+    if isinstance(name, str) and name in known:
+        return known[name]
+    problem = gettext("Unknown name %(name).80r. The known ones are: %(known)s.")
+    raise InvalidInputError({part: problem % {"name": name, "known": ", ".join(known)}})
+
+
+def _given(spec: Mapping[str, Any], name: str, parameter: Number) -> object:
+    return parameter.default if spec.get(name) is None else spec[name]
+
+
+def _mapping(spec: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    part = {} if spec.get(name) is None else spec[name]
+    if isinstance(part, Mapping) and all(isinstance(key, str) for key in part):
+        return part
+    raise InvalidInputError({name: gettext("Expected a mapping by name.")})
+
+
+def _numbers(given: Mapping[str, Any], parameter: Number) -> dict[str, float]:
+    try:
+        return clean_all(dict.fromkeys(given, parameter), given)
+    except InvalidInputError as error:
+        raise ValueError(str(error)) from None
+
+
+def _levels(given: Mapping[str, Any], threshold: Number) -> dict[str, float]:
+    levels = _numbers(given, threshold)
+    if len(levels) > MAX_LEVELS or len(set(levels.values())) < len(levels):
+        raise ValueError(gettext("A rule has at most %d levels, each with its own threshold.") % MAX_LEVELS)
+    if not all(name.strip() and name.isprintable() and len(name) <= MAX_LEVEL_NAME for name in levels):
+        raise ValueError(gettext("A level's name has 1 to %d printable characters.") % MAX_LEVEL_NAME)
+    return dict(sorted(levels.items(), key=lambda level: level[1]))
