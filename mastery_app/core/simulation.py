@@ -1,0 +1,120 @@
+"""Simulated learners, whose true moment of mastery is known (Pelánek and Řihák 2017, Table 1)."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from mastery_app.core.arrays import Bools, Floats, Ints, sigmoid
+from mastery_app.core.criteria import KnowledgeTracing
+from mastery_app.core.i18n import gettext_noop
+from mastery_app.core.parameters import Backend, Number
+from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sequences import Sequences, Trace
+
+HORIZON = 50
+TARGET_ACCURACY = 0.95
+
+
+class Learners(Backend, ABC):
+    """A population of learners. One with its parameters set is a scenario."""
+
+    @abstractmethod
+    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        """For each learner and answer: the chance of being right, and whether the topic is truly mastered."""
+
+
+class BktLearners(Learners):
+    """Learners who go from not knowing to knowing in one step."""
+
+    name = "bkt"
+    label = gettext_noop("Sudden learning (BKT)")
+    parameters = {
+        name: KnowledgeTracing.parameters[name] for name in ("init", "learn", "slip", "guess", "forget")
+    }
+
+    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        luck = rng.random((answers, count))
+        known = luck < self.params["learn"]
+        known[0] = luck[0] < self.params["init"]
+        for answer in range(1, answers):
+            np.greater_equal(luck[answer], self.params["forget"], out=known[answer], where=known[answer - 1])
+        return np.where(known, 1 - self.params["slip"], self.params["guess"]).T, known.T
+
+
+class LogisticLearners(Learners):
+    """Learners whose skill, in logits, grows by their own amount with each answer."""
+
+    name = "logistic"
+    label = gettext_noop("Gradual learning (logistic)")
+    parameters = {
+        "skill": Number(gettext_noop("Mean skill at the start"), default=-1.0, minimum=-20, maximum=20),
+        "skill_spread": Number(gettext_noop("Spread of the skill"), default=1.0, minimum=0, maximum=20),
+        "gain": Number(gettext_noop("Mean gain per answer"), default=0.4, minimum=-20, maximum=20),
+        "gain_spread": Number(gettext_noop("Spread of the gain"), default=0.0, minimum=0, maximum=20),
+    }
+
+    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
+        skill = rng.normal(self.params["skill"], self.params["skill_spread"], count)
+        gain = np.maximum(0, rng.normal(self.params["gain"], self.params["gain_spread"], count))
+        chances = sigmoid(skill + np.arange(answers)[:, None] * gain).T
+        return chances, chances > target
+
+
+SCENARIOS: dict[str, Learners] = {
+    "B1": BktLearners(init=0.15, learn=0.35, slip=0.18, guess=0.25),
+    "B2": BktLearners(init=0.25, learn=0.08, slip=0.12, guess=0.3),
+    "B3": BktLearners(init=0.1, learn=0.2, slip=0.1, guess=0.15),
+    "B4": BktLearners(init=0.1, learn=0.3, slip=0.4, guess=0.05),
+    "B5": BktLearners(init=0.05, learn=0.1, slip=0.06, guess=0.2),
+    "B6": BktLearners(init=0.1, learn=0.05, slip=0.1, guess=0.5),
+    "L1": LogisticLearners(skill=-1.0, skill_spread=1.0, gain=0.4),
+    "L2": LogisticLearners(skill=-0.4, skill_spread=2.0, gain=0.1),
+    "L3": LogisticLearners(skill=-2.0, skill_spread=2.0, gain=0.15),
+    "L4": LogisticLearners(skill=0.0, skill_spread=0.7, gain=0.15, gain_spread=0.1),
+    "L5": LogisticLearners(skill=-2.0, skill_spread=1.3, gain=0.45, gain_spread=0.15),
+    "L6": LogisticLearners(skill=-0.7, skill_spread=1.5, gain=0.6, gain_spread=0.3),
+}
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Simulated answers, with a row per learner and a column per answer."""
+
+    chances: Floats
+    correct: Bools
+    true_moments: Ints  # the first answer given with true mastery, from 0; the row's length if none is
+    lengths: Ints  # how many of the row's answers the learner stayed to give
+
+    def observed(self) -> tuple[Sequences, Floats]:
+        """What a course would have logged: the sequences and their scores."""
+        given = np.arange(self.correct.shape[1]) < self.lengths[:, None]
+        return Sequences(self.lengths), self.correct[given].astype(np.float64)
+
+
+def simulate(
+    scenario: Learners,
+    learners: int,
+    *,
+    seed: int | np.random.Generator = 0,
+    answers: int = HORIZON,
+    stop_at: MasteryRule | None = None,
+    dropout: float = 0.0,
+    target: float = TARGET_ACCURACY,
+) -> Cohort:
+    """Draw a cohort. Learners stop on meeting `stop_at`, and leave after an answer with chance `dropout`.
+
+    For one seed the answers are the same whoever stops, so a cohort can be compared with its full self.
+    """
+    rng = np.random.default_rng(seed)
+    chances, mastered = scenario.draw(learners, answers, target, rng)
+    correct = chances > rng.random((answers, learners)).T
+    lengths = np.full(learners, answers)
+    if stop_at is not None:
+        scores = correct.ravel().astype(np.float64)
+        values = stop_at.value(scores, np.full_like(scores, np.nan), np.zeros_like(scores))
+        trace = Trace(stop_at.criterion, Sequences(lengths), values)
+        lengths = trace.moments([stop_at.threshold], never=answers - 1)[:, 0] + 1
+    if dropout:
+        lengths = np.minimum(lengths, rng.geometric(dropout, learners))
+    return Cohort(chances, correct, np.where(mastered.any(axis=1), mastered.argmax(axis=1), answers), lengths)
