@@ -1,0 +1,211 @@
+"""Simulated learners in an adaptive course shaped like the paper's, with faults that can be planted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from course_metrics.core.activity import EXTERNAL
+from course_metrics.core.event_types import EventType
+from course_metrics.core.outline import EXPECTED_SECONDS, Outline
+from course_metrics.core.paths import STEP
+from course_metrics.core.tables import DAY, SECOND, Table, table, whole_numbers
+from course_metrics.core.timeline import EVENT
+from mastery_app.core.arrays import Bools, Floats, Ints, ranges, sigmoid
+
+# `question` counts from 0 within the unit's quiz.
+ANSWER = whole_numbers("learner", "unit", "question", "score", "at")
+
+_DIAGNOSTIC = 1
+_PASS_MARK = 0.6
+_HEARTBEAT_SECONDS = 15
+_MOST_VISITS = 20
+
+
+@dataclass(frozen=True)
+class CourseShape:
+    """A welcome, a diagnostic quiz, core units and an end. Every third slide of a unit is a video."""
+
+    slides: tuple[int, ...] = (2, 1, 6, 6, 6, 6, 1)
+    questions: tuple[int, ...] = (0, 8, 5, 5, 5, 5, 0)
+
+    def outline(self) -> Outline:
+        units, slides = len(self.slides), sum(self.slides)
+        return Outline(
+            np.arange(units) + 1,
+            np.arange(slides) + 1,
+            np.repeat(np.arange(units), self.slides),
+            np.full(slides, EXPECTED_SECONDS),
+        )
+
+
+@dataclass(frozen=True)
+class LeavingSlide:
+    """Units and their slides count from 0 here."""
+
+    unit: int = 3
+    slide: int = 3
+    chance: float = 0.3
+
+
+@dataclass(frozen=True)
+class HardQuiz:
+    unit: int = 4
+    logits: float = 1.8
+
+
+@dataclass(frozen=True)
+class IgnoredRecommendations:
+    chance: float = 0.5
+
+
+Fault = LeavingSlide | HardQuiz | IgnoredRecommendations
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """Learners, units and slides have ids from 1. The one external quantity has the id 1."""
+
+    outline: Outline
+    events: Table
+    answers: Table
+    recommendations: Table
+    external: Table
+
+
+def simulate(
+    learners: int,
+    *,
+    seed: int = 0,
+    end: int = 365 * DAY,
+    days: int = 120,
+    shape: CourseShape | None = None,
+    fault: Fault | None = None,
+) -> Simulated:
+    """Learners start at any time in the `days` before `end`, and are seen up to `end`."""
+    return _Class(learners, seed, end - days * DAY, end, shape or CourseShape(), fault).run()
+
+
+class _Class:
+    """Steps all the learners who are in one unit through it together. `who` is always their numbers."""
+
+    def __init__(
+        self, learners: int, seed: int, start: int, end: int, shape: CourseShape, fault: Fault | None
+    ) -> None:
+        self.random = np.random.default_rng(seed)
+        self.shape, self.fault, self.end = shape, fault, end
+        self.last_unit = len(shape.slides) - 1
+        self.diligence = self.random.normal(size=learners)
+        self.skill = 0.5 * self.diligence + 0.7 * self.random.normal(size=learners)
+        self.clock = self.random.integers(start, end, learners)
+        self.tab = np.zeros(learners, dtype=np.int64)
+        self.events, self.answers, self.recommendations = [table(EVENT)], [table(ANSWER)], [table(STEP)]
+
+    def run(self) -> Simulated:
+        everyone = np.arange(len(self.clock))
+        self.recommend(everyone, 0)
+        heading = np.zeros(len(everyone), dtype=np.int64)
+        for _ in range(_MOST_VISITS):
+            current, heading = heading, np.full(len(everyone), -1)
+            for unit in np.unique(current[current >= 0]).tolist():
+                who, onward = self.visit(np.flatnonzero(current == unit), unit)
+                heading[who] = onward
+        events, answers, recommendations = (
+            self.so_far(rows) for rows in (self.events, self.answers, self.recommendations)
+        )
+        events["id"] = np.arange(len(events)) + 1
+        points = np.round(1000 * np.exp(0.1 * self.skill + 0.35 * self.random.normal(size=len(everyone))))
+        external = table(EXTERNAL, len(everyone), learner=everyone + 1, quantity=1, value=points)
+        return Simulated(self.shape.outline(), events, answers, recommendations, external)
+
+    def so_far(self, parts: list[Table]) -> Table:
+        rows = np.concatenate(parts)
+        rows = rows.compress(rows["at"] <= self.end)
+        return rows.take(np.argsort(rows["at"], kind="stable"))
+
+    def visit(self, who: Ints, unit: int) -> tuple[Ints, Ints]:
+        """Return those who go on to another visit, and where to."""
+        self.tab[who] += 1
+        self.emit(who, EventType.UNIT_ENTER, unit)
+        for slide in range(self.shape.slides[unit]):
+            who = self.read(who, unit, slide)
+        grade = self.quiz(who, unit)
+        self.emit(who, EventType.UNIT_EXIT, unit)
+        if unit == self.last_unit:
+            return who[:0], who[:0]
+        if unit == _DIAGNOSTIC:
+            onward = unit + 1 + (grade**4 * (self.last_unit - unit - 1.5)).astype(np.int64)
+        else:
+            onward = unit + (grade >= _PASS_MARK)
+        self.recommend(who, onward)
+        self.wait(who, self.random.exponential(86_400, len(who)))
+        stays = ~self.chance(who, np.where(onward == unit, 0.12, 0.03))
+        strays = self.chance(
+            who, self.fault.chance if isinstance(self.fault, IgnoredRecommendations) else 0.08
+        )
+        elsewhere = self.random.integers(_DIAGNOSTIC, np.maximum(onward, _DIAGNOSTIC + 1))
+        elsewhere = np.where(elsewhere == onward, onward + 1, elsewhere)
+        return who[stays], np.where(strays, elsewhere, onward)[stays]
+
+    def read(self, who: Ints, unit: int, slide: int) -> Ints:
+        """Return those who did not leave the course on this slide."""
+        seconds = 55 * np.exp(0.35 * self.diligence[who] + 0.45 * self.random.normal(size=len(who)))
+        skips = self.chance(who, sigmoid(-2.4 - self.diligence[who]))
+        seconds = np.where(skips, self.random.uniform(1, 4, len(who)), seconds)
+        self.emit(who, EventType.SLIDE, unit, slide)
+        if slide % 3 == 2:
+            self.watch(who[~skips], unit, slide, seconds[~skips])
+        self.wait(who, seconds)
+
+        chance = 0.03 / self.shape.slides[unit]
+        if isinstance(self.fault, LeavingSlide) and (self.fault.unit, self.fault.slide) == (unit, slide):
+            chance = self.fault.chance
+        leaves = self.chance(who, chance)
+        wanders = ~leaves & self.chance(who, 0.1)
+        self.emit(who[leaves | wanders], EventType.BACKGROUND, unit)
+        self.wait(who[wanders], self.random.exponential(300, wanders.sum()))
+        self.emit(who[wanders], EventType.FOREGROUND, unit)
+        return who[~leaves]
+
+    def watch(self, who: Ints, unit: int, slide: int, seconds: Floats) -> None:
+        self.emit(who, EventType.PLAY, unit, slide)
+        beats = (seconds // _HEARTBEAT_SECONDS).astype(np.int64)
+        after = ranges(np.ones_like(beats), beats) * _HEARTBEAT_SECONDS
+        self.emit(np.repeat(who, beats), EventType.HEARTBEAT, unit, slide, after)
+        for kind, chance in ((EventType.SEEK, 0.3), (EventType.PAUSE, 0.5), (EventType.REPLAY, 0.05)):
+            does = self.chance(who, chance)
+            self.emit(who[does], kind, unit, slide, seconds[does] * self.random.random(does.sum()))
+
+    def quiz(self, who: Ints, unit: int) -> Floats:
+        questions, fault = self.shape.questions[unit], self.fault
+        if not questions:
+            return np.ones(len(who))
+        self.emit(who, EventType.UNIT_ENTER, unit)
+        ease = 1.1 if unit == _DIAGNOSTIC else 1.5
+        ease -= fault.logits if isinstance(fault, HardQuiz) and fault.unit == unit else 0
+        points = np.zeros(len(who))
+        for question in range(questions):
+            self.wait(who, self.random.uniform(8, 30, len(who)))
+            right = self.chance(who, sigmoid(ease + self.skill[who]))
+            points += right
+            self.log(self.answers, who, unit=unit + 1, question=question, score=right, at=self.clock[who])
+        return points / questions
+
+    def chance(self, who: Ints, probability: Floats | float) -> Bools:
+        return np.less(self.random.random(len(who)), probability)
+
+    def wait(self, who: Ints, seconds: Floats) -> None:
+        self.clock[who] += (seconds * SECOND).astype(np.int64)
+
+    def recommend(self, who: Ints, unit: Ints | int) -> None:
+        self.log(self.recommendations, who, unit=unit + 1, at=self.clock[who])
+
+    def emit(
+        self, who: Ints, kind: EventType, unit: int, slide: int | None = None, after: Floats | Ints | int = 0
+    ) -> None:
+        at = self.clock[who] + np.asarray(after * SECOND, dtype=np.int64)
+        slide_id = 0 if slide is None else sum(self.shape.slides[:unit]) + slide + 1
+        self.log(self.events, who, at=at, type=kind, tab=self.tab[who], unit=unit + 1, slide=slide_id)
+
+    def log(self, parts: list[Table], who: Ints, **columns: ArrayLike) -> None:
+        parts.append(table(parts[0].dtype, len(who), learner=who + 1, **columns))

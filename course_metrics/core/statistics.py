@@ -1,0 +1,130 @@
+"""Distributions, correlations and tests between units. No row of these tables is one learner's."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from course_metrics.core.measurements import Series
+from course_metrics.core.tables import Row, plain, ratio
+from mastery_app.core.arrays import Floats
+
+SIGNIFICANCE = 0.05
+FEWEST_FOR_A_TEST = 5
+# Beyond this many units, each is compared with the next alone.
+MOST_UNITS_IN_ALL_PAIRS = 8
+CDF_POINTS = 50
+SCATTER_BINS = 20
+
+
+def box(values: Floats) -> Row:
+    """Quartiles, with whiskers at the furthest values within 1.5 interquartile ranges of the box."""
+    q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
+    spread = q3 - q1
+    within = values[(values >= q1 - 1.5 * spread) & (values <= q3 + 1.5 * spread)]
+    return {
+        "count": len(values),
+        "mean": float(values.mean()),
+        "sd": float(values.std(ddof=1)) if len(values) > 1 else None,
+        "low": min(float(within.min()), q1),
+        "q1": q1,
+        "median": median,
+        "q3": q3,
+        "high": max(float(within.max()), q3),
+        "iqr_to_median": plain(ratio(spread, median)),
+    }
+
+
+def cdf(values: Floats) -> list[Row]:
+    """The exact share at or below each of a few observed values, the least and greatest among them."""
+    ordered = np.sort(values)
+    points = np.unique(ordered[np.linspace(0, len(ordered) - 1, CDF_POINTS + 1).round().astype(np.int64)])
+    shares = np.searchsorted(ordered, points, side="right") / len(ordered)
+    return [{"value": v, "share": s} for v, s in zip(points.tolist(), shares.tolist(), strict=True)]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction: the chance of any false alarm among the tests stays at the stated level."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return list(corrected.clip(max=1).tolist())
+
+
+def _correct(rows: list[Row], *columns: str) -> list[Row]:
+    for column in columns:
+        tested = [row for row in rows if row[column] is not None]
+        for row, p_value in zip(tested, holm([row[column] for row in tested]), strict=True):
+            row[column] = p_value
+    return rows
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.ptp(values) > 1e-9 * max(1, np.abs(values).max()))
+
+
+def unit_tests(by_quantity: Sequence[Sequence[Series]]) -> list[Row]:
+    """Compare units in level and in spread. Each kind of test is corrected over the whole table."""
+    rows = []
+    for units in by_quantity:
+        large = [series for series in units if len(series.values) >= FEWEST_FOR_A_TEST]
+        pairs = combinations(large, 2) if len(large) <= MOST_UNITS_IN_ALL_PAIRS else pairwise(large)
+        rows += [_compare(first, second) for first, second in pairs]
+    return _correct(rows, "p_rank_sum", "p_spread", "p_f_test")
+
+
+def _compare(first: Series, second: Series) -> Row:
+    from scipy import special, stats
+
+    a, b = first.values, second.values
+    median_a, median_b = float(np.median(a)), float(np.median(b))
+    higher, rank_sum, spread, f_test = 0.5, 1.0, None, None
+    if _varies(np.concatenate([a, b])):
+        u, rank_sum = stats.mannwhitneyu(b, a, method="asymptotic")
+        higher = u / (len(a) * len(b))
+    if _varies(np.abs(a - median_a)) or _varies(np.abs(b - median_b)):
+        spread = float(stats.levene(a, b, center="median").pvalue)
+    if _varies(a) and _varies(b):
+        below = float(special.fdtr(len(a) - 1, len(b) - 1, a.var(ddof=1) / b.var(ddof=1)))
+        f_test = 2 * min(below, 1 - below)
+    return {
+        "quantity": first.quantity.name,
+        "unit": first.unit,
+        "other_unit": second.unit,
+        "median": median_a,
+        "other_median": median_b,
+        "chance_higher": float(higher),
+        "p_rank_sum": float(rank_sum),
+        "p_spread": spread,
+        "p_f_test": f_test,
+    }
+
+
+def _pairs(overall: Sequence[Series]) -> Iterator[tuple[Row, Floats, Floats]]:
+    for first, second in combinations(overall, 2):
+        _, in_first, in_second = np.intersect1d(
+            first.learners, second.learners, assume_unique=True, return_indices=True
+        )
+        x, y = first.values[in_first], second.values[in_second]
+        if len(x) >= FEWEST_FOR_A_TEST and _varies(x) and _varies(y):
+            yield {"quantity": first.quantity.name, "other_quantity": second.quantity.name}, x, y
+
+
+def correlations(overall: Sequence[Series]) -> list[Row]:
+    """Pearson's r for each pair of quantities, over the learners who have both."""
+    from scipy import stats
+
+    rows = []
+    for pair, x, y in _pairs(overall):
+        r, p_value = stats.pearsonr(x, y)
+        rows.append({**pair, "learners": len(x), "r": float(r), "p_value": float(p_value)})
+    return _correct(rows, "p_value")
+
+
+def scatter(overall: Sequence[Series]) -> Iterator[Row]:
+    """Each pair's scatter plot as counts on a grid, which has the same size for any class."""
+    for pair, x, y in _pairs(overall):
+        counts, *edges = np.histogram2d(x, y, SCATTER_BINS)
+        across, up = ((edge[:-1] + edge[1:]) / 2 for edge in edges)
+        for i, j in np.argwhere(counts).tolist():
+            yield {**pair, "x": float(across[i]), "y": float(up[j]), "learners": int(counts[i, j])}

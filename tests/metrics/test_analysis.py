@@ -1,0 +1,157 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from course_metrics.core import published, statistics
+from course_metrics.core.analysis import Choices, as_of
+from course_metrics.core.simulation import HardQuiz, IgnoredRecommendations, LeavingSlide, simulate
+from course_metrics.core.tables import DAY, SECOND
+from tests.metrics.arrays import (
+    SIMULATED_END,
+    cohort_of,
+    event,
+    grades,
+    outline_of,
+    report_of,
+    simulated_cohort,
+    stays_of,
+)
+
+SEEDS = 20
+
+
+def findings(seed, fault=None):
+    return report_of(simulated_cohort(simulate(200, seed=seed, fault=fault)))["findings"]
+
+
+@pytest.fixture
+def _quick(monkeypatch):
+    """Findings use neither of the two slowest analyses."""
+    monkeypatch.setattr(published, "SAMPLES", 1)
+    monkeypatch.setattr(statistics, "unit_tests", lambda _: [])
+
+
+def a_leaving_slide(seed):
+    unit, slide = 2 + seed % 4, seed % 6
+    return LeavingSlide(unit, slide), {"kind": "loss", "unit": unit, "stop": 3 + 6 * (unit - 2) + slide}
+
+
+def a_hard_quiz(seed):
+    return HardQuiz(2 + seed % 4), {"kind": "hard_quiz", "unit": 2 + seed % 4}
+
+
+def ignored_recommendations(seed):
+    return IgnoredRecommendations(), {"kind": "ignored"}
+
+
+@pytest.mark.usefixtures("_quick")
+@pytest.mark.parametrize("plant", [a_leaving_slide, a_hard_quiz, ignored_recommendations])
+def test_the_first_finding_names_a_planted_fault(plant):
+    named = 0
+    for seed in range(SEEDS):
+        fault, expected = plant(seed)
+        named += any(expected.items() <= first.items() for first in findings(seed, fault)[:1])
+    print(f"{plant.__name__}: named in {named} of {SEEDS}")
+    assert named >= 0.9 * SEEDS
+
+
+@pytest.mark.usefixtures("_quick")
+def test_a_healthy_course_rarely_gets_a_false_alarm():
+    alarms = sum(bool(findings(seed)) for seed in range(SEEDS))
+    print(f"false alarms in {alarms} of {SEEDS}")
+    assert alarms <= 0.1 * SEEDS
+
+
+@pytest.fixture(scope="module")
+def four_learners():
+    """One finishes, one repeats unit 1 and is recent, one leaves at its slide 2, one ignores advice."""
+    walks = {1: [101, 201, 301], 2: [101, 201, 201], 3: [101, 202], 4: [101, 101]}
+    rows = []
+    for learner, slides in walks.items():
+        start = 20 * 86_400 if learner == 2 else 0
+        for step, slide in enumerate(slides):
+            rows.append(event(start + 100 * step, "slide", slide, learner=learner))
+            rows.append(event(start + 100 * step + 50, "unit_exit", learner=learner))
+    advice = [(1, 1, 0), (1, 2, 60), (1, 3, 160), (2, 2, 20 * 86_400 + 160), (4, 2, 60)]
+    return cohort_of(
+        outline_of(1, 2, 1),
+        stays_of(rows),
+        list(walks),
+        recommendations=[(learner, unit, second * SECOND) for learner, unit, second in advice],
+    )
+
+
+def columns(rows, *names):
+    return [tuple(row[name] for name in names) for row in rows]
+
+
+def test_drop_off_tells_leavers_from_the_active_and_the_finished(four_learners):
+    report = report_of(four_learners, now=30 * DAY)
+    assert columns(report["funnel"], "reached", "went_on", "left", "active", "finished", "drop_off") == [
+        (4, 3, 1, 0, 0, 0.25),
+        (3, 1, 1, 1, 0, 0.25),
+        (1, 0, 0, 0, 1, 0),
+    ]
+    assert columns(report["stops"], "unit", "stop", "left") == [(0, 0, 1), (1, 2, 1)]
+    assert columns(report["outcomes"], "visits", "sent_on", "sent_back", "own_way", "left", "active")[:2] == [
+        (5, 0.4, 0, 0.4, 0.2, 0),
+        (4, 0.25, 0.25, 0, 0.25, 0.25),
+    ]
+
+
+def test_a_later_day_needs_only_the_stored_tables(four_learners):
+    stored = json.loads(json.dumps(report_of(four_learners, now=30 * DAY)))
+    later, afresh = as_of(stored, Choices(), 40 * DAY), report_of(four_learners, now=40 * DAY)
+    assert later["funnel"][1]["left"] == 2
+    assert later == {name: afresh[name] for name in later}
+
+
+def test_transitions_are_shares_of_the_moves_from_each_unit(four_learners):
+    rows = report_of(four_learners)["transitions"]
+    assert columns(rows, "unit", "other_unit", "actual", "recommended", "difference") == [
+        (0, 0, 0.25, 0, 0.25),
+        (0, 1, 0.75, 1, -0.25),
+        (1, 1, 0.5, 0, 0.5),
+        (1, 2, 0.5, 1, -0.5),
+    ]
+
+
+def test_holms_correction():
+    assert statistics.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_a_box_and_a_cdf():
+    box = statistics.box(np.array([1.0, 2, 3, 4, 100]))
+    assert columns([box], "low", "q1", "median", "q3", "high", "iqr_to_median") == [(1, 2, 3, 4, 4, 2 / 3)]
+    assert columns(statistics.cdf(np.array([1.0, 0, 0, 3])), "value", "share") == [
+        (0, 0.5),
+        (1, 0.75),
+        (3, 1),
+    ]
+
+
+def test_tests_between_units_find_level_and_spread_apart():
+    generator = np.random.default_rng(4)
+    a, higher, wider = (generator.normal(mean, sd, 80) for mean, sd in ((0.5, 0.05), (0.6, 0.05), (0.5, 0.2)))
+    first, second, _ = statistics.unit_tests([[grades(v, unit) for unit, v in enumerate((a, higher, wider))]])
+    assert first["p_rank_sum"] < 0.001 < 0.05 < min(first["p_spread"], first["p_f_test"])
+    assert max(second["p_spread"], second["p_f_test"]) < 0.001 < 0.05 < second["p_rank_sum"]
+    assert first["chance_higher"] == pytest.approx((higher[:, None] > a).mean())
+    assert first["p_rank_sum"] == pytest.approx(3 * stats.ranksums(a, higher).pvalue, rel=0.05)
+
+
+def test_equal_values_and_empty_courses_give_no_nan():
+    same = [
+        event(s, k, slide, learner=n)
+        for n in range(9)
+        for s, k, slide in ((0, "slide", 101), (9, "slide", 201), (18, "logout", 0))
+    ]
+    for cohort in (
+        cohort_of(outline_of(), stays_of([]), []),
+        cohort_of(outline_of(2, 0), stays_of([]), [1]),
+        cohort_of(outline_of(), stays_of([]), [1], answers=[(1, 0, 1, 1, 0)]),
+        cohort_of(outline_of(1, 1, 1), stays_of(same), range(9), external=[(n, 1, 0) for n in range(9)]),
+    ):
+        assert json.loads(json.dumps(report_of(cohort, SIMULATED_END), allow_nan=False))["findings"] == []
