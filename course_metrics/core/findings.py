@@ -11,7 +11,7 @@ from course_metrics.core.tables import NOWHERE, Row
 FALSE_ALARM = 0.01
 FEWEST_LEARNERS = 10
 
-EXCESS_LOSS = 0.08
+EXCESS_LOSS = 0.05
 HEAVY_LOSS = 0.3
 EXCESS_DIFFICULTY = 0.1
 LOW_GRADE = 0.5
@@ -49,7 +49,8 @@ def _stands_out(left: int, among: int, all_left: int, all_among: int, tests: int
     if among < FEWEST_LEARNERS or all_among - among < FEWEST_LEARNERS:
         return False
     elsewhere = (all_left - left) / (all_among - among)
-    if left / among < max(elsewhere + EXCESS_LOSS, 1.5 * elsewhere):
+    # Sound units differ a little too, so the excess itself must be clear, and not merely above 0.
+    if not _above(left, among, min(elsewhere + EXCESS_LOSS, 1), tests=1):
         return False
     return bool(hypergeom.sf(left - 1, all_among, all_left, among) < FALSE_ALARM / tests)
 
