@@ -19,6 +19,7 @@ class Curves:
     learners: Ints
     reached: Ints
     scored: Ints
+    followed: Ints  # the answers behind each score
     effort: Floats
     score: Floats
 
@@ -57,14 +58,15 @@ def effort_score(
         return np.cumsum(changes.reshape(group_count, columns), axis=1, dtype=np.float64)[:, :-1]
 
     following = until - after
-    reached = total(None)
+    reached, followed = total(None), total(following)
     return Curves(
         thresholds=ascending,
         learners=np.bincount(groups[sequences.lengths > 0], minlength=group_count),
         reached=reached.astype(np.int64),
         scored=total(np.minimum(following, 1)).astype(np.int64),
+        followed=followed.astype(np.int64),
         effort=_mean(total(after - sequences.starts[found.sequence]), reached),
-        score=np.clip(_mean(total(running[until] - running[after]), total(following)), 0, 1),
+        score=np.clip(_mean(total(running[until] - running[after]), followed), 0, 1),
     )
 
 

@@ -1,6 +1,6 @@
 """A whole mastery rule: criterion, threshold, answer values, retry interval and levels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -51,20 +51,17 @@ class MasteryRule:
         kind = _named(criteria, spec.get("criterion"), "criterion")
         problems: dict[str, str] = {}
         parts: dict[str, Any] = {}
-        readers = {
+        readers: dict[str, Callable[[], object]] = {
             "criterion": lambda: kind(**_mapping(spec, "params")),
             "threshold": lambda: kind.threshold.clean(_given(spec, "threshold", kind.threshold)),
-            "values": lambda: tuple(
-                _named(values, name, "values")(**_mapping(spec["values"], name))
-                for name in _mapping(spec, "values")
-            ),
+            "values": lambda: _steps(_mapping(spec, "values"), values),
             "retry_interval": lambda: RETRY_INTERVAL.clean(_given(spec, "retry_interval", RETRY_INTERVAL)),
             "levels": lambda: _levels(_mapping(spec, "levels"), kind.threshold),
             "difficulties": lambda: _numbers(_mapping(spec, "difficulties"), DIFFICULTY),
         }
         for name, read in readers.items():
             try:
-                parts[name] = read()  # type: ignore[no-untyped-call]
+                parts[name] = read()
             except InvalidInputError as error:
                 problems |= error.problems
             except ValueError as error:
@@ -178,6 +175,12 @@ def _named(known: Mapping[str, type[B]], name: object, part: str) -> type[B]:
         return known[name]
     problem = gettext("Unknown name %(name).80r. The known ones are: %(known)s.")
     raise InvalidInputError({part: problem % {"name": name, "known": ", ".join(known)}})
+
+
+def _steps(given: Mapping[str, Any], known: Mapping[str, type[AnswerValue]]) -> tuple[AnswerValue, ...]:
+    # Steps run in the order of their registration: a database may reorder the keys of stored JSON.
+    steps = {name: _named(known, name, "values")(**_mapping(given, name)) for name in given}
+    return tuple(steps[name] for name in known if name in steps)
 
 
 def _given(spec: Mapping[str, Any], name: str, parameter: Number) -> object:

@@ -112,12 +112,16 @@ class Elo(Criterion):
             open_minimum=True,
             help=gettext_noop("How far one surprising answer moves the skill."),
         ),
+        "start": Number(gettext_noop("Skill at the start"), default=0.0, minimum=-20, maximum=20),
         "guess": replace(
             _chance(gettext_noop("Guess floor"), 0.0),
             help=gettext_noop("The chance of a blind guess: 0.25 for a choice among four."),
         ),
     }
     threshold = replace(Criterion.threshold, default=0.85)
+
+    def initial(self) -> Sequence[float]:
+        return [self.params["start"]]
 
     def _chance_at(self, advantage: Floats) -> Floats:
         guess: float = self.params["guess"]

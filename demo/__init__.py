@@ -1,0 +1,1 @@
+"""A small LMS that uses django-mastery through its public names alone."""

@@ -1,0 +1,1 @@
+"""Hook calls that failed, and a way to retry them."""

@@ -1,0 +1,1 @@
+"""Courses, components, items and people."""

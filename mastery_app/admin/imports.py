@@ -1,0 +1,1 @@
+"""Upload a file, see what it would do, and undo it."""

@@ -1,0 +1,188 @@
+"""The public Python API.
+
+Courses, components, items and answers are known by the host's own keys, and created on first use.
+Someone is named by `user` (a user or a user's primary key), by `learner` (an outside id), or by both.
+Bad input raises `InvalidInputError`, and writes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.utils.translation import gettext as _
+
+from mastery_app import inputs, services
+from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.host import Host
+from mastery_app.inputs import Key
+
+if TYPE_CHECKING:
+    from mastery_app.core.rule import MasteryRule
+    from mastery_app.services.live import Outcome
+    from mastery_app.services.progress import ProgressInfo
+
+__all__ = [
+    "Host",
+    "InvalidInputError",
+    "MasteryError",
+    "add_instructor",
+    "enrol",
+    "get_course_progress",
+    "get_progress",
+    "get_rule",
+    "record_answer",
+    "remove_instructor",
+    "remove_rule",
+    "restore_answer",
+    "retract_answer",
+    "set_component",
+    "set_course",
+    "set_item",
+    "set_rule",
+]
+
+
+def record_answer(
+    *,
+    user: Any = None,
+    learner: Key | None = None,
+    course: Key,
+    item: Key,
+    score: float,
+    components: Iterable[Key] | None = None,
+    key: Key | None = None,
+    at: datetime | None = None,
+    graded_at: datetime | None = None,
+    response_time: float | timedelta | None = None,
+    hints: int = 0,
+) -> Outcome:
+    """Log an answer with a score from 0 to 1, and move the learner's progress.
+
+    The answer counts for `components`, or without them for all that the item trains. A repeated `key`
+    with the same score changes nothing; with another it is a regrade, and the newest `graded_at` wins.
+    `at` and `graded_at` default to now.
+    """
+    return services.recording.submit(inputs.graded_answer(**locals()))
+
+
+def retract_answer(*, course: Key, key: Key, user: Any = None, learner: Key | None = None) -> Outcome:
+    """Stop counting an answer, even one that has yet to arrive. Naming nobody means everyone with that key."""
+    return services.recording.submit(inputs.retraction(**locals()))
+
+
+def restore_answer(*, course: Key, key: Key, user: Any = None, learner: Key | None = None) -> Outcome:
+    """Count a retracted answer again."""
+    return services.recording.submit(inputs.retraction(restore=True, **locals()))
+
+
+def get_progress(*, user: Any = None, learner: Key | None = None, course: Key, component: Key) -> ProgressInfo:
+    """Someone who has not started has 0 attempts. Reading creates nothing."""
+    person = inputs.person(user=user, learner=learner, course=course)
+    return services.progress.of_keys(person, [inputs.valid_key("component", component)])[0]
+
+
+def get_course_progress(*, user: Any = None, learner: Key | None = None, course: Key) -> list[ProgressInfo]:
+    """Progress on every component of the course, in the order of their creation."""
+    return services.progress.of_course(inputs.person(**locals()))
+
+
+def set_rule(
+    *,
+    course: Key | None = None,
+    component: Key | None = None,
+    criterion: str,
+    threshold: float | None = None,
+    params: Mapping[str, Any] | None = None,
+    values: Mapping[str, Mapping[str, Any]] | None = None,
+    levels: Mapping[str, float] | None = None,
+    retry_interval: float | timedelta | None = None,
+    difficulties: Mapping[str, float] | None = None,
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
+) -> MasteryRule:
+    """Set the rule of a component, of a course, or with neither of the site, and replay what it affects.
+
+    Whatever is left out takes its default. Mastery that learners have earned stays, unless `keep_earned`
+    is False.
+    """
+    rule = services.backends.build_rule(
+        {
+            "criterion": criterion,
+            "threshold": threshold,
+            "params": params,
+            "values": values,
+            "levels": levels,
+            "retry_interval": inputs.in_seconds(retry_interval),
+            "difficulties": difficulties,
+        }
+    )
+    _change_rule(course, component, rule, keep_earned=keep_earned, actor=actor, reason=reason)
+    return rule
+
+
+def remove_rule(
+    *,
+    course: Key | None = None,
+    component: Key | None = None,
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
+) -> None:
+    """Let the wider rule apply again."""
+    _change_rule(course, component, None, keep_earned=keep_earned, actor=actor, reason=reason)
+
+
+def get_rule(*, course: Key | None = None, component: Key | None = None) -> MasteryRule:
+    """The rule in force there."""
+    return services.rules.in_force(*_place(course, component))
+
+
+def _place(course: Key | None, component: Key | None) -> tuple[str | None, str | None]:
+    if course is None and component is not None:
+        raise InvalidInputError({"course": _("A component belongs to a course: name it.")})
+    given = {"course": course, "component": component}
+    keys = inputs.cleaned(dict.fromkeys(given, inputs.optional(inputs.clean_key)), given)
+    return keys["course"], keys["component"]
+
+
+def _change_rule(course: Key | None, component: Key | None, rule: MasteryRule | None, **how: Any) -> None:
+    services.rules.apply_by_keys(*_place(course, component), rule, **how)
+
+
+def set_course(*, course: Key, name: str) -> None:
+    """Give a course the name that pages show."""
+    services.setup.name_course(inputs.valid_key("course", course), name)
+
+
+def set_component(*, course: Key, component: Key, name: str | None = None, description: str | None = None) -> None:
+    """Create a component, or change what is given."""
+    keys = inputs.valid_key("course", course), inputs.valid_key("component", component)
+    services.setup.set_component(*keys, name=name, description=description)
+
+
+def set_item(*, course: Key, item: Key, name: str | None = None, components: Iterable[Key] | None = None) -> None:
+    """Create an item, or change what is given.
+
+    `components` holds for all its answers, past and future, whichever components those name themselves.
+    """
+    keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
+    services.setup.set_item(*keys, name=name, components=components)
+
+
+def enrol(
+    *, user: Any = None, learner: Key | None = None, course: Key, cohort: str | None = None, enrolled: bool = True
+) -> None:
+    """Put someone in a course before their first answer, move them to a cohort, or mark them as gone."""
+    services.setup.enrol(inputs.person(user=user, learner=learner, course=course), cohort, enrolled=enrolled)
+
+
+def add_instructor(*, user: Any, course: Key, may_change_rules: bool = False) -> None:
+    """Let a user see the course's reports, unless the host's own class decides that."""
+    services.setup.add_instructor(inputs.person(user=user, course=course), may_change_rules=may_change_rules)
+
+
+def remove_instructor(*, user: Any, course: Key) -> None:
+    services.setup.remove_instructor(inputs.person(user=user, course=course))

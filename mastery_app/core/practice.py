@@ -1,0 +1,106 @@
+"""The answer log as columns, and the part of it that a rule counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from mastery_app.core.arrays import NO_TIME, Bools, Floats, Ints, run_starts
+from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sequences import Sequences, Trace
+
+Pair = tuple[int, int]  # component, learner
+
+
+@dataclass(frozen=True)
+class AnswerLog:
+    """One row per answer and component that it trains, sorted by component, learner, time and arrival."""
+
+    component: Ints
+    learner: Ints
+    at: Ints
+    id: Ints
+    item: Ints
+    score: Floats
+    response_time: Floats  # NaN where unknown
+    hints: Floats
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> "AnswerLog":
+        return AnswerLog(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def where(self, wanted: Bools) -> "AnswerLog":
+        return self if wanted.all() else self[wanted]
+
+    @cached_property
+    def sequences(self) -> Sequences:
+        return Sequences.grouped_by(self.component, self.learner)
+
+    def retries(self, interval: float) -> Bools:
+        """Mark each try that follows the last one at the same item by less than `interval` seconds."""
+        retried = np.zeros(len(self), dtype=bool)
+        timed = np.flatnonzero(self.at != NO_TIME)
+        if interval and len(timed):
+            tries = self.sequences.owner[timed] * (int(self.item.max()) + 1) + self.item[timed]
+            order = np.argsort(tries, kind="stable")
+            rows = timed[order]
+            retried[rows[1:]] = ~run_starts(tries[order])[1:] & is_retry(np.diff(self.at[rows]), interval)
+        return retried
+
+    def since(self, moments: Mapping[Pair, int]) -> Bools:
+        """Mark the answers after the moment given for their component and learner, if there is one."""
+        later = np.ones(len(self), dtype=bool)
+        for pair, moment in moments.items():
+            rows = self.rows_of(pair)
+            later[rows] = self.at[rows] > moment
+        return later
+
+    def rows_of(self, pair: Pair) -> slice:
+        component, learner = pair
+        low, high = np.searchsorted(self.component, [component, component + 1])
+        start, stop = low + np.searchsorted(self.learner[low:high], [learner, learner + 1])
+        return slice(start, stop)
+
+
+def is_retry(gap: Ints | int, interval: float) -> Bools | bool:
+    """`gap` is in microseconds and `interval` in seconds."""
+    return gap < interval * 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Practice:
+    """Answers as one rule sees them. `dataclasses.replace(practice, rule=other)` tries another rule."""
+
+    rule: MasteryRule
+    log: AnswerLog
+    restarts: Mapping[Pair, int]
+    item_keys: Mapping[int, str]
+
+    @cached_property
+    def is_counted(self) -> Bools:
+        """For each row of `log`: not a quick retry, and not before a restart."""
+        return ~self.log.retries(self.rule.retry_interval) & self.log.since(self.restarts)
+
+    @cached_property
+    def answers(self) -> AnswerLog:
+        """The counted answers, which `values` and `trace` follow."""
+        return self.log.where(self.is_counted)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.rule.value(self.answers.score, self.answers.response_time, self.answers.hints)
+
+    @cached_property
+    def difficulties(self) -> Floats | None:
+        if not self.rule.difficulties:
+            return None
+        items, codes = np.unique(self.answers.item, return_inverse=True)
+        known = [self.rule.difficulties.get(self.item_keys[item], 0.0) for item in items.tolist()]
+        return np.array(known, dtype=np.float64)[codes]
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace(self.rule.criterion, self.answers.sequences, self.values, self.difficulties)

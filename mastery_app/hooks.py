@@ -1,0 +1,1 @@
+"""How answers reach us from a host: its own signals and models, or the signal that we offer."""

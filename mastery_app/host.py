@@ -1,0 +1,82 @@
+"""What the host decides. Subclass `Host` and name the class in `MASTERY["HOST"]`."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.module_loading import import_string
+
+from mastery_app import conf
+from mastery_app.models import Course, Instructor, Learner
+
+
+class Host:
+    """By default, the answers come from our own `Instructor` and `Learner` rows.
+
+    Every `user` is signed in and active. A superuser may do everything without these methods being asked.
+    """
+
+    def courses_taught(self, user: Any) -> QuerySet[Course]:
+        return Course.objects.filter(instructors__user=user)
+
+    def teaches(self, user: Any, course: Course) -> bool:
+        return self.courses_taught(user).filter(pk=course.pk).exists()
+
+    def may_change_rules(self, user: Any, course: Course) -> bool:
+        """Asked only about someone who teaches the course."""
+        return (
+            user.has_perm("mastery_app.change_rule")
+            or Instructor.objects.filter(course=course, user=user, may_change_rules=True).exists()
+        )
+
+    def enrolled(self, course: Course) -> QuerySet[Learner]:
+        """The learners whom reports are about."""
+        teaching = Instructor.objects.filter(course=course, user=OuterRef("user"))
+        return Learner.objects.filter(~Exists(teaching), course=course, enrolled=True)
+
+    def is_enrolled(self, user: Any, course: Course) -> bool:
+        return self.enrolled(course).filter(user=user).exists()
+
+    def cohorts(self, course: Course) -> Mapping[str, QuerySet[Learner]]:
+        """The enrolled learners of each cohort, by its name. A learner may be in none."""
+        enrolled = self.enrolled(course)
+        names = enrolled.exclude(cohort="").order_by("cohort").values_list("cohort", flat=True).distinct()
+        return {name: enrolled.filter(cohort=name) for name in names}
+
+    def display_names(self, learners: QuerySet[Learner]) -> dict[int, str]:
+        """What instructors see, by learner id. One query should serve them all."""
+        return learner_handles(learners)
+
+    def hidden_components(self, user: Any, course: Course, keys: Collection[str]) -> Collection[str]:
+        """Those of the component keys whose progress this learner may not see yet, as during a quiz."""
+        return ()
+
+
+def get_host() -> Host:
+    return import_string(conf.HOST())()
+
+
+def learner_handles(learners: QuerySet[Learner]) -> dict[int, str]:
+    """The username, or else the outside id, by learner id."""
+    rows = learners.values_list("pk", f"user__{get_user_model().USERNAME_FIELD}", "outside_id")
+    return {pk: str(outside_id if username is None else username) for pk, username, outside_id in rows}
+
+
+def courses_taught(user: Any) -> QuerySet[Course]:
+    if not (user.is_authenticated and user.is_active):
+        return Course.objects.none()
+    return Course.objects.all() if _is_superuser(user) else get_host().courses_taught(user)
+
+
+def teaches(user: Any, course: Course) -> bool:
+    signed_in = user.is_authenticated and user.is_active
+    return signed_in and (_is_superuser(user) or get_host().teaches(user, course))
+
+
+def may_change_rules(user: Any, course: Course) -> bool:
+    return teaches(user, course) and (_is_superuser(user) or get_host().may_change_rules(user, course))
+
+
+def _is_superuser(user: Any) -> bool:
+    return getattr(user, "is_superuser", False)

@@ -1,0 +1,213 @@
+"""What callers hand us, checked before anything is written."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.utils.functional import Promise
+from django.utils.translation import gettext as _
+
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models.fields import MAX_KEY_LENGTH, now_microseconds, to_microseconds
+
+MAX_COMPONENTS_PER_ANSWER = 100
+MAX_HINTS = 10_000
+LAST_MICROSECOND = 32_503_680_000_000_000  # the year 3000
+
+Key = str | int | UUID
+Cleaner = Callable[[Any], Any]
+
+
+def clean_text(value: object) -> str:
+    if not isinstance(value, str | Promise):
+        raise ValueError(_("Expected text, not %.80r.") % (value,))
+    text = str(value)
+    if not text.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+        raise ValueError(_("Text cannot hold a NUL character or half a surrogate pair."))
+    return text
+
+
+def clean_name(value: object) -> str:
+    if len(text := clean_text(value)) > MAX_KEY_LENGTH:
+        raise ValueError(
+            _("Expected at most %(limit)d characters, not %(length)d.")
+            % {"limit": MAX_KEY_LENGTH, "length": len(text)}
+        )
+    return text
+
+
+def clean_key(value: object) -> str:
+    if isinstance(value, Integral | UUID) and not isinstance(value, bool):
+        value = str(value)
+    if not isinstance(value, str) or not value:
+        raise ValueError(_("Expected a key, which is a non-empty string, not %.80r.") % (value,))
+    return clean_name(value)
+
+
+def clean_keys(values: object) -> tuple[str, ...]:
+    if values is None:
+        return ()
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        values = [values]
+    return tuple(dict.fromkeys(map(clean_key, values)))
+
+
+def clean_user(user: Any) -> Any:
+    """The primary key of a user, given the user or the key."""
+    model = get_user_model()
+    try:
+        pk = user.pk if isinstance(user, model) else model._meta.pk.to_python(user)
+    except (ValidationError, TypeError):
+        pk = None
+    if pk is None or hasattr(user, "_meta") != isinstance(user, model) or isinstance(user, bool):
+        raise ValueError(_("Expected a saved user or a user's primary key, not %.80r.") % (user,))
+    return pk
+
+
+def clean_time(moment: object) -> int:
+    if not isinstance(moment, datetime):
+        raise ValueError(_("Expected a datetime, not %.80r.") % (moment,))
+    microseconds = to_microseconds(moment)
+    if not 0 <= microseconds < LAST_MICROSECOND:
+        raise ValueError(_("Expected a time between the years 1970 and 3000, not %s.") % moment)
+    return microseconds
+
+
+def _number(value: Any) -> float:
+    """NaN for whatever is not a number, so that every comparison fails."""
+    is_number = isinstance(value, Real | Decimal) or getattr(value, "shape", None) == ()
+    try:
+        return float(value) if is_number else math.nan
+    except (OverflowError, ValueError):
+        return math.nan
+
+
+def _clean_score(value: object) -> float:
+    if not 0 <= (score := _number(value)) <= 1:
+        raise ValueError(_("Expected a number from 0 to 1, not %.80r.") % (value,))
+    return score
+
+
+def in_seconds(duration: object) -> object:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def _clean_duration(value: object) -> float:
+    seconds = _number(in_seconds(value))
+    if not 0 <= seconds < math.inf:
+        raise ValueError(_("Expected 0 or more seconds, not %.80r.") % (value,))
+    return seconds
+
+
+def _clean_hints(value: object) -> int:
+    hints = 0.0 if value is None else _number(value)
+    if not (0 <= hints <= MAX_HINTS and hints.is_integer()):
+        raise ValueError(
+            _("Expected a whole number from 0 to %(limit)d, not %(value).80r.")
+            % {"limit": MAX_HINTS, "value": value}
+        )
+    return int(hints)
+
+
+def _clean_components(values: object) -> tuple[str, ...]:
+    if len(keys := clean_keys(values)) > MAX_COMPONENTS_PER_ANSWER:
+        raise ValueError(_("An answer trains at most %d components.") % MAX_COMPONENTS_PER_ANSWER)
+    return keys
+
+
+def optional(clean: Cleaner) -> Cleaner:
+    return lambda value: None if value is None else clean(value)
+
+
+def cleaned(cleaners: Mapping[str, Cleaner], given: Mapping[str, object]) -> dict[str, Any]:
+    """Run each cleaner on its argument, and report all problems at once."""
+    values = {}
+    problems = {name: _("Unknown argument.") for name in given if name not in cleaners}
+    for name, clean in cleaners.items():
+        try:
+            values[name] = clean(given.get(name))
+        except ValueError as error:
+            problems[name] = str(error)
+    if problems:
+        raise InvalidInputError(problems)
+    return values
+
+
+def valid_key(name: str, value: object) -> str:
+    return cleaned({name: clean_key}, {name: value})[name]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Person:
+    """Someone in a course, known by a user's primary key, by an outside id (`learner`), or by both."""
+
+    course: str
+    user: Any = None
+    learner: str | None = None
+
+    @property
+    def is_named(self) -> bool:
+        return self.user is not None or self.learner is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradedAnswer(Person):
+    """Times are microseconds. Where `at` or `graded_at` is None, `received_at` stands in."""
+
+    item: str
+    score: float
+    components: tuple[str, ...] = ()
+    key: str | None = None
+    at: int | None = None
+    graded_at: int | None = None
+    response_time: float | None = None
+    hints: int = 0
+    origin: str = ""
+    received_at: int = field(default_factory=now_microseconds)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retraction(Person):
+    """Without a user or learner, it is about everyone's answer with that key."""
+
+    key: str
+    restore: bool = False
+
+
+_PERSON = {"course": clean_key, "user": optional(clean_user), "learner": optional(clean_key)}
+_RETRACTION = _PERSON | {"key": clean_key}
+_ANSWER = _PERSON | {
+    "item": clean_key,
+    "score": _clean_score,
+    "components": _clean_components,
+    "key": optional(clean_key),
+    "at": optional(clean_time),
+    "graded_at": optional(clean_time),
+    "response_time": optional(_clean_duration),
+    "hints": _clean_hints,
+}
+
+
+def person(**given: object) -> Person:
+    return Person(**_with_someone(cleaned(_PERSON, given)))
+
+
+def graded_answer(*, origin: str = "", **given: object) -> GradedAnswer:
+    return GradedAnswer(origin=origin, **_with_someone(cleaned(_ANSWER, given)))
+
+
+def retraction(*, restore: bool = False, **given: object) -> Retraction:
+    return Retraction(restore=restore, **cleaned(_RETRACTION, given))
+
+
+def _with_someone(values: dict[str, Any]) -> dict[str, Any]:
+    if values["user"] is None and values["learner"] is None:
+        raise InvalidInputError({"user": _("Give a user, or a learner's outside id as `learner`.")})
+    return values

@@ -1,0 +1,17 @@
+"""What our commands share."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from mastery_app.core.errors import MasteryError
+
+
+class MasteryCommand(BaseCommand):
+    """Turns an error that the user can put right into a message with no traceback."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except MasteryError as error:
+            raise CommandError(str(error)) from error

@@ -1,0 +1,1 @@
+"""Learners who need help."""

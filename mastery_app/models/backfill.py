@@ -1,0 +1,1 @@
+"""How far each adapter's backfill has come."""

@@ -1,0 +1,119 @@
+"""Courses, what is taught in them, and who takes part."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app.models.fields import KeyField
+from mastery_app.models.rules import Rule
+
+
+class Named(models.Model):
+    key = KeyField(_("key"), help_text=_("How your site refers to it."))
+    name = models.CharField(_("name"), max_length=255, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name or self.key
+
+
+class Course(Named):
+    # Raising it locks the course, and tells the nightly job that its set-up has changed.
+    version = models.BigIntegerField(default=0, editable=False)
+
+    class Meta:
+        verbose_name = _("course")
+        verbose_name_plural = _("courses")
+        constraints = [models.UniqueConstraint(fields=["key"], name="mastery_course_key")]
+        permissions = [("record_answers", _("Can record and retract answers through the REST API"))]
+
+
+class Component(Named):
+    course = models.ForeignKey(Course, models.CASCADE, related_name="components", verbose_name=_("course"))
+    description = models.TextField(_("description"), blank=True)
+    # Names the rule in force, whether its own, the course's or the site's; empty for the built-in one.
+    rule_digest = models.CharField(max_length=64, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("component")
+        verbose_name_plural = _("components")
+        constraints = [models.UniqueConstraint(fields=["course", "key"], name="mastery_component_key")]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if self._state.adding:
+            self.rule_digest = Rule.inherited_digest(self.course_id)
+        else:
+            # An instance loaded before a rule change must not bring the old rule back.
+            kwargs["update_fields"] = kwargs.get("update_fields") or ["key", "name", "description"]
+        super().save(*args, **kwargs)
+
+
+class Item(Named):
+    course = models.ForeignKey(Course, models.CASCADE, related_name="items", verbose_name=_("course"))
+    components: "models.ManyToManyField[Component, Tag]" = models.ManyToManyField(
+        Component, through="Tag", related_name="items", verbose_name=_("components")
+    )
+    pinned = models.BooleanField(
+        _("components set by hand"),
+        default=False,
+        help_text=_("Every answer counts for exactly these components, whichever it named itself."),
+    )
+    voided = models.BooleanField(_("voided"), default=False)
+
+    class Meta:
+        verbose_name = _("item")
+        verbose_name_plural = _("items")
+        constraints = [models.UniqueConstraint(fields=["course", "key"], name="mastery_item_key")]
+
+
+class Tag(models.Model):
+    """Says that an item trains a component."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="tags", db_index=False)
+    component = models.ForeignKey(Component, models.CASCADE, related_name="tags")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "component"], name="mastery_tag")]
+
+
+class Learner(models.Model):
+    """One person in one course: a user of the host, an id from an imported file, or both."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="learners", verbose_name=_("course"))
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="mastery_learners"
+    )
+    outside_id = KeyField(_("outside id"), null=True, blank=True)
+    cohort = KeyField(_("cohort"), blank=True, default="")
+    enrolled = models.BooleanField(_("enrolled"), default=True)
+    # Raising it locks the learner, and tells the nightly job that their answers have changed.
+    version = models.BigIntegerField(default=0, editable=False)
+
+    class Meta:
+        verbose_name = _("learner")
+        verbose_name_plural = _("learners")
+        constraints = [
+            models.UniqueConstraint(fields=["course", "user"], name="mastery_learner_user"),
+            models.UniqueConstraint(fields=["course", "outside_id"], name="mastery_learner_outside_id"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.user.get_username() if self.user else self.outside_id)
+
+
+class Instructor(models.Model):
+    course = models.ForeignKey(Course, models.CASCADE, related_name="instructors", verbose_name=_("course"))
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="mastery_instructors")
+    may_change_rules = models.BooleanField(_("may change rules"), default=False)
+
+    class Meta:
+        verbose_name = _("instructor")
+        verbose_name_plural = _("instructors")
+        constraints = [models.UniqueConstraint(fields=["course", "user"], name="mastery_instructor")]
+
+    def __str__(self) -> str:
+        return str(self.user.get_username())

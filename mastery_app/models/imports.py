@@ -1,0 +1,1 @@
+"""Imported files, kept so that an import can be undone."""

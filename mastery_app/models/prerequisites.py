@@ -1,0 +1,1 @@
+"""Which components build on which."""

@@ -1,0 +1,34 @@
+"""Where an app adds its nightly steps, export tables and report tabs, from `AppConfig.ready()`.
+
+Entries are dotted paths, so that heavy code is imported only when it runs.
+"""
+
+from typing import NamedTuple
+
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy as _
+
+
+class Tab(NamedTuple):
+    order: int
+    label: Promise | str
+    url_name: str  # takes the argument `course`
+
+
+# Subclasses of services.steps.Step
+steps: list[str] = ["mastery_app.services.analyses.ComponentStep"]
+
+# Subclasses of services.analyses.Analysis, which share one reading of the answer log
+analyses: list[str] = [
+    "mastery_app.services.curves.CurveAnalysis",
+    "mastery_app.services.health.HealthAnalysis",
+    "mastery_app.services.alerts.AlertAnalysis",
+]
+
+# Modules with a `TABLES` dict: the name of a table, and the function that builds it from a course
+table_modules: list[str] = [
+    "mastery_app.services.class_tables",
+    "mastery_app.services.curves",
+]
+
+tabs: list[Tab] = [Tab(0, _("Overview"), "mastery_app:course_report")]

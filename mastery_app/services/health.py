@@ -1,0 +1,7 @@
+"""Learning curves and item statistics."""
+
+from mastery_app.services.analyses import Analysis
+
+
+class HealthAnalysis(Analysis):
+    pass

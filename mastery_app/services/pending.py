@@ -1,0 +1,69 @@
+"""Calls that are kept until they can be carried out, each exactly once."""
+
+import logging
+from typing import Any
+
+from django.db import DatabaseError, transaction
+from django.db.models import F, QuerySet
+from django.utils.module_loading import import_string
+
+from mastery_app.models import PendingCall
+from mastery_app.services import locks
+
+logger = logging.getLogger(__name__)
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".replace("\0", "")[:2000].encode(errors="replace").decode()
+
+
+def run_after_commit(call: PendingCall) -> None:
+    """Keep the call with the caller's transaction, and carry it out once that commits."""
+    try:
+        with transaction.atomic():
+            call.save()
+    except DatabaseError as error:
+        # On SQLite a transaction that has only read so far may be unable to write at all.
+        if not (locks.is_busy(error) and transaction.get_connection().vendor == "sqlite"):
+            raise
+    transaction.on_commit(lambda: attempt(call))
+
+
+def attempt(call: PendingCall) -> bool:
+    """Hand the call to its handler, in a transaction that also removes it. A failure is kept, not raised."""
+    stored = PendingCall.objects.filter(pk=call.pk)
+
+    def work() -> None:
+        if call.pk is None or stored._raw_delete(stored.db):  # type: ignore[attr-defined]
+            import_string(call.handler)(call)
+
+    try:
+        locks.retrying(work)
+    except Exception as error:
+        logger.exception("Could not carry out %s for course %r.", call.handler, call.course_key)
+        keep_failed(call, error)
+        return False
+    return True
+
+
+def keep_failed(call: PendingCall, error: BaseException) -> None:
+    """Keep the call for the admin and the next nightly run, if the database allows even that."""
+    changes: dict[str, Any] = {"failures": F("failures") + 1, "error": describe_error(error)}
+
+    def work() -> None:
+        if call.pk is None:
+            call.failures, call.error = 1, changes["error"]
+            call.save()
+        else:
+            PendingCall.objects.filter(pk=call.pk).update(**changes)
+
+    try:
+        locks.retrying(work)
+    except DatabaseError:
+        logger.exception("Could not keep the failed call either. A backfill will recover it.")
+
+
+def retry(calls: QuerySet[PendingCall]) -> tuple[int, int]:
+    """Attempt the calls in the order of their arrival. Returns how many succeeded and how many failed."""
+    outcomes = [attempt(call) for call in calls.order_by("pk")]
+    return sum(outcomes), len(outcomes) - sum(outcomes)

@@ -1,0 +1,32 @@
+"""The tables that the export command, the download links and the REST API all serve."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from mastery_app import registry
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models import Course
+
+
+@dataclass(frozen=True)
+class Table:
+    """A cell is None, a bool, a number, a string, a datetime, or a dict or list of these."""
+
+    columns: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def builders() -> dict[str, Callable[[Course], Table]]:
+    return {name: build for path in registry.table_modules for name, build in import_module(path).TABLES.items()}
+
+
+def build(name: str, course: Course) -> Table:
+    known = builders()
+    if name not in known:
+        problem = _("There is no table named %(name).80r. The tables are: %(known)s.")
+        raise InvalidInputError({"table": problem % {"name": name, "known": ", ".join(sorted(known))}})
+    return known[name](course)

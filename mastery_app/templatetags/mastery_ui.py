@@ -1,0 +1,51 @@
+"""Small tags and filters for our own pages."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import template
+from django.utils import formats, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from mastery_app import services
+
+register = template.Library()
+
+UNDEFINED = "–"
+
+
+@register.simple_tag
+def mastery_chart(spec: Mapping[str, Any], description: str) -> SafeString:
+    """A Vega-Lite spec as inline SVG. Put the same figures in a table beside it."""
+    return format_html(
+        '<div class="mastery-chart" role="img" aria-label="{}">{}</div>', description, services.charts.svg(spec)
+    )
+
+
+@register.filter
+def figure(value: float | None, decimals: int = 0) -> str:
+    """A localised number, or a dash where it is undefined."""
+    if value is None or value == "" or value != value:  # type: ignore[comparison-overlap]
+        return UNDEFINED
+    return formats.number_format(round(value, decimals) + 0, decimals, force_grouping=True)
+
+
+@register.filter
+def percent(share: float | None, decimals: int = 0) -> str:
+    if figure(share) == UNDEFINED or share is None:
+        return UNDEFINED
+    return _("%(number)s%%") % {"number": figure(100 * share, decimals)}
+
+
+@register.filter
+def age(moment: datetime | None) -> str:
+    """How long ago. A time in the future, from a wrong clock, is "just now"."""
+    if not moment:
+        return UNDEFINED
+    if timezone.now() - moment < timedelta(minutes=1):
+        return _("just now")
+    return _("%(time)s ago") % {"time": timesince(moment, depth=1)}
