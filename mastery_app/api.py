@@ -68,7 +68,7 @@ def record_answer(
 
 
 def retract_answer(*, course: Key, key: Key, user: Any = None, learner: Key | None = None) -> Outcome:
-    """Stop counting an answer, even one that has yet to arrive. Naming nobody means everyone with that key."""
+    """Stop counting an answer, even one yet to arrive. Naming nobody means everyone with that key."""
     return services.recording.submit(inputs.retraction(**locals()))
 
 
@@ -77,7 +77,9 @@ def restore_answer(*, course: Key, key: Key, user: Any = None, learner: Key | No
     return services.recording.submit(inputs.retraction(restore=True, **locals()))
 
 
-def get_progress(*, user: Any = None, learner: Key | None = None, course: Key, component: Key) -> ProgressInfo:
+def get_progress(
+    *, user: Any = None, learner: Key | None = None, course: Key, component: Key
+) -> ProgressInfo:
     """Someone who has not started has 0 attempts. Reading creates nothing."""
     person = inputs.person(user=user, learner=learner, course=course)
     return services.progress.of_keys(person, [inputs.valid_key("component", component)])[0]
@@ -157,13 +159,17 @@ def set_course(*, course: Key, name: str) -> None:
     services.setup.name_course(inputs.valid_key("course", course), name)
 
 
-def set_component(*, course: Key, component: Key, name: str | None = None, description: str | None = None) -> None:
+def set_component(
+    *, course: Key, component: Key, name: str | None = None, description: str | None = None
+) -> None:
     """Create a component, or change what is given."""
     keys = inputs.valid_key("course", course), inputs.valid_key("component", component)
     services.setup.set_component(*keys, name=name, description=description)
 
 
-def set_item(*, course: Key, item: Key, name: str | None = None, components: Iterable[Key] | None = None) -> None:
+def set_item(
+    *, course: Key, item: Key, name: str | None = None, components: Iterable[Key] | None = None
+) -> None:
     """Create an item, or change what is given.
 
     `components` holds for all its answers, past and future, whichever components those name themselves.
@@ -173,7 +179,12 @@ def set_item(*, course: Key, item: Key, name: str | None = None, components: Ite
 
 
 def enrol(
-    *, user: Any = None, learner: Key | None = None, course: Key, cohort: str | None = None, enrolled: bool = True
+    *,
+    user: Any = None,
+    learner: Key | None = None,
+    course: Key,
+    cohort: str | None = None,
+    enrolled: bool = True,
 ) -> None:
     """Put someone in a course before their first answer, move them to a cohort, or mark them as gone."""
     services.setup.enrol(inputs.person(user=user, learner=learner, course=course), cohort, enrolled=enrolled)

@@ -38,7 +38,9 @@ def _values() -> Iterator[CheckMessage]:
             hint = f"Did you mean {close[0]!r}?" if close else f"The settings are {', '.join(conf.declared)}."
             yield Error(f"MASTERY has no setting {name!r}.", hint=hint, id="mastery.E002")
         elif not (setting := conf.declared[name]).valid(value):
-            yield Error(f"MASTERY[{name!r}] cannot be {value!r}.", hint=f"Use {setting.expects}.", id="mastery.E003")
+            yield Error(
+                f"MASTERY[{name!r}] cannot be {value!r}.", hint=f"Use {setting.expects}.", id="mastery.E003"
+            )
 
 
 def check_class(setting: str, path: str, base: type) -> Iterator[CheckMessage]:
@@ -202,7 +204,7 @@ def check_stored_rules(databases: Any = None, **kwargs: Any) -> list[CheckMessag
         return []
     in_use = Rule.objects.values_list("revision__digest", "revision__spec")
     try:
-        specs = dict(in_use)
+        specs: dict[str, Any] = dict(in_use)
     except DatabaseError:
         return []  # not migrated yet
     problems: list[CheckMessage] = []

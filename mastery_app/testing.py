@@ -31,7 +31,7 @@ def _check_identity(backend: Criterion | AnswerValue) -> None:
 
 
 def check_criterion(kind: type[Criterion] | Criterion, /, **params: Any) -> None:
-    """Raise AssertionError unless the criterion, with these parameters, keeps every promise that we rely on."""
+    """Raise AssertionError unless the criterion, with these parameters, keeps the contract."""
     criterion = kind if isinstance(kind, Criterion) else kind(**params)
     _check_identity(criterion)
     threshold = criterion.threshold.default
@@ -42,12 +42,16 @@ def check_criterion(kind: type[Criterion] | Criterion, /, **params: Any) -> None
         try:
             criterion.threshold.clean(value)
         except ValueError as error:
-            raise AssertionError(f"The default threshold and the grid must be within bounds. {error}") from error
+            raise AssertionError(
+                f"The default threshold and the grid must be within bounds. {error}"
+            ) from error
 
     _check_arrays_equal_single_learners(criterion)
 
     rule = MasteryRule(criterion, threshold)
-    _require(rule.answers_needed(value=0.0) is None, "Wrong answers alone must not meet the default threshold.")
+    _require(
+        rule.answers_needed(value=0.0) is None, "Wrong answers alone must not meet the default threshold."
+    )
     _require(rule.run_length, "Enough correct answers must meet the default threshold.")
 
 
@@ -87,7 +91,7 @@ def _step(criterion: Criterion, state: Floats, value: float, difficulty: Floats)
 
 
 def check_answer_value(kind: type[AnswerValue], /, **params: Any) -> None:
-    """Raise AssertionError unless the step, with these parameters, keeps every promise that we rely on."""
+    """Raise AssertionError unless the step, with these parameters, keeps the contract."""
     step = kind(**params)
     _check_identity(step)
     _require(step.describe().strip(), "`describe` must return a sentence.")

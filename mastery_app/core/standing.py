@@ -34,6 +34,16 @@ class Standing(NamedTuple):
     def state_column(self) -> Floats:
         return np.frombuffer(self.state, dtype="<f8").reshape(-1, 1)
 
+    def matches(self, other: "Standing") -> bool:
+        """Equal, but for the last digits that stepping one learner or many may round differently."""
+        if self == other:
+            return True
+        exact = other._replace(state=self.state, estimate=self.estimate, peak=self.peak)
+        mine, theirs = ([s.estimate, s.peak, *s.state_column.ravel()] for s in (self, other))
+        return (
+            self == exact and len(mine) == len(theirs) and np.allclose(mine, theirs, rtol=0, atol=TOLERANCE)
+        )
+
     def seen(self, at: int) -> "Standing":
         """After an answer that is logged but not counted."""
         return self._replace(last_at=at, horizon=at)
@@ -118,7 +128,9 @@ def _adjusted(standing: Standing, adjustment: Adjustment) -> Standing:
     if adjustment.held:
         since, why = adjustment.held
         if not standing.mastered or since < sortable(standing.mastered_at):
-            return standing._replace(mastered=True, mastered_at=None if since == NO_TIME else since, source=why)
+            return standing._replace(
+                mastered=True, mastered_at=None if since == NO_TIME else since, source=why
+            )
     return standing
 
 

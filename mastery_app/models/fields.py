@@ -46,7 +46,9 @@ class KeyField(_CharField):
     def db_parameters(self, connection: Any) -> Any:
         parameters: Any = super().db_parameters(connection)
         if connection.vendor == "mysql":
-            parameters["collation"] = "utf8mb4_nopad_bin" if connection.mysql_is_mariadb else "utf8mb4_0900_bin"
+            parameters["collation"] = (
+                "utf8mb4_nopad_bin" if connection.mysql_is_mariadb else "utf8mb4_0900_bin"
+            )
         return parameters
 
     def formfield(self, *args: Any, **kwargs: Any) -> Any:

@@ -15,18 +15,18 @@ def __getattr__(name: str) -> Any:
 
 
 if TYPE_CHECKING:
+    from mastery_app.services import backends as backends
     from mastery_app.services import catalog as catalog
     from mastery_app.services import charts as charts
     from mastery_app.services import jobs as jobs
+    from mastery_app.services import locks as locks
     from mastery_app.services import nightly as nightly
+    from mastery_app.services import pending as pending
     from mastery_app.services import progress as progress
     from mastery_app.services import recording as recording
     from mastery_app.services import reports as reports
     from mastery_app.services import rules as rules
     from mastery_app.services import setup as setup
-    from mastery_app.services import tables as tables
     from mastery_app.services import spreadsheets as spreadsheets
-    from mastery_app.services import backends as backends
-    from mastery_app.services import locks as locks
-    from mastery_app.services import pending as pending
+    from mastery_app.services import tables as tables
     from mastery_app.services import tagging as tagging

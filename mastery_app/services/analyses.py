@@ -47,7 +47,8 @@ class ComponentStep(Step):
     def compute(self, part: list[int]) -> Output:
         reading = log.Reading(list(self.components.filter(pk__in=part)), get_host().enrolled(self.course))
         reading.log, reading.adjustments  # noqa: B018 (a database error is no rule's fault: let it out)
-        groups, failures = [], {}
+        groups = []
+        failures: dict[int, str] = {}
         for digest, components in reading.by_rule():
             try:
                 practice = reading.practice(backends.rule_for(digest), components)

@@ -14,14 +14,15 @@ from mastery_app.models import Progress
 from mastery_app.services.progress import ProgressInfo, of_pairs
 
 
-
 def on_commit(signal: Signal, **arguments: Any) -> None:
     if signal.receivers:
         transaction.on_commit(lambda: signal.send_robust(sender=Progress, **arguments))
 
 
 def is_heard() -> bool:
-    return any(s.receivers for s in (signals.progress_changed, signals.level_reached, signals.mastery_achieved))
+    return any(
+        s.receivers for s in (signals.progress_changed, signals.level_reached, signals.mastery_achieved)
+    )
 
 
 def change(before: Standing | None, progress: ProgressInfo) -> None:

@@ -51,7 +51,7 @@ def rules_for(digests: Iterable[str]) -> dict[str, MasteryRule]:
     missing = [digest for digest, rule in found.items() if rule is None]
     if missing:
         stored = RuleRevision.objects.filter(digest__in=[digest for digest in missing if digest])
-        specs = {"": DEFAULT_SPEC, **dict(stored.values_list("digest", "spec"))}
+        specs: dict[str, Any] = {"": DEFAULT_SPEC, **dict(stored.values_list("digest", "spec"))}
         if len(_rules) > _MOST_CACHED:
             _rules.clear()
         for digest in missing:

@@ -42,7 +42,7 @@ def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
 
 
 def read_columns(rows: QuerySet[Any], columns: Mapping[str, DTypeLike]) -> dict[str, NDArray[Any]]:
-    """One array per field or annotation. A null becomes NaN in a float column, and fails in an integer one."""
+    """One array per field or annotation. A null is NaN in a float column, and fails in an integer one."""
     table = np.fromiter(raw_rows(rows.values_list(*columns)), dtype=list(columns.items()))
     return {name: np.ascontiguousarray(table[name]) for name in columns}
 
@@ -58,7 +58,10 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
     """Insert plain Python values, in order. Django's defaults do not apply, so name every non-null field."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql" and hasattr(cursor.cursor, "copy"):
-            with connection.wrap_database_errors, cursor.copy(f"COPY {target(model, fields)} FROM STDIN") as copy:
+            with (
+                connection.wrap_database_errors,
+                cursor.copy(f"COPY {target(model, fields)} FROM STDIN") as copy,
+            ):
                 for row in rows:
                     copy.write_row(row)
             return

@@ -76,7 +76,11 @@ def ensure_learner(course: Course, person: Person) -> Learner:
     learner = found[0] if found else Learner(course=course)
     user_id = learner.user_id if person.user is None else person.user
     outside_id = learner.outside_id if person.learner is None else person.learner
-    if len(found) > 1 or learner.user_id not in (None, user_id) or learner.outside_id not in (None, outside_id):
+    if (
+        len(found) > 1
+        or learner.user_id not in (None, user_id)
+        or learner.outside_id not in (None, outside_id)
+    ):
         raise InvalidInputError({"learner": _("This user and this outside id belong to different learners.")})
     if user_id != learner.user_id:
         require_user(user_id)

@@ -22,12 +22,23 @@ def _progress_rows(course: Course) -> Iterator[tuple[Any, ...]]:
     components = {component.pk: component for component in course.components.all()}
     rules = backends.rules_for(component.rule_digest for component in components.values())
     person = Person(course=course.key)
-    for learners in bulk.batched(sorted(handles), max(1, min(900, _PAIRS_PER_QUERY // (len(components) + 1)))):
+    for learners in bulk.batched(
+        sorted(handles), max(1, min(900, _PAIRS_PER_QUERY // (len(components) + 1)))
+    ):
         standings = progress.stored(components, learners)
         for pair in sorted(standings, key=lambda pair: pair[::-1]):
             component = components[pair[0]]
             p = progress.describe(person, component, rules[component.rule_digest], standings[pair])
-            yield handles[pair[1]], p.component, p.attempts, p.estimate, p.mastered, p.mastered_at, p.fraction, p.level
+            yield (
+                handles[pair[1]],
+                p.component,
+                p.attempts,
+                p.estimate,
+                p.mastered,
+                p.mastered_at,
+                p.fraction,
+                p.level,
+            )
 
 
 TABLES = {"progress": progress_table}

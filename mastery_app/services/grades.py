@@ -35,14 +35,16 @@ def retract(retraction: Retraction) -> bool:
     learner = catalog.ensure_learner(course, retraction) if retraction.is_named else None
     answers = Answer.objects.filter(learner__in=catalog.find_learners(retraction), key=retraction.key)
     locks.lock_learners(
-        Learner.objects.filter(pk__in=[learner.pk] if learner else list(answers.values_list("learner", flat=True)))
+        Learner.objects.filter(
+            pk__in=[learner.pk] if learner else list(answers.values_list("learner", flat=True))
+        )
     )
     found = list(answers.values_list("pk", "learner", "item", "retracted"))
-    early = {"course": course, "key": retraction.key}
+    early = EarlyRetraction.objects.filter(course=course, key=retraction.key)
     if retraction.restore:
-        EarlyRetraction.objects.filter(**early, **({"learner": learner} if learner else {})).delete()
+        (early.filter(learner=learner) if learner else early).delete()
     elif not found:
-        EarlyRetraction.objects.get_or_create(**early, learner=learner)
+        early.get_or_create(course=course, key=retraction.key, learner=learner)
     changed = defaultdict(list)
     for pk, learner_id, item_id, retracted in found:
         if retracted == retraction.restore:

@@ -38,7 +38,9 @@ def submit(handler: Handler, *, title: str, course: Course | None, actor: Any = 
 def _start(job: Job) -> None:
     from celery import current_app
 
-    if not current_app.conf.broker_write_url and not current_app.conf.broker_url or current_app.conf.task_always_eager:
+    if (
+        not current_app.conf.broker_write_url and not current_app.conf.broker_url
+    ) or current_app.conf.task_always_eager:
         run(job.pk)
     else:
         try:
@@ -80,4 +82,6 @@ def report_progress(job: Job, share_done: float) -> None:
 
 def _finish(job_id: int, status: str, message: str) -> None:
     unfinished = Job.objects.filter(pk=job_id, finished_at=None)
-    locks.retrying(lambda: unfinished.update(status=status, message=message, share_done=1, finished_at=timezone.now()))
+    locks.retrying(
+        lambda: unfinished.update(status=status, message=message, share_done=1, finished_at=timezone.now())
+    )

@@ -108,8 +108,12 @@ def _can_step(component: Trained, context: Context, at: int, named: str) -> bool
     return context.last_try_named == named or not _follows_last_try(context, rule, at)
 
 
-def _step(statements: Statements, answer: GradedAnswer, context: Context, trained: list[Trained], at: int) -> None:
-    score, response_time, hints = np.array([[answer.score], [answer.response_time], [answer.hints]], dtype=float)
+def _step(
+    statements: Statements, answer: GradedAnswer, context: Context, trained: list[Trained], at: int
+) -> None:
+    score, response_time, hints = np.array(
+        [[answer.score], [answer.response_time], [answer.hints]], dtype=float
+    )
     is_heard = announce.is_heard()
     standings = {}
     for component in trained:

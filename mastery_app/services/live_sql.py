@@ -145,7 +145,10 @@ class Statements:
         standing = component + len(Trained._fields) - 1
         return Context._make(rows[0][:component]), [
             Trained._make(
-                (*row[component:standing], None if row[standing] is None else progress.to_standing(row[standing:]))
+                (
+                    *row[component:standing],
+                    None if row[standing] is None else progress.to_standing(row[standing:]),
+                )
             )
             for row in rows
             if row[component] is not None

@@ -46,7 +46,11 @@ def retrying(work: Callable[[], T]) -> T:
             with transaction.atomic():
                 return work()
         except DatabaseError as error:
-            if not tries_left or in_transaction() or not (is_busy(error) or isinstance(error, IntegrityError)):
+            if (
+                not tries_left
+                or in_transaction()
+                or not (is_busy(error) or isinstance(error, IntegrityError))
+            ):
                 raise
         time.sleep(random.uniform(0, 0.002 * 2 ** (TRIES - tries_left)))
     raise AssertionError("unreachable")

@@ -30,7 +30,9 @@ def batches(components: Sequence[Component], learners: Learners = None) -> list[
     """Group components so that each group's answers fit comfortably in memory."""
     found: list[list[Component]] = []
     for chunk in bulk.batched(components, COMPONENTS_PER_BATCH):
-        sizes = _sizes(chunk) if len(chunk) > 1 and (learners is None or isinstance(learners, QuerySet)) else {}
+        sizes = (
+            _sizes(chunk) if len(chunk) > 1 and (learners is None or isinstance(learners, QuerySet)) else {}
+        )
         room = -1
         for component in chunk:
             if (size := sizes.get(component.pk, 0)) > room:
@@ -43,14 +45,16 @@ def batches(components: Sequence[Component], learners: Learners = None) -> list[
 
 def _sizes(components: Sequence[Component]) -> dict[int, int]:
     tags = Tag.objects.filter(component__in=components)
-    per_item = dict(Answer.objects.filter(item__in=tags.values("item")).values_list("item").annotate(Count("*")))
+    per_item = dict(
+        Answer.objects.filter(item__in=tags.values("item")).values_list("item").annotate(answers=Count("*"))
+    )
     sizes: dict[int, int] = defaultdict(int)
     for component, item in tags.values_list("component", "item"):
         sizes[component] += per_item.get(item, 0)
     return sizes
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Reading:
     """What the log holds for some components, without retracted answers and voided items."""
 
@@ -76,12 +80,16 @@ class Reading:
         )
         rows, component = self._by_component(columns["item"], columns.pop("named"))
         if isinstance(self.learners, QuerySet):
-            wanted = np.isin(columns["learner"][rows], bulk.read_columns(self.learners, {"id": np.int64})["id"])
+            wanted = np.isin(
+                columns["learner"][rows], bulk.read_columns(self.learners, {"id": np.int64})["id"]
+            )
             rows, component = rows[wanted], component[wanted]
         columns["at"] = columns.pop("moment")
         order = np.lexsort((*(columns[name][rows] for name in ("id", "at", "learner")), component))
         rows = rows[order]
-        return AnswerLog(component=component[order], **{name: column[rows] for name, column in columns.items()})
+        return AnswerLog(
+            component=component[order], **{name: column[rows] for name, column in columns.items()}
+        )
 
     def _by_component(self, item: Ints, named: np.ndarray) -> tuple[Ints, Ints]:
         """Each answer's row once for every component that it counts for, and that component."""
@@ -108,11 +116,17 @@ class Reading:
 
     @cached_property
     def item_keys(self) -> Mapping[int, str]:
-        return dict(Item.objects.filter(pk__in=Tag.objects.filter(component__in=self.components).values("item")).values_list("pk", "key"))
+        return dict(
+            Item.objects.filter(
+                pk__in=Tag.objects.filter(component__in=self.components).values("item")
+            ).values_list("pk", "key")
+        )
 
     def practice(self, rule: MasteryRule, components: Iterable[Component]) -> Practice:
         """The answers to some of the components, as this rule sees them."""
-        restarts = {pair: a.restarted_at for pair, a in self.adjustments.items() if a.restarted_at is not None}
+        restarts = {
+            pair: a.restarted_at for pair, a in self.adjustments.items() if a.restarted_at is not None
+        }
         log = self.log.where(np.isin(self.log.component, [component.pk for component in components]))
         return Practice(rule, log, restarts, _ItemKeys(self))
 

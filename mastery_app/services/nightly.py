@@ -53,7 +53,7 @@ def run(course: Course, dispatch: Dispatch | None = None) -> Report:
     return report
 
 
-def run_part(report_id: int, part_id: int | None) -> None:
+def run_part(report_id: int, part_id: int) -> None:
     """Compute one part, if it is still wanted, and publish the report if no other is left."""
     report = _running(report_id).select_related("course").first()
     if report is None:
@@ -92,7 +92,9 @@ def _open(course: Course) -> tuple[Report, bool]:
         if report := Report.objects.filter(running_for=course).select_related("course").first():
             return report, False
         try:
-            return locks.retrying(lambda: Report.objects.create(course_id=course.pk, running_for=course)), True
+            return locks.retrying(
+                lambda: Report.objects.create(course_id=course.pk, running_for=course)
+            ), True
         except IntegrityError:
             Course.objects.get(pk=course.pk)  # another run got there first, unless the course is gone
 
@@ -119,7 +121,7 @@ def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
     if dispatch and len(parts) > 1:
         dispatch(report.pk, parts)
         return
-    for part in parts or [None]:
+    for part in parts or [0]:  # with none left, publishing may still be
         run_part(report.pk, part)
 
 

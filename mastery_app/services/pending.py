@@ -34,7 +34,7 @@ def attempt(call: PendingCall) -> bool:
     stored = PendingCall.objects.filter(pk=call.pk)
 
     def work() -> None:
-        if call.pk is None or stored._raw_delete(stored.db):  # type: ignore[attr-defined]
+        if call.pk is None or stored._raw_delete(stored.db):
             import_string(call.handler)(call)
 
     try:

@@ -85,7 +85,9 @@ def stored(components: Iterable[Component | int], learners: log.Learners = None)
     return {(row[0], row[1]): to_standing(row[2:]) for row in bulk.raw_rows(rows.values_list(*FIELDS))}
 
 
-def describe(person: Person, component: Component, rule: MasteryRule, standing: Standing | None) -> ProgressInfo:
+def describe(
+    person: Person, component: Component, rule: MasteryRule, standing: Standing | None
+) -> ProgressInfo:
     return ProgressInfo(
         person.course,
         component.key,
@@ -124,7 +126,9 @@ def of_keys(person: Person, keys: Iterable[str]) -> list[ProgressInfo]:
     keys = list(keys)
     known = {c.key: c for c in Component.objects.filter(course__key=person.course, key__in=keys)}
     inherited = "" if known.keys() >= set(keys) else catalog.inherited_digest(person.course)
-    return of_components(person, [known.get(key) or Component(key=key, rule_digest=inherited) for key in keys])
+    return of_components(
+        person, [known.get(key) or Component(key=key, rule_digest=inherited) for key in keys]
+    )
 
 
 def of_pairs(pairs: Iterable[Pair]) -> Iterator[ProgressInfo]:

@@ -10,7 +10,6 @@ from mastery_app.models import Action, Component, Override, Progress
 from mastery_app.services import announce, bulk, log, progress
 
 
-
 @dataclass
 class Shift:
     """Who gained and who lost mastery, and who would have lost it had it not been kept."""
@@ -20,7 +19,9 @@ class Shift:
     kept: list[Pair] = field(default_factory=list)
 
 
-def standings_under(reading: log.Reading, components: Sequence[Component], practice: Practice) -> dict[Pair, Standing]:
+def standings_under(
+    reading: log.Reading, components: Sequence[Component], practice: Practice
+) -> dict[Pair, Standing]:
     ids = {component.pk for component in components}
     return standing.replay(practice, {pair: a for pair, a in reading.adjustments.items() if pair[0] in ids})
 
@@ -31,6 +32,14 @@ def recompute(reading: log.Reading) -> dict[Pair, Standing]:
     for components, practice in reading.practices():
         standings |= standings_under(reading, components, practice)
     return standings
+
+
+def differences(stored: dict[Pair, Standing], expected: dict[Pair, Standing]) -> list[Pair]:
+    return sorted(
+        pair
+        for pair in stored.keys() | expected.keys()
+        if pair not in stored or pair not in expected or not stored[pair].matches(expected[pair])
+    )
 
 
 def replay(
@@ -57,7 +66,7 @@ def replay(
             after = recompute(reading)
         (shift.kept if keep_for else shift.lost).extend(lost)
         shift.gained += [pair for pair, now in after.items() if now.mastered and pair not in before]
-        rows._raw_delete(rows.db)  # type: ignore[attr-defined]  # a host's delete signal would load every row
+        rows._raw_delete(rows.db)  # a host's delete signal would load every row
         bulk.insert_rows(Progress, progress.FIELDS, (pair + now for pair, now in after.items()))
     if notify:
         announce.mastery_gained(shift.gained)
@@ -75,7 +84,9 @@ def replay_learner(learner_id: int, item_ids: Iterable[int]) -> None:
             announce.change(before.get(pair), now)
 
 
-def _keep(reading: log.Reading, before: dict[Pair, int | None], after: dict[Pair, Standing], action: Action) -> bool:
+def _keep(
+    reading: log.Reading, before: dict[Pair, int | None], after: dict[Pair, Standing], action: Action
+) -> bool:
     kept = [
         (*pair, Override.Kind.KEPT.value, at, action.pk)
         for pair, at in before.items()

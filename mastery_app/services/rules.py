@@ -19,7 +19,7 @@ class RuleChange:
 
     @property
     def scope(self) -> str:
-        return Rule.scope_of(self.course and self.course.pk, self.component and self.component.pk)
+        return Rule.scope_of(getattr(self.course, "pk", None), getattr(self.component, "pk", None))
 
 
 def apply(
@@ -40,10 +40,16 @@ def apply_by_keys(
     def work(course: Course) -> Action | None:
         component = None
         if component_key is not None:
-            component = Component.objects.get(pk=catalog.ensure_components(course, [component_key])[component_key])
+            component = Component.objects.get(
+                pk=catalog.ensure_components(course, [component_key])[component_key]
+            )
         return apply([RuleChange(course, component, rule)], **how)
 
-    return apply([RuleChange(None, None, rule)], **how) if course_key is None else setup.in_course(course_key, work)
+    return (
+        apply([RuleChange(None, None, rule)], **how)
+        if course_key is None
+        else setup.in_course(course_key, work)
+    )
 
 
 def in_force(course_key: str | None, component_key: str | None) -> MasteryRule:
@@ -53,14 +59,20 @@ def in_force(course_key: str | None, component_key: str | None) -> MasteryRule:
 
 def _apply(changes: Sequence[RuleChange], keep_earned: bool, actor: Any, reason: str) -> Action | None:
     named = {change.course for change in changes}
-    courses = Course.objects.all() if None in named else Course.objects.filter(pk__in=[c.pk for c in named if c])
+    courses = (
+        Course.objects.all() if None in named else Course.objects.filter(pk__in=[c.pk for c in named if c])
+    )
     locks.lock_courses(courses)
     current = {
         rule.scope: rule.revision
-        for rule in Rule.objects.filter(scope__in=[change.scope for change in changes]).select_related("revision")
+        for rule in Rule.objects.filter(scope__in=[change.scope for change in changes]).select_related(
+            "revision"
+        )
     }
     digests = {change.scope: backends.digest_of(change.rule) if change.rule else "" for change in changes}
-    changes = [c for c in changes if digests[c.scope] != (current[c.scope].digest if c.scope in current else "")]
+    changes = [
+        c for c in changes if digests[c.scope] != (current[c.scope].digest if c.scope in current else "")
+    ]
     if not changes:
         return None
     action = Action.objects.create(
@@ -82,7 +94,9 @@ def _apply(changes: Sequence[RuleChange], keep_earned: bool, actor: Any, reason:
 def _revise(change: RuleChange, digest: str, previous: RuleRevision | None, action: Action) -> None:
     place = {"course": change.course, "component": change.component}
     spec = change.rule.spec() if change.rule else None
-    revision = RuleRevision.objects.create(**place, spec=spec, digest=digest, previous=previous, action=action)
+    revision = RuleRevision.objects.create(
+        **place, spec=spec, digest=digest, previous=previous, action=action
+    )
     if change.rule:
         Rule.objects.update_or_create(scope=change.scope, defaults={**place, "revision": revision})
     else:

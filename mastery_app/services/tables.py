@@ -21,7 +21,9 @@ class Table:
 
 
 def builders() -> dict[str, Callable[[Course], Table]]:
-    return {name: build for path in registry.table_modules for name, build in import_module(path).TABLES.items()}
+    return {
+        name: build for path in registry.table_modules for name, build in import_module(path).TABLES.items()
+    }
 
 
 def build(name: str, course: Course) -> Table:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-
 from mastery_app.models import Action, Answer, Component, Course, Item, Tag
 from mastery_app.services import bulk, locks, replay
 
@@ -28,7 +27,11 @@ def add_tags(course: Course, pairs: Iterable[tuple[int, int]]) -> set[int]:
 
 
 def set_tags(
-    course: Course, components_by_item: Mapping[int, Collection[int]], *, actor: object = None, reason: str = ""
+    course: Course,
+    components_by_item: Mapping[int, Collection[int]],
+    *,
+    actor: object = None,
+    reason: str = "",
 ) -> replay.Shift:
     """Set items' components by hand. From then on this outranks what answers name. Earned mastery is kept."""
 

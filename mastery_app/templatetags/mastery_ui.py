@@ -22,7 +22,9 @@ UNDEFINED = "–"
 def mastery_chart(spec: Mapping[str, Any], description: str) -> SafeString:
     """A Vega-Lite spec as inline SVG. Put the same figures in a table beside it."""
     return format_html(
-        '<div class="mastery-chart" role="img" aria-label="{}">{}</div>', description, services.charts.svg(spec)
+        '<div class="mastery-chart" role="img" aria-label="{}">{}</div>',
+        description,
+        services.charts.svg(spec),
     )
 
 

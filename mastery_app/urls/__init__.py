@@ -10,7 +10,11 @@ urlpatterns = [
     *learners.urlpatterns,
     *instructors.urlpatterns,
     *thresholds.urlpatterns,
-    path("courses/<mastery_key:course>/tables/<slug:table>.<slug:format>", TableDownload.as_view(), name="table"),
+    path(
+        "courses/<mastery_key:course>/tables/<slug:table>.<slug:format>",
+        TableDownload.as_view(),
+        name="table",
+    ),
     path("jobs/<int:job>/", JobPage.as_view(), name="job"),
     path("api/v1/", include("mastery_app.rest.urls")),
 ]

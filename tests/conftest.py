@@ -1,0 +1,141 @@
+"""Fixtures that all tests share. TEST_DATABASE chooses sqlite (the default), postgresql or mariadb."""
+
+import os
+from contextlib import ExitStack, contextmanager
+from itertools import count
+from pathlib import Path
+
+import hypothesis
+import pytest
+from django.conf import settings
+from django.core.management import call_command
+from django.test import Client
+
+from tests.support import servers
+from tests.support.site import ROOT, Site
+
+# Playwright keeps an event loop in the main thread, which Django takes for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+os.environ.pop("CELERY_BROKER_URL", None)
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def missing(what):
+    """Skip visibly on a developer's machine. CI must have everything."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
+@contextmanager
+def installed():
+    try:
+        yield
+    except servers.NotInstalledError as error:
+        missing(str(error))
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    with installed(), servers.DATABASES[os.environ.get("TEST_DATABASE", "sqlite")]() as database:
+        settings.DATABASES["default"].update(database)
+        if "sqlite" in database["ENGINE"]:
+            settings.DATABASES["default"]["TEST"]["NAME"] = database[
+                "NAME"
+            ]  # a file, which threads can share
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _static_files(tmp_path_factory):
+    if settings.IS_AWKWARD:
+        settings.STATIC_ROOT = tmp_path_factory.mktemp("static")
+        call_command("collectstatic", interactive=False, verbosity=0)
+
+
+@pytest.fixture
+def make_user(django_user_model, db):
+    numbers = count(1)
+    return lambda name=None, **fields: django_user_model.objects.create_user(
+        name or f"user{next(numbers)}", **fields
+    )
+
+
+@pytest.fixture
+def client_for():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real data sets, which may not be shipped with the project."""
+    folder = Path(os.environ.get("MASTERY_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip(f"there are no real data sets in {folder}")
+    return folder
+
+
+@pytest.fixture
+def make_site():
+    """`make_site("postgresql", broker=True)` is a migrated site with its own servers."""
+    with ExitStack() as stack:
+
+        def make(database="sqlite", *, broker=False, migrate=True, **environment):
+            with installed():
+                if broker:
+                    environment["CELERY_BROKER_URL"] = stack.enter_context(servers.redis())
+                site = Site(stack.enter_context(servers.DATABASES[database]()), **environment)
+            if migrate:
+                site.manage("migrate", "--run-syncdb", "--skip-checks")
+            return site
+
+        yield make
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with installed():
+        path = servers.program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield (chromium := playwright.chromium.launch(executable_path=path, args=quiet))
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A browser tab. A script error or a breach of the content security policy fails the test."""
+    context = browser.new_context()
+    context.set_default_timeout(60_000)
+    tab, errors = context.new_page(), []
+    tab.on("pageerror", lambda error: errors.append(str(error)))
+    tab.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
+    yield tab
+    context.close()
+    assert not errors
+
+
+@pytest.fixture
+def sign_in(page, live_server, client_for):
+    """Sign the browser tab in to the live server as a user."""
+
+    def as_user(user):
+        name = settings.SESSION_COOKIE_NAME
+        page.context.add_cookies(
+            [{"name": name, "value": client_for(user).cookies[name].value, "url": live_server.url}]
+        )
+
+    return as_user

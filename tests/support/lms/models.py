@@ -1,0 +1,1 @@
+"""Models of a make-believe host, for testing adapters."""
