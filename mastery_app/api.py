@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app import inputs, services
 from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.hooks import connect
 from mastery_app.host import Host
 from mastery_app.inputs import Key
 
@@ -28,6 +29,7 @@ __all__ = [
     "InvalidInputError",
     "MasteryError",
     "add_instructor",
+    "connect",
     "enrol",
     "get_course_progress",
     "get_progress",

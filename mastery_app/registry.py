@@ -29,6 +29,12 @@ analyses: list[str] = [
 table_modules: list[str] = [
     "mastery_app.services.class_tables",
     "mastery_app.services.curves",
+    "mastery_app.services.health",
 ]
 
-tabs: list[Tab] = [Tab(0, _("Overview"), "mastery_app:course_report")]
+tabs: list[Tab] = [
+    Tab(0, _("Overview"), "mastery_app:course_report"),
+    Tab(10, _("Learners"), "mastery_app:grid"),
+    Tab(20, _("Thresholds"), "mastery_app:thresholds"),
+    Tab(30, _("Content"), "mastery_app:content"),
+]

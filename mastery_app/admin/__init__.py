@@ -1,3 +1,3 @@
-from mastery_app.admin import calls, catalog, imports, runs
+from mastery_app.admin import answers, calls, catalog, imports, rules, runs
 
-__all__ = ["calls", "catalog", "imports", "runs"]
+__all__ = ["answers", "calls", "catalog", "imports", "rules", "runs"]

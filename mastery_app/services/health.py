@@ -5,3 +5,6 @@ from mastery_app.services.analyses import Analysis
 
 class HealthAnalysis(Analysis):
     pass
+
+
+TABLES: dict[str, object] = {}
