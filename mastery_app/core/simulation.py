@@ -16,12 +16,28 @@ HORIZON = 50
 TARGET_ACCURACY = 0.95
 
 
+@dataclass(frozen=True)
+class Luck:
+    """The uniform random numbers behind a cohort, with a column per learner.
+
+    Two scenarios that share them differ by their parameters alone.
+    """
+
+    traits: Floats  # two rows
+    answers: Floats  # a row per answer
+    seed: int  # for what few scenarios need
+
+    @classmethod
+    def drawn(cls, learners: int, answers: int, rng: np.random.Generator) -> "Luck":
+        return cls(rng.random((2, learners)), rng.random((answers, learners)), int(rng.integers(2**32)))
+
+
 class Learners(Backend, ABC):
     """A population of learners. One with its parameters set is a scenario."""
 
     @abstractmethod
-    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
-        """For each learner and answer: the chance of being right, and whether the topic is truly mastered."""
+    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
+        """The chance of being right, by answer and learner; and each learner's true moment of mastery."""
 
 
 class BktLearners(Learners):
@@ -33,13 +49,17 @@ class BktLearners(Learners):
         name: KnowledgeTracing.parameters[name] for name in ("init", "learn", "slip", "guess", "forget")
     }
 
-    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
-        luck = rng.random((answers, count))
-        known = luck < self.params["learn"]
-        known[0] = luck[0] < self.params["init"]
-        for answer in range(1, answers):
-            np.greater_equal(luck[answer], self.params["forget"], out=known[answer], where=known[answer - 1])
-        return np.where(known, 1 - self.params["slip"], self.params["guess"]).T, known.T
+    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
+        init, learn, slip, guess, forget = (self.params[name] for name in self.parameters)
+        steps = np.arange(len(luck.answers))
+        moments = np.searchsorted(1 - (1 - init) * (1 - learn) ** steps, luck.traits[0], side="right")
+        known = steps[:, None] >= moments
+        if forget:
+            changes = np.random.default_rng(luck.seed).random(known.shape)
+            for step in steps[1:]:
+                knows = np.where(known[step - 1], changes[step] >= forget, changes[step] < learn)
+                np.copyto(known[step], knows, where=step > moments)
+        return guess + (1 - slip - guess) * known, moments
 
 
 class LogisticLearners(Learners):
@@ -54,11 +74,14 @@ class LogisticLearners(Learners):
         "gain_spread": Number(gettext_noop("Spread of the gain"), default=0.0, minimum=0, maximum=20),
     }
 
-    def draw(self, count: int, answers: int, target: float, rng: np.random.Generator) -> tuple[Floats, Bools]:
-        skill = rng.normal(self.params["skill"], self.params["skill_spread"], count)
-        gain = np.maximum(0, rng.normal(self.params["gain"], self.params["gain_spread"], count))
-        chances = sigmoid(skill + np.arange(answers)[:, None] * gain).T
-        return chances, chances > target
+    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
+        from scipy.special import ndtri  # a web process starts without scipy
+
+        normal = ndtri(luck.traits)
+        skill = self.params["skill"] + self.params["skill_spread"] * normal[0]
+        gain = np.maximum(0, self.params["gain"] + self.params["gain_spread"] * normal[1])
+        chances = sigmoid(skill + np.arange(len(luck.answers), dtype=np.float64)[:, None] * gain)
+        return chances, (chances <= target).sum(axis=0)
 
 
 SCENARIOS: dict[str, Learners] = {
@@ -107,8 +130,9 @@ def simulate(
     For one seed the answers are the same whoever stops, so a cohort can be compared with its full self.
     """
     rng = np.random.default_rng(seed)
-    chances, mastered = scenario.draw(learners, answers, target, rng)
-    correct = chances > rng.random((answers, learners)).T
+    luck = Luck.drawn(learners, answers, rng)
+    chances, true_moments = scenario.paths(luck, target)
+    correct = (luck.answers < chances).T
     lengths = np.full(learners, answers)
     if stop_at is not None:
         scores = correct.ravel().astype(np.float64)
@@ -117,4 +141,4 @@ def simulate(
         lengths = trace.moments([stop_at.threshold], never=answers - 1)[:, 0] + 1
     if dropout:
         lengths = np.minimum(lengths, rng.geometric(dropout, learners))
-    return Cohort(chances, correct, np.where(mastered.any(axis=1), mastered.argmax(axis=1), answers), lengths)
+    return Cohort(chances.T, correct, true_moments, lengths)

@@ -1,0 +1,167 @@
+"""Which rule to recommend for a group of answers, and how good the evidence for it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from mastery_app.core.arrays import Bools, Floats, Ints
+from mastery_app.core.batch import Batch
+from mastery_app.core.criteria import PAPER_THRESHOLDS, ExponentialMovingAverage
+from mastery_app.core.decisions import EARLY_WEIGHT, wmad
+from mastery_app.core.effort_score import effort_score
+from mastery_app.core.forecast import Forecast, Outcomes, standard_error
+from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sequences import Trace
+from mastery_app.core.simulation import HORIZON, TARGET_ACCURACY
+
+# Lower values decide as some rule with 0.5 does. Of rules that decide alike, the first listed is advised.
+ALPHAS = (0.7, 0.75, 0.8, 0.85, 0.9, 0.6, 0.5, 0.95)
+KNEE_ALPHAS = (0.7, 0.9)
+AVERAGES = tuple(ExponentialMovingAverage(alpha=alpha) for alpha in ALPHAS)
+CANDIDATES = tuple(MasteryRule(average, threshold) for average in AVERAGES for threshold in PAPER_THRESHOLDS)
+FALLBACK = PAPER_THRESHOLDS.index(0.9)
+
+ENOUGH_SEEN = 30
+CONFIDENCE = 0.9
+MOSTLY_MASTER = 2 / 3
+ATTAINABLE = 1 / 2
+
+Advice = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What a site values."""
+
+    price: float = 0.005  # of one answer, in score
+    early_weight: float = EARLY_WEIGHT
+    target_accuracy: float = TARGET_ACCURACY
+    fewest_answers: int = 3
+
+
+def learners_seen(batch: Batch) -> Ints:
+    """How many real learners met each candidate rule and answered again, by group and candidate."""
+    traces = (Trace(average, batch.sequences, batch.values) for average in AVERAGES)
+    return np.hstack(
+        [
+            effort_score(trace, batch.scores, PAPER_THRESHOLDS, batch.groups, batch.group_count).scored
+            for trace in traces
+        ]
+    )
+
+
+@cache
+def _run_lengths() -> Ints:
+    return np.array([rule.run_length for rule in CANDIDATES])
+
+
+def advise(
+    forecasts: Sequence[Forecast], seen: Ints, current: MasteryRule, preferences: Preferences
+) -> Advice:
+    """`seen` is the group's row of `learners_seen`.
+
+    The first forecast is the likelier. With none, there is only the default rule to give.
+    """
+    allowed = _run_lengths() >= min(preferences.fewest_answers, _run_lengths().max())
+    covered = seen >= ENOUGH_SEEN
+    advice: Advice = {
+        "evidence": "insufficient",
+        "method": "default",
+        "best": _rule(FALLBACK, seen),
+        "offered": None,
+        "current": None,
+        "direction": None,
+        "confidence": None,
+        "fewest_answers": preferences.fewest_answers,
+        "learners_needed": max(0, ENOUGH_SEEN - int(seen[allowed].max())),
+    }
+    if not forecasts:
+        return advice
+
+    simulated = forecasts[0].likeliest
+    moments = np.concatenate([simulated.moments(average, PAPER_THRESHOLDS) for average in AVERAGES])
+    if (simulated.true_moments < HORIZON).mean() >= MOSTLY_MASTER:
+        advice["method"] = "model"
+        loss = wmad(simulated.true_moments, moments, preferences.early_weight)
+        eligible = np.ones_like(covered)
+    else:
+        advice["method"] = "knee"
+        outcomes = simulated.outcomes(moments)
+        loss = -outcomes.utility(preferences.price)[:, 0]
+        alphas = np.repeat(ALPHAS, len(PAPER_THRESHOLDS))
+        # A rule that most learners never meet gets a high score only by picking out the best of them.
+        attainable = outcomes.reached[:, 0] >= ATTAINABLE
+        eligible = _narrow(
+            (alphas >= KNEE_ALPHAS[0]) & (alphas <= KNEE_ALPHAS[1]), seen > 0, covered, attainable
+        )
+    best = _least(loss, eligible)
+    advice["best"] = _rule(best, seen)
+    if not (allowed & covered).any():
+        return advice
+
+    wanted = _least(loss, _narrow(allowed, eligible))
+    offered = _least(loss, _narrow(allowed & covered, eligible))
+    comparisons = [_compare(each, current, CANDIDATES[offered], preferences.price) for each in forecasts]
+    before, after, _ = comparisons[0]
+    confidence = min(chance for _, _, chance in comparisons)  # under every model that the answers leave open
+    if not (covered[wanted] and covered[best]):
+        advice["evidence"] = "extrapolated"
+    else:
+        advice["evidence"] = "supported" if confidence >= CONFIDENCE else "keep"
+    change = simulated.outcomes(moments[[wanted]]).questions.item() - before.questions.item()
+    return advice | {
+        "offered": _rule(offered, seen) | _figures(after, preferences),
+        "current": _described(current) | _figures(before, preferences),
+        "direction": "stricter" if change > 0 else "more_lenient" if change < 0 else None,
+        "confidence": round(confidence, 3),
+    }
+
+
+def _compare(
+    forecast: Forecast, current: MasteryRule, offered: MasteryRule, price: float
+) -> tuple[Outcomes, Outcomes, float]:
+    """What each rule would do, and the chance that the offered one has the higher utility."""
+    before, before_variants = forecast.expect(current.criterion, [current.threshold])
+    after, after_variants = forecast.expect(offered.criterion, [offered.threshold])
+    gain = (after.utility(price) - before.utility(price)).item()
+    error = standard_error(after_variants.utility(price) - before_variants.utility(price)).item()
+    return before, after, NormalDist().cdf(gain / max(error, 1e-9))
+
+
+def _narrow(choices: Bools, *wishes: Bools) -> Bools:
+    """Grant each wish that leaves a choice."""
+    for wish in wishes:
+        if (choices & wish).any():
+            choices = choices & wish
+    return choices
+
+
+def _least(loss: Floats, choices: Bools) -> int:
+    return int(np.where(choices, loss, np.inf).argmin())
+
+
+def _described(rule: MasteryRule) -> dict[str, Any]:
+    return {
+        "criterion": rule.criterion.name,
+        "params": dict(rule.criterion.params),
+        "threshold": rule.threshold,
+        "run_length": rule.run_length,
+    }
+
+
+def _rule(candidate: int, seen: Ints) -> dict[str, Any]:
+    return _described(CANDIDATES[candidate]) | {"seen": int(seen[candidate])}
+
+
+def _figures(outcomes: Outcomes, preferences: Preferences) -> dict[str, float]:
+    figures = {
+        "questions": outcomes.questions,
+        "score": outcomes.accuracy,
+        "reached": outcomes.reached,
+        "utility": outcomes.utility(preferences.price),
+    }
+    return {name: round(figure.item(), 4) for name, figure in figures.items()}

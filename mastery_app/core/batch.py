@@ -1,0 +1,130 @@
+"""The answers of several components, in an order that depends on nothing but the answers themselves."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, ranges
+from mastery_app.core.sequences import Sequences
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sequences of answers, none empty, in groups that are analysed apart. A group is usually a component."""
+
+    sequences: Sequences
+    groups: Ints  # by sequence, from 0
+    group_count: int
+    scores: Floats  # by answer, like the rest
+    values: Floats  # what the group's rule makes of the score
+    difficulties: Floats  # those that the group's rule holds
+    items: Ints  # from 0, numbered in the order of their keys
+
+    @classmethod
+    def of_scores(cls, sequences: Sequences, scores: Floats, groups: Ints | None = None) -> "Batch":
+        """Answers that are worth their score, all to one item."""
+        groups = np.zeros(len(sequences), dtype=np.int64) if groups is None else groups
+        nothing = np.zeros(len(scores))
+        return cls(
+            sequences, groups, int(groups.max(initial=0)) + 1, scores, scores, nothing, nothing.astype(int)
+        )
+
+    @cached_property
+    def answer_groups(self) -> Ints:
+        return np.repeat(self.groups, self.sequences.lengths)
+
+    @cached_property
+    def learners(self) -> Ints:
+        return np.bincount(self.groups, minlength=self.group_count)
+
+    @cached_property
+    def answers(self) -> Ints:
+        return np.bincount(self.groups, self.sequences.lengths, self.group_count).astype(np.int64)
+
+    def total(self, amounts: Floats | Bools) -> Floats:
+        """Sum something that each answer has, by group."""
+        return np.bincount(self.answer_groups, amounts, self.group_count).astype(np.float64)
+
+    def take(self, chosen: Ints | Bools, longest: int | None = None) -> "Batch":
+        """The chosen sequences, each cut to its first `longest` answers."""
+        lengths = self.sequences.lengths[chosen].clip(max=longest or np.iinfo(np.int64).max)
+        rows = ranges(self.sequences.starts[chosen], lengths)
+        scores, values, difficulties = (
+            column[rows] for column in (self.scores, self.values, self.difficulties)
+        )
+        return Batch(
+            Sequences(lengths),
+            self.groups[chosen],
+            self.group_count,
+            scores,
+            values,
+            difficulties,
+            self.items[rows],
+        )
+
+    def cut(self, longest: int) -> "Batch":
+        fits = self.sequences.lengths.max(initial=0) <= longest
+        return self if fits else self.take(np.arange(len(self.sequences)), longest)
+
+    def only(self, groups: Ints) -> "Batch":
+        """The given groups, which are ascending, numbered from 0."""
+        if len(groups) == self.group_count:
+            return self
+        part = self.take(np.isin(self.groups, groups))
+        return replace(part, groups=np.searchsorted(groups, part.groups), group_count=len(groups))
+
+    def shuffled(self) -> "Batch":
+        """Group by group, in a random order that the same answers always get, however they arrived."""
+        marks = self.sequences.position.astype(np.uint64)
+        for column in (self.scores, self.values, self.difficulties):
+            marks = _scramble(marks + np.asarray(column, dtype=np.float64).view(np.uint64))
+        # Item numbers differ from one batch to another, but their order within a group does not.
+        marks = _scramble(marks + self.item_ranks.astype(np.uint64))
+        order = np.argsort(np.add.reduceat(marks, self.sequences.starts))
+        order = order[np.argsort(self.groups[order], kind="stable")]
+        for part in np.split(order, np.cumsum(self.learners)[:-1]):
+            np.random.default_rng(0).shuffle(part)
+        return self.take(order)
+
+    @cached_property
+    def group_items(self) -> tuple[Ints, Ints, Ints]:
+        """The group and the item of each distinct pair of them, and each answer's pair."""
+        width = int(self.items.max(initial=0)) + 1
+        pairs, pair = distinct(self.answer_groups * width + self.items)
+        return pairs // width, pairs % width, pair
+
+    @property
+    def item_ranks(self) -> Ints:
+        groups, _, pair = self.group_items
+        return (np.arange(len(groups)) - np.searchsorted(groups, groups))[pair]
+
+    def pass_marks(self) -> Floats:
+        """The lowest score that a model of right and wrong takes as right, by group.
+
+        Partial scores are split at their mean, which tells better from worse however generous the grader.
+        """
+        mean = self.total(self.scores) / np.maximum(self.answers, 1)
+        better = (self.scores >= mean[self.answer_groups] - TOLERANCE) & (self.scores > TOLERANCE)
+        marks = np.ones(self.group_count)
+        partial = better & (self.scores < 1)
+        np.minimum.at(marks, self.answer_groups[partial], self.scores[partial])
+        return marks
+
+    def right_or_wrong(self, pass_marks: Floats) -> "Batch":
+        passed = self.scores >= pass_marks[self.answer_groups] - TOLERANCE
+        return replace(self, scores=passed.astype(np.float64))
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in order, and each key's place among them. Keys in a small range need no sorting."""
+    if keys.max(initial=0) > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    seen = np.bincount(keys) > 0
+    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
+
+
+def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return (bits ^ (bits >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -1,0 +1,71 @@
+"""Learners who began with the same right and wrong answers share one node of a tree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
+from mastery_app.core.batch import Batch, distinct
+
+
+@dataclass(frozen=True)
+class Prefixes:
+    """A node is a history that somebody answered after. Nodes are in order of depth, then of group."""
+
+    groups: Ints
+    depths: Ints
+    parents: Ints  # a root is its own
+    last: Ints  # 1 if the answer that led here was right
+    right: Floats  # how many of the next answers were
+    wrong: Floats
+
+    @classmethod
+    def of(cls, batch: Batch) -> tuple["Prefixes", Ints]:
+        """The tree, and the node at which each answer was given."""
+        sequences = batch.sequences
+        correct = batch.scores[sequences.step_order].astype(np.int64)
+        roots, place = distinct(batch.groups[sequences.longest_first])
+        groups, parents, last = [roots], [np.arange(len(roots))], [np.zeros_like(roots)]
+        nodes, first = np.empty(len(correct), dtype=np.int64), 0
+        for step, going in zip(sequences.steps, [*sequences.widths[1:], 0], strict=False):
+            nodes[step] = first + place
+            branches, place = distinct(2 * place[:going] + correct[step][:going])
+            parents.append(first + (branches >> 1))
+            last.append(branches & 1)
+            first += len(groups[-1])
+            groups.append(groups[-1][branches >> 1])
+        right = np.bincount(nodes, correct, first).astype(np.float64)
+        tree = cls(
+            groups=np.concatenate(groups),
+            depths=np.repeat(np.arange(len(groups)), [len(level) for level in groups]),
+            parents=np.concatenate(parents),
+            last=np.concatenate(last),
+            right=right,
+            wrong=np.bincount(nodes, minlength=first) - right,
+        )
+        by_answer = np.empty_like(nodes)
+        by_answer[sequences.step_order] = nodes
+        return tree, by_answer
+
+    def keep(self, kept: Bools) -> "Prefixes":
+        """A smaller tree. The parents of kept nodes must be among them."""
+        rows = np.flatnonzero(kept)
+        parents = (np.cumsum(kept) - 1)[self.parents[rows]]
+        return Prefixes(
+            self.groups[rows], self.depths[rows], parents, self.last[rows], self.right[rows], self.wrong[rows]
+        )
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        ends = np.cumsum(np.bincount(self.depths, minlength=1)).tolist()
+        return [slice(*bounds) for bounds in zip([0, *ends], ends, strict=False)]
+
+    @cached_property
+    def runs(self) -> Ints:
+        return np.flatnonzero(run_starts(self.depths, self.groups))
+
+    def total(self, amounts: Floats, group_count: int) -> Floats:
+        """Sum over each group's nodes."""
+        sums = np.add.reduceat(amounts, self.runs)
+        return np.bincount(self.groups[self.runs], sums, group_count).astype(np.float64)
