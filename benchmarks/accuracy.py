@@ -4,20 +4,20 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.answer_logs import LOGS, as_batch, read_log
+from benchmarks.answer_logs import LOGS, as_sample, read_log
 from mastery_app.core.advice import MOSTLY_MASTER, Preferences
-from mastery_app.core.analysis import Analysis, Findings
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import grid_search
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.experiments import AVERAGES
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.core.simulation import (
     HORIZON,
@@ -28,6 +28,7 @@ from mastery_app.core.simulation import (
     LogisticLearners,
     simulate,
 )
+from mastery_app.core.study import Findings, Study
 
 DEFAULT = MasteryRule(ExponentialMovingAverage(alpha=0.7), 0.9)
 FIVE_IN_A_ROW = MasteryRule(ConsecutiveCorrect(), 5)
@@ -60,17 +61,17 @@ def random_scenarios(count: int, seed: int) -> list[Learners]:
     ]
 
 
-def analyse(batch: Batch) -> Iterator[Findings]:
-    keys = [str(item) for item in range(batch.items.max() + 1)]
-    analysis = Analysis(batch, [DEFAULT] * batch.group_count, keys, Preferences())
-    return (analysis.of(group) for group in range(batch.group_count))
+def analyse(sample: Sample) -> Iterator[Findings]:
+    keys = [str(item) for item in range(sample.items.max() + 1)]
+    study = Study(sample, [DEFAULT] * sample.group_count, keys, Preferences())
+    return (study.of(group) for group in range(sample.group_count))
 
 
-def batch_of(cohorts: Sequence[Cohort]) -> Batch:
+def sample_of(cohorts: Sequence[Cohort]) -> Sample:
     lengths = [cohort.lengths for cohort in cohorts]
     scores = np.concatenate([cohort.observed()[1] for cohort in cohorts])
     groups = np.repeat(np.arange(len(cohorts)), [len(each) for each in lengths])
-    return Batch.of_scores(Sequences(np.concatenate(lengths)), scores, groups)
+    return Sample.of_scores(Sequences(np.concatenate(lengths)), scores, groups)
 
 
 def regrets(scenario: Learners, seeds: Sequence[int], truth_learners: int = 50_000) -> dict[str, float]:
@@ -80,8 +81,8 @@ def regrets(scenario: Learners, seeds: Sequence[int], truth_learners: int = 50_0
     found = {"default rule": regret[0.7, 0.9]}
     for name, (learners, stop_at) in CLASSES.items():
         cohorts = [simulate(scenario, learners, seed=seed, stop_at=stop_at) for seed in seeds]
-        advised = [findings.advice()["best"] for findings in analyse(batch_of(cohorts))]
-        found[name] = np.mean([regret[rule["params"]["alpha"], rule["threshold"]] for rule in advised])
+        advised = [findings.advice()["best"] for findings in analyse(sample_of(cohorts))]
+        found[name] = fmean(regret[rule["params"]["alpha"], rule["threshold"]] for rule in advised)
     return found
 
 
@@ -91,7 +92,7 @@ def curve_errors(scenario: Learners, seeds: Sequence[int], truth_learners: int =
     truth = effort_score(Trace(DEFAULT.criterion, sequences, scores), scores, CURVE_THRESHOLDS)
     cohorts = [simulate(scenario, 1000, seed=seed, stop_at=FIVE_IN_A_ROW, dropout=0.03) for seed in seeds]
     curves = [
-        pd.DataFrame(findings.curve()["points"], dtype=float) for findings in analyse(batch_of(cohorts))
+        pd.DataFrame(findings.curve()["points"], dtype=float) for findings in analyse(sample_of(cohorts))
     ]
     points = pd.concat([curve[curve["threshold"].isin(CURVE_THRESHOLDS)] for curve in curves])
     errors = {}
@@ -108,13 +109,13 @@ def curve_errors(scenario: Learners, seeds: Sequence[int], truth_learners: int =
 
 
 def grades(log: pd.DataFrame) -> list[dict[str, Any]]:
-    return [findings.advice() for findings in analyse(as_batch(log, log["skill_id"].max() + 1))]
+    return [findings.advice() for findings in analyse(as_sample(log, log["skill_id"].max() + 1))]
 
 
 def split_half(log: pd.DataFrame, seed: int) -> list[bool]:
     """For each `supported` advice from half of the learners: does it beat the default on the other half?"""
     first = np.random.default_rng(seed).permutation(log["user_id"].max() + 1)[log["user_id"]] % 2 == 0
-    halves = [analyse(as_batch(log[side], log["skill_id"].max() + 1)) for side in (first, ~first)]
+    halves = [analyse(as_sample(log[side], log["skill_id"].max() + 1)) for side in (first, ~first)]
     return [
         _utility(other, advice["offered"]) > _utility(other, advice["current"])
         for pair in zip(*halves, strict=True)

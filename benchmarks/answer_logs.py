@@ -1,11 +1,11 @@
-"""Public answer logs as batches, read without the database."""
+"""Public answer logs as samples, read without the database."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from mastery_app.core.batch import Batch
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences
 
 LOGS = ("assistments09", "statics", "assistments2009-two-skills")
@@ -21,8 +21,8 @@ def read_log(folder: Path, name: str, parts: tuple[str, ...] = ("train", "test")
     )
 
 
-def as_batch(log: pd.DataFrame, skills: int) -> Batch:
+def as_sample(log: pd.DataFrame, skills: int) -> Sample:
     order = np.lexsort([log["user_id"], log["skill_id"]])
     users, groups, items = (log[name].to_numpy()[order] for name in ("user_id", "skill_id", "item_id"))
     sequences, scores = Sequences.grouped_by(groups, users), log["correct"].to_numpy(float)[order]
-    return Batch(sequences, groups[sequences.starts], skills, scores, scores, np.zeros(len(scores)), items)
+    return Sample(sequences, groups[sequences.starts], skills, scores, scores, np.zeros(len(scores)), items)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from mastery_app.core.arrays import Bools, Floats, Ints
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.forecast import Forecast, Outcomes, standard_error
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Trace
 from mastery_app.core.simulation import HORIZON, TARGET_ACCURACY
 
@@ -43,15 +43,11 @@ class Preferences:
     fewest_answers: int = 3
 
 
-def learners_seen(batch: Batch) -> Ints:
-    """How many real learners met each candidate rule and answered again, by group and candidate."""
-    traces = (Trace(average, batch.sequences, batch.values) for average in AVERAGES)
-    return np.hstack(
-        [
-            effort_score(trace, batch.scores, PAPER_THRESHOLDS, batch.groups, batch.group_count).scored
-            for trace in traces
-        ]
-    )
+def learners_seen(sample: Sample, groups: Ints, group_count: int) -> Ints:
+    """How many sequences met each candidate rule and went on, with a row for each of their groups."""
+    traces = (Trace(average, sample.sequences, sample.values) for average in AVERAGES)
+    curves = (effort_score(trace, sample.scores, PAPER_THRESHOLDS, groups, group_count) for trace in traces)
+    return np.hstack([curve.scored for curve in curves])
 
 
 @cache

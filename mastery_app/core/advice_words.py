@@ -111,6 +111,11 @@ def basis(advice: Stored) -> str:
     ) % {"seen": seen, "chance": percent(min(max(round(advice["confidence"], 2), 0.01), 0.99))}
 
 
+def in_full(advice: Stored) -> str:
+    effect = "" if advice["evidence"] == "keep" else consequence(advice)
+    return " ".join(filter(None, [headline(advice), effect, basis(advice)]))
+
+
 def too_little_to_fit(fits: Stored) -> str:
     """Why a component has no fitted models; empty where it has them."""
     needed = fits["learners_needed"]

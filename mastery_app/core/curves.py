@@ -8,11 +8,11 @@ import numpy as np
 
 from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Floats
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.forecast import Forecast, standard_error
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Trace
 
 RESAMPLES = 400
@@ -23,7 +23,7 @@ Z_95 = 1.96
 LIMITS = {"effort": (1, np.inf), "score": (0, 1)}
 
 
-def curve(answers: Batch, rule: MasteryRule, forecasts: Sequence[Forecast], price: float) -> dict[str, Any]:
+def curve(answers: Sample, rule: MasteryRule, forecasts: Sequence[Forecast], price: float) -> dict[str, Any]:
     """`answers` is one shuffled group. The rule's own threshold is always a point."""
     grid = [
         each for each in rule.criterion.threshold_grid() if not np.isclose(each, rule.threshold, 0, 1e-12)
@@ -56,7 +56,7 @@ def _resample_weights() -> Floats:
     return np.random.default_rng(0).exponential(size=(RESAMPLES, LOTS))
 
 
-def _observed(answers: Batch, criterion: Criterion, thresholds: Floats) -> dict[str, Any]:
+def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict[str, Any]:
     trace = Trace(criterion, answers.sequences, answers.values, answers.difficulties)
     lots = effort_score(trace, answers.scores, thresholds, np.arange(len(answers.sequences)) % LOTS, LOTS)
     columns: dict[str, Any] = {"reached": lots.reached.sum(axis=0), "scored": lots.scored.sum(axis=0)}

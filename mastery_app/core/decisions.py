@@ -41,6 +41,8 @@ def declared_moments(
         for value, difficulty, row in zip(block, hardness, peaks, strict=True):
             state = criterion.step(state, value, difficulty)
             peak = np.maximum(peak, criterion.estimate(state), out=row)
+        if not np.isfinite(peak).all():
+            raise ArithmeticError(f"{criterion!r} gave an estimate that is not a finite number.")
         for threshold, found in zip(thresholds, moments, strict=True):
             found[columns] = (peaks < threshold - TOLERANCE).view(np.uint8).sum(axis=0, dtype=counter)
     return moments

@@ -145,13 +145,14 @@ def figure3(setup: Setup) -> Iterator[Row]:
     for name, scenario in setup.chosen("L").items():
         sequences, scores = simulate(scenario, setup.tuning_learners, seed=setup.seed).observed()
         curve = effort_score(Trace(criterion, sequences, scores), scores, criterion.threshold_grid())
-        for column in np.flatnonzero(curve.scored[0]):
+        columns = (curve.reached[0].tolist(), curve.effort[0].tolist(), curve.score[0].tolist())
+        for run, reached, effort, score in zip(criterion.threshold_grid(), *columns, strict=True):
             yield {
                 "scenario": name,
-                "n": int(curve.thresholds[column]),
-                "reached": int(curve.reached[0, column]),
-                "effort": float(curve.effort[0, column]),
-                "score": float(curve.score[0, column]),
+                "n": run,
+                "reached": reached,
+                "effort": None if np.isnan(effort) else effort,
+                "score": None if np.isnan(score) else score,
             }
 
 

@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Floats
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.decisions import Moments, declared_moments
 from mastery_app.core.effort_score import FOLLOW_UP
 from mastery_app.core.fitting.models import REACH, Population
+from mastery_app.core.sample import Sample
 from mastery_app.core.simulation import HORIZON, Learners, Luck
 
 LEARNERS = 2048
@@ -50,7 +50,7 @@ class SimulatedClass:
     """
 
     def __init__(
-        self, scenarios: Sequence[Learners], learners: int, real: Batch, pass_mark: float, target: float
+        self, scenarios: Sequence[Learners], learners: int, real: Sample, pass_mark: float, target: float
     ) -> None:
         luck, picks = _even_luck(learners)
         paths = [scenario.paths(luck, target) for scenario in scenarios]
@@ -108,7 +108,7 @@ class SimulatedClass:
 class Forecast:
     """`likeliest` follows the fit, and `variants` the edges of its uncertainty."""
 
-    def __init__(self, population: Population, real: Batch, target: float) -> None:
+    def __init__(self, population: Population, real: Sample, target: float) -> None:
         self.model = population.learners.name
         self.likeliest = SimulatedClass([population.learners], LEARNERS, real, population.pass_mark, target)
         self.variants = SimulatedClass(

@@ -7,7 +7,8 @@ import numpy as np
 
 from mastery_app.core.arrays import Bools, Floats, Ints, sigmoid
 from mastery_app.core.criteria import KnowledgeTracing
-from mastery_app.core.i18n import gettext_noop
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.i18n import gettext, gettext_noop
 from mastery_app.core.parameters import Backend, Number
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Sequences, Trace
@@ -98,6 +99,29 @@ SCENARIOS: dict[str, Learners] = {
     "L5": LogisticLearners(skill=-2.0, skill_spread=1.3, gain=0.45, gain_spread=0.15),
     "L6": LogisticLearners(skill=-0.7, skill_spread=1.5, gain=0.6, gain_spread=0.3),
 }
+
+
+def read_scenario(text: str) -> tuple[str, Learners]:
+    """Read `B2` or `bkt:init=0.2,learn=0.1`. Either may follow a name of its own, as in `fractions=B2`."""
+    head, _, settings = text.partition(":")
+    name, _, kind = (part.strip() for part in head.rpartition("="))
+    kinds = {each.name: each for each in (BktLearners, LogisticLearners)}
+    if kind.upper() in SCENARIOS and not settings:
+        return name or kind.upper(), SCENARIOS[kind.upper()]
+    if kind.lower() not in kinds:
+        problem = gettext(
+            "Expected one of %(known)s, or bkt:NAME=VALUE,… or logistic:NAME=VALUE,…, not %(text).80r."
+        )
+        raise InvalidInputError({"scenario": problem % {"known": ", ".join(SCENARIOS), "text": text}})
+    try:
+        pairs = (pair.split("=") for pair in settings.split(",") if settings)
+        params = {key.strip(): float(value) for key, value in pairs}
+    except ValueError:
+        problem = gettext(
+            "Expected NAME=NUMBER pairs with decimal points and commas between them, not %.80r."
+        )
+        raise InvalidInputError({"scenario": problem % settings}) from None
+    return name or text, kinds[kind.lower()](**params)
 
 
 @dataclass(frozen=True)

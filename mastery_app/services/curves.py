@@ -1,44 +1,59 @@
-"""Each component's effort-score curve."""
+"""Each night's effort-score curves, with the fits and the advice that rest on the same simulations."""
 
+import logging
 from typing import Any
 
-import numpy as np
-
-from mastery_app.core.effort_score import effort_score
 from mastery_app.models import Course
-from mastery_app.services import reports
+from mastery_app.services import advice, pending, reports
 from mastery_app.services.analyses import Analysis, Batch
 from mastery_app.services.steps import Output
 from mastery_app.services.tables import Table
 
-_PER_THRESHOLD = ("reached", "scored", "effort", "score")
+logger = logging.getLogger(__name__)
+
+_MEANS = ("effort", "score", "effort_corrected", "score_corrected")
+_PER_THRESHOLD = (
+    "reached",
+    "scored",
+    *_MEANS,
+    *(f"{mean}_{end}" for mean in _MEANS for end in ("low", "high")),
+    "reached_corrected",
+    "utility",
+    "thin",
+)
 
 
 class CurveAnalysis(Analysis):
+    """Stores "curve", "models" and "advice" by component id, and "pooled_advice" for the course."""
+
     def analyse(self, batch: Batch) -> Output:
-        found: dict[int, Any] = {}
-        for components, practice in batch.groups:
-            answers, rule = practice.answers, practice.rule
-            ids = sorted(component.pk for component in components)
-            groups = np.searchsorted(ids, answers.component[answers.sequences.starts])
-            thresholds = [*rule.criterion.threshold_grid(), rule.threshold]
-            curves = effort_score(practice.trace, answers.score, thresholds, groups, len(ids))
-            for row, pk in enumerate(ids):
-                found[pk] = {"thresholds": curves.thresholds, "learners": curves.learners[row]} | {
-                    name: getattr(curves, name)[row] for name in _PER_THRESHOLD
-                }
-        return Output({"curve": found})
+        if not batch.groups:
+            return Output()
+        components, study = advice.study_of(batch)
+        sections: dict[str, dict[int, Any]] = {}
+        for group, component in enumerate(components):
+            findings = study.of(group)
+            try:
+                found = {"curve": findings.curve(), "models": findings.models(), "advice": findings.advice()}
+            except Exception as error:  # a third party's criterion may fail on simulated answers alone
+                logger.exception("The rule of %r in course %r failed.", component.key, self.course.key)
+                found = {"failure": pending.describe_error(error)}  # type: ignore[dict-item]
+            for name, data in found.items():
+                sections.setdefault(name, {})[component.pk] = data
+        return Output(sections)
+
+    def combine(self, sections: reports.Sections) -> Output:
+        pooled = advice.pooled(self.course, sections.all("advice"))
+        return Output({"pooled_advice": {"": pooled}} if pooled else {})
 
 
 def effort_score_table(course: Course) -> Table:
-    curves = reports.require(course).all("curve")
     rows = [
-        (component.key, threshold, curve["learners"], *(curve[name][column] for name in _PER_THRESHOLD))
-        for component in course.components.order_by("pk")
-        if (curve := curves.get(str(component.pk)))
-        for column, threshold in enumerate(curve["thresholds"])
+        (component.key, point["threshold"], curve["learners"], *(point[name] for name in _PER_THRESHOLD))
+        for component, curve in advice.by_component(course, reports.require(course).all("curve"))
+        for point in curve["points"]
     ]
     return Table(("component", "threshold", "learners", *_PER_THRESHOLD), rows)
 
 
-TABLES = {"effort-score": effort_score_table}
+TABLES = {"effort-score": effort_score_table, **advice.TABLES}

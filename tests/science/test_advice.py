@@ -9,28 +9,28 @@ from benchmarks.accuracy import (
     DEFAULT,
     FIVE_IN_A_ROW,
     analyse,
-    batch_of,
     curve_errors,
     random_scenarios,
     regrets,
+    sample_of,
 )
 from mastery_app.core import advice_words
 from mastery_app.core.advice import Preferences
-from mastery_app.core.analysis import Analysis
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import ConsecutiveCorrect, Criterion, Elo, ExponentialMovingAverage
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.core.simulation import SCENARIOS, LogisticLearners, simulate
+from mastery_app.core.study import Study
 
 
-def findings(batch, rule=DEFAULT, **preferences):
-    return Analysis(batch, [rule], ["item"], Preferences(**preferences)).of(0)
+def findings(sample, rule=DEFAULT, **preferences):
+    return Study(sample, [rule], ["item"], Preferences(**preferences)).of(0)
 
 
 def simulated(name, learners=1000, **options):
-    return batch_of([simulate(SCENARIOS[name], learners, **options)])
+    return sample_of([simulate(SCENARIOS[name], learners, **options)])
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,9 @@ def test_the_corrected_curve_undoes_attrition():
 def test_the_bootstrap_band_is_as_wide_as_classes_differ():
     curves = [
         each.curve()
-        for each in analyse(batch_of([simulate(SCENARIOS["B2"], 300, seed=n, answers=20) for n in range(40)]))
+        for each in analyse(
+            sample_of([simulate(SCENARIOS["B2"], 300, seed=n, answers=20) for n in range(40)])
+        )
     ]
     points = pd.DataFrame(
         [point for curve in curves for point in curve["points"] if point["threshold"] == 0.8]
@@ -68,7 +70,7 @@ def test_the_bootstrap_band_is_as_wide_as_classes_differ():
 
 def test_the_worked_example_and_where_the_data_thins_out():
     scores = np.array([int(mark) for mark in "1101" + "011111101" + "1010" + "11"], dtype=float)
-    found = findings(Batch.of_scores(Sequences([4, 9, 4, 2]), scores), MasteryRule(ConsecutiveCorrect(), 2))
+    found = findings(Sample.of_scores(Sequences([4, 9, 4, 2]), scores), MasteryRule(ConsecutiveCorrect(), 2))
     curve = found.curve()
     point = curve["points"][1]
     assert [point[name] for name in ("reached", "scored", "effort", "score")] == pytest.approx(
@@ -87,12 +89,12 @@ def test_the_worked_example_and_where_the_data_thins_out():
 def test_results_depend_on_neither_order_nor_ids_nor_company():
     rng = np.random.default_rng(0)
     cohorts = [simulate(SCENARIOS[name], 150, dropout=0.05) for name in ("B1", "L4", "L2")]
-    company = batch_of(cohorts)
+    company = sample_of(cohorts)
     company = replace(company, items=rng.integers(0, 9, len(company.scores)) + 9 * company.answer_groups)
     keys = [f"q{number:02}" for number in range(27)]
     alone = company.only(np.array([1])).take(rng.permutation(150))
-    one = Analysis(company, [DEFAULT] * 3, keys, Preferences()).of(1)
-    other = Analysis(replace(alone, items=alone.items - 9), [DEFAULT], keys[9:], Preferences()).of(0)
+    one = Study(company, [DEFAULT] * 3, keys, Preferences()).of(1)
+    other = Study(replace(alone, items=alone.items - 9), [DEFAULT], keys[9:], Preferences()).of(0)
     assert (one.advice(), one.models(), one.curve()) == (other.advice(), other.models(), other.curve())
 
 
@@ -114,17 +116,17 @@ class Total(Criterion):
 )
 def test_without_attrition_the_corrected_curve_is_the_raw_one(rule):
     """With partial credit, values that differ from the scores, and item difficulties."""
-    rng, batch = np.random.default_rng(0), simulated("L3", 4000)
-    size = len(batch.scores)
-    scores = np.where(batch.scores, rng.choice([0.9, 1], size), rng.choice([0, 0.3], size))
-    batch = replace(
-        batch,
+    rng, sample = np.random.default_rng(0), simulated("L3", 4000)
+    size = len(sample.scores)
+    scores = np.where(sample.scores, rng.choice([0.9, 1], size), rng.choice([0, 0.3], size))
+    sample = replace(
+        sample,
         scores=scores,
         values=scores * rng.choice([0.8, 1, 1], size),
         difficulties=rng.normal(1, 1, size),
     )
     point = next(
-        each for each in findings(batch, rule).curve()["points"] if each["threshold"] == rule.threshold
+        each for each in findings(sample, rule).curve()["points"] if each["threshold"] == rule.threshold
     )
     assert point["effort_corrected"] == pytest.approx(point["effort"], rel=0.04)
     assert point["score_corrected"] == pytest.approx(point["score"], abs=0.01)
@@ -132,16 +134,16 @@ def test_without_attrition_the_corrected_curve_is_the_raw_one(rule):
 
 
 def test_a_rule_that_is_far_too_strict_gets_supported_advice():
-    batch = simulated("B3")
-    advice = findings(batch).advice()
+    sample = simulated("B3")
+    advice = findings(sample).advice()
     offered = advice["offered"]
     assert (advice["evidence"], advice["method"], advice["direction"]) == (
         "supported",
         "model",
         "more_lenient",
     )
-    trace = Trace(ExponentialMovingAverage(**offered["params"]), batch.sequences, batch.scores)
-    assert offered["seen"] == effort_score(trace, batch.scores, [offered["threshold"]]).scored.item()
+    trace = Trace(ExponentialMovingAverage(**offered["params"]), sample.sequences, sample.scores)
+    assert offered["seen"] == effort_score(trace, sample.scores, [offered["threshold"]]).scored.item()
     assert (
         advice_words.headline(advice)
         == "Change to a rule that takes 3 correct answers in a row from scratch."
@@ -184,13 +186,13 @@ def test_the_floor_holds_for_the_offer_unless_it_is_lowered():
 
 
 def test_where_few_truly_master_the_knee_stays_within_reach_and_follows_the_price():
-    batch = batch_of([simulate(LogisticLearners(skill=0, skill_spread=1, gain=0.02), 1000)])
-    cheap, dear = (findings(batch, price=price).advice() for price in (0.0001, 0.05))
+    sample = sample_of([simulate(LogisticLearners(skill=0, skill_spread=1, gain=0.02), 1000)])
+    cheap, dear = (findings(sample, price=price).advice() for price in (0.0001, 0.05))
     assert cheap["method"] == "knee"
     assert cheap["offered"]["questions"] > dear["offered"]["questions"]
     assert cheap["offered"]["reached"] >= 0.5
     assert "of learners would reach mastery" in advice_words.consequence(dear)
-    assert findings(batch, target_accuracy=0.6).advice()["method"] == "model"
+    assert findings(sample, target_accuracy=0.6).advice()["method"] == "model"
 
 
 def test_a_heavier_weight_gives_stricter_advice():
@@ -203,7 +205,7 @@ def test_a_heavier_weight_gives_stricter_advice():
     "rule", [DEFAULT, MasteryRule(ConsecutiveCorrect(), 100)], ids=["default", "unreachable"]
 )
 def test_awkward_classes_give_plain_json_and_words(row, rule):
-    found = findings(Batch.of_scores(Sequences([len(row)] * 60), np.array(row * 60, dtype=float)), rule)
+    found = findings(Sample.of_scores(Sequences([len(row)] * 60), np.array(row * 60, dtype=float)), rule)
     stored = json.loads(json.dumps([found.curve(), found.models(), found.advice()], allow_nan=False))
     assert advice_words.headline(stored[2]).endswith(".")
     assert advice_words.basis(stored[2]).endswith(".")

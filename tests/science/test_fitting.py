@@ -6,10 +6,9 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import mannwhitneyu
 
-from benchmarks.accuracy import FIVE_IN_A_ROW, batch_of
+from benchmarks.accuracy import FIVE_IN_A_ROW, sample_of
 from mastery_app.core.advice_words import too_little_to_fit
 from mastery_app.core.arrays import sigmoid
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import Elo, KnowledgeTracing, PerformanceFactors
 from mastery_app.core.fitting import bkt, elo, logistic
 from mastery_app.core.fitting.models import fit_models
@@ -17,6 +16,7 @@ from mastery_app.core.fitting.optimise import BOUND
 from mastery_app.core.fitting.prefixes import Prefixes
 from mastery_app.core.fitting.quality import quality
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.core.simulation import SCENARIOS, BktLearners, simulate
 
@@ -24,11 +24,11 @@ CRITERIA = {"bkt": KnowledgeTracing, "pfa": PerformanceFactors, "elo": Elo}
 
 
 def from_rows(rows):
-    return Batch.of_scores(Sequences([len(row) for row in rows]), np.concatenate(rows).astype(float))
+    return Sample.of_scores(Sequences([len(row) for row in rows]), np.concatenate(rows).astype(float))
 
 
-def fitted(batch, **options):
-    (fit,) = fit_models(batch.shuffled(), [f"q{item}" for item in range(50)], **options)
+def fitted(sample, **options):
+    (fit,) = fit_models(sample.shuffled(), [f"q{item}" for item in range(50)], **options)
     return fit, {model["model"]: model for model in fit.models}
 
 
@@ -56,11 +56,11 @@ def test_bkt_reaches_the_maximum_that_a_general_optimiser_finds():
 def test_the_prefix_tree_predicts_as_a_plain_loop_does():
     rng = np.random.default_rng(1)
     rows = [rng.random(rng.integers(1, 12)) < 0.6 for _ in range(80)]
-    batch, parameters = from_rows(rows), [0.3, 0.2, 0.1, 0.25, 0.05]
-    tree, nodes = Prefixes.of(batch)
+    sample, parameters = from_rows(rows), [0.3, 0.2, 0.1, 0.25, 0.05]
+    tree, nodes = Prefixes.of(sample)
     chances = bkt.predict(tree, np.array([parameters]))[nodes]
-    assert len(tree.groups) < len(batch.scores)
-    assert np.log(abs(1 - batch.scores - chances)).sum() == pytest.approx(
+    assert len(tree.groups) < len(sample.scores)
+    assert np.log(abs(1 - sample.scores - chances)).sum() == pytest.approx(
         plain_bkt_likelihood(rows, *parameters)
     )
 
@@ -69,16 +69,16 @@ def test_the_prefix_tree_predicts_as_a_plain_loop_does():
 @pytest.mark.parametrize("name", ["B2", "B4", "L3", "L5"])
 def test_a_scenario_is_recovered_whether_or_not_learners_stop(name, stop_at):
     scenario = SCENARIOS[name]
-    fit, _ = fitted(batch_of([simulate(scenario, 3000, stop_at=stop_at)]))
+    fit, _ = fitted(sample_of([simulate(scenario, 3000, stop_at=stop_at)]))
     (population,) = fit.populations
     assert population.learners.params == pytest.approx(scenario.params, abs=0.03, rel=0.1)
 
 
 def test_forgetting_is_fitted_on_request():
     scenario = BktLearners(init=0.3, learn=0.2, slip=0.08, guess=0.2, forget=0.1)
-    batch = batch_of([simulate(scenario, 2000)])
-    assert "bkt_forgetting" not in fitted(batch)[1]
-    _, models = fitted(batch, forgetting=True)
+    sample = sample_of([simulate(scenario, 2000)])
+    assert "bkt_forgetting" not in fitted(sample)[1]
+    _, models = fitted(sample, forgetting=True)
     assert models["bkt_forgetting"]["params"] == pytest.approx(scenario.params | {"pass_mark": 1}, abs=0.03)
     assert models["bkt_forgetting"]["held_out"]["rmse"] < models["bkt"]["held_out"]["rmse"]
 
@@ -98,8 +98,8 @@ def test_elo_finds_the_hard_items(guess):
     hardness, items = np.linspace(-1.5, 1.5, 20), rng.integers(0, 20, 15_000)
     chances = guess + (1 - guess) * sigmoid(np.repeat(rng.normal(0.8, 1, 1000), 15) - hardness[items])
     scores = (rng.random(15_000) < chances).astype(float)
-    batch = Batch(Sequences([15] * 1000), np.zeros(1000, int), 1, scores, scores, 0 * scores, items)
-    _, models = fitted(batch, guesses=np.array([guess]))
+    sample = Sample(Sequences([15] * 1000), np.zeros(1000, int), 1, scores, scores, 0 * scores, items)
+    _, models = fitted(sample, guesses=np.array([guess]))
     found = [models["elo"]["difficulties"][f"q{item}"] for item in range(20)]
     assert found == pytest.approx(hardness, abs=0.4)
     assert models["elo"]["params"]["start"] == pytest.approx(0.8, abs=0.25)
@@ -107,20 +107,22 @@ def test_elo_finds_the_hard_items(guess):
 
 
 def test_the_fitted_elo_predicts_as_the_criterion_does():
-    batch = from_rows([[1, 0, 1, 1], [0, 0, 1]])
+    sample = from_rows([[1, 0, 1, 1], [0, 0, 1]])
     ratings = elo.Ratings(np.array([0.5]), np.array([0.4]), np.array([0.2]), np.zeros(1))
-    after = Trace(Elo(start=0.5, step=0.4, guess=0.2), batch.sequences, batch.scores).estimates
-    assert elo.predict(batch, batch.items, ratings)[[1, 2, 3, 5, 6]] == pytest.approx(after[[0, 1, 2, 4, 5]])
+    after = Trace(Elo(start=0.5, step=0.4, guess=0.2), sample.sequences, sample.scores).estimates
+    assert elo.predict(sample, sample.items, ratings)[[1, 2, 3, 5, 6]] == pytest.approx(
+        after[[0, 1, 2, 4, 5]]
+    )
 
 
 def test_the_logistic_likelihood_matches_simulation():
     scenario, rows = SCENARIOS["L5"], [[0, 0, 1, 0, 1], [1, 1, 1, 1, 1], [0, 0, 0, 0, 0]]
-    batch, parameters = from_rows(rows), np.array([list(scenario.params.values())])
+    sample, parameters = from_rows(rows), np.array([list(scenario.params.values())])
     drawn = simulate(scenario, 400_000, answers=5).correct
-    found = np.exp(logistic.log_likelihoods(batch, parameters))
+    found = np.exp(logistic.log_likelihoods(sample, parameters))
     assert found == pytest.approx([(drawn == row).all(axis=1).mean() for row in rows], rel=0.04)
-    tree, nodes = Prefixes.of(batch)
-    stepwise = abs(1 - batch.scores - logistic.predict(tree, parameters)[nodes])
+    tree, nodes = Prefixes.of(sample)
+    stepwise = abs(1 - sample.scores - logistic.predict(tree, parameters)[nodes])
     assert stepwise.reshape(3, 5).prod(axis=1) == pytest.approx(found)
 
 
@@ -173,8 +175,8 @@ def test_quality_matches_the_plain_definitions():
     rng = np.random.default_rng(0)
     chances = rng.uniform(0.01, 0.99, 600).round(2)
     right = rng.random(600) < chances
-    batch = Batch.of_scores(Sequences([200, 400]), right.astype(float), np.array([0, 2]))
-    _, empty, found = quality(batch, chances)
+    sample = Sample.of_scores(Sequences([200, 400]), right.astype(float), np.array([0, 2]))
+    _, empty, found = quality(sample, chances)
     chances, right = chances[200:], right[200:]
     assert empty is None
     pairs = right.sum() * (~right).sum()

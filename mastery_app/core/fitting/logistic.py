@@ -3,9 +3,9 @@
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
-from mastery_app.core.batch import Batch, distinct
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.fitting.prefixes import Prefixes
+from mastery_app.core.sample import Sample, distinct
 
 NAMES = ("skill", "skill_spread", "gain", "gain_spread")
 GAIN_UNIT = 0.2
@@ -45,13 +45,13 @@ def _logits(parameters: Floats, answers: int) -> tuple[Floats, Floats, Floats]:
     return skill, gain, skill + np.arange(answers)[:, None] * gain
 
 
-def fit(batch: Batch) -> Optimum:
-    return refit(batch, np.tile(START, (batch.group_count, 1)))
+def fit(sample: Sample) -> Optimum:
+    return refit(sample, np.tile(START, (sample.group_count, 1)))
 
 
-def refit(batch: Batch, start: Floats) -> Optimum:
+def refit(sample: Sample, start: Floats) -> Optimum:
     """Climb from an earlier fit. The sequences must be short: some hundred answers at most."""
-    tallies, _ = _tallies(batch)
+    tallies, _ = _tallies(sample)
 
     def likelihood(parameters: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
         found = [
@@ -64,32 +64,32 @@ def refit(batch: Batch, start: Floats) -> Optimum:
     return maximise(likelihood, SPACE, start)
 
 
-def log_likelihoods(batch: Batch, parameters: Floats) -> Floats:
+def log_likelihoods(sample: Sample, parameters: Floats) -> Floats:
     """By sequence."""
-    tallies, place = _tallies(batch)
+    tallies, place = _tallies(sample)
     return np.concatenate([_Posterior(*pair).heights for pair in zip(parameters, tallies, strict=True)])[
         place
     ]
 
 
-def _tallies(batch: Batch) -> tuple[list[Floats], Ints]:
+def _tallies(sample: Sample) -> tuple[list[Floats], Ints]:
     """All that the model needs of a sequence, with how many share it, as four rows for each group.
 
     That is its length, its number of right answers and the sum of their positions. Also gives each
     sequence's column.
     """
-    sequences = batch.sequences
+    sequences = sample.sequences
     columns = [
-        batch.groups,
+        sample.groups,
         sequences.lengths,
-        np.add.reduceat(batch.scores, sequences.starts).astype(np.int64),
-        np.add.reduceat(batch.scores * sequences.position, sequences.starts).astype(np.int64),
+        np.add.reduceat(sample.scores, sequences.starts).astype(np.int64),
+        np.add.reduceat(sample.scores * sequences.position, sequences.starts).astype(np.int64),
     ]
     shape = [column.max() + 1 for column in columns]
     keys, place = distinct(np.ravel_multi_index(columns, shape))
     groups, *rest = np.unravel_index(keys, shape)
     table = np.array([*rest, np.bincount(place)], dtype=np.float64)
-    return np.split(table, np.searchsorted(groups, np.arange(1, batch.group_count)), axis=1), place
+    return np.split(table, np.searchsorted(groups, np.arange(1, sample.group_count)), axis=1), place
 
 
 class _Posterior:

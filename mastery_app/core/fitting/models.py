@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from mastery_app.core.arrays import Floats, ranges
-from mastery_app.core.batch import Batch
 from mastery_app.core.fitting import bkt, elo, logistic, pfa
 from mastery_app.core.fitting.optimise import BOUND, Optimum
 from mastery_app.core.fitting.prefixes import Prefixes
 from mastery_app.core.fitting.quality import quality
+from mastery_app.core.sample import Sample
 from mastery_app.core.simulation import HORIZON, BktLearners, Learners, LogisticLearners
 
 # A fit needs this many learners with this many answers each.
@@ -20,6 +20,8 @@ FEWEST_LEARNERS = 10
 FEWEST_ANSWERS = 3
 # Later answers of one learner add little, and would let a single learner set the time that a fit takes.
 LONGEST = 500
+# A host that generates its questions has as many items as answers. The rest count as average.
+MOST_ITEMS = 2000
 HELD_OUT_EVERY = 5
 REACH = 2.0
 # A learner model is ruled out if it would be the likelier in a smaller share of resamples than this.
@@ -49,14 +51,14 @@ class Fit:
 
 
 def fit_models(
-    batch: Batch, item_keys: Sequence[str], guesses: Floats | None = None, forgetting: bool = False
+    sample: Sample, item_keys: Sequence[str], guesses: Floats | None = None, forgetting: bool = False
 ) -> list[Fit]:
-    """One result per group. `batch` must be shuffled; `guesses` are the groups' guess floors for Elo."""
-    enough = np.bincount(batch.groups[batch.sequences.lengths >= FEWEST_ANSWERS], None, batch.group_count)
+    """One result per group. `sample` must be shuffled; `guesses` are the groups' guess floors for Elo."""
+    enough = np.bincount(sample.groups[sample.sequences.lengths >= FEWEST_ANSWERS], None, sample.group_count)
     fits = [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
     groups = np.flatnonzero(enough >= FEWEST_LEARNERS)
     if len(groups):
-        fitter = _Fitter(batch.only(groups).cut(LONGEST))
+        fitter = _Fitter(sample.only(groups).cut(LONGEST))
         kinds = [
             *fitter.knowledge_tracing(forgetting),
             fitter.performance_factors(),
@@ -71,15 +73,15 @@ def fit_models(
 class _Fitter:
     """Each model is fitted to four learners in five, judged on the fifth, and then refined on them all."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.pass_marks = batch.pass_marks()
-        self.whole = batch.right_or_wrong(self.pass_marks)
-        self.held_out = ranges(np.zeros_like(batch.learners), batch.learners) % HELD_OUT_EVERY == 0
+    def __init__(self, sample: Sample) -> None:
+        self.pass_marks = sample.pass_marks()
+        self.whole = sample.right_or_wrong(self.pass_marks)
+        self.held_out = ranges(np.zeros_like(sample.learners), sample.learners) % HELD_OUT_EVERY == 0
         self.training, self.test = self.whole.take(~self.held_out), self.whole.take(self.held_out, HORIZON)
         self.early = self.whole.cut(HORIZON)
         self.tree, self.nodes = Prefixes.of(self.whole)
         self.test_tree, self.test_nodes = Prefixes.of(self.test)
-        self.sudden_trial = bkt.fit(Prefixes.of(self.training)[0], batch.group_count)
+        self.sudden_trial = bkt.fit(Prefixes.of(self.training)[0], sample.group_count)
         self.gradual_trial = logistic.fit(self.training.cut(HORIZON))
         self.sudden = bkt.refit(self.tree, self.sudden_trial.points)
         self.gradual = logistic.refit(self.early, self.gradual_trial.points)
@@ -122,12 +124,13 @@ class _Fitter:
         final = elo.fit(self.whole, pairs, owners, guesses, trial)
         parameters = np.column_stack([final.start.round(5), final.step, final.guess])
         models = self._models("elo", ("start", "step", "guess"), parameters, chances)
-        for model in models:
-            model |= {"criterion": "elo", "difficulties": {}}
-        for group, item, level in zip(
-            owners.tolist(), items.tolist(), final.difficulties.round(3).tolist(), strict=True
-        ):
-            models[group]["difficulties"][item_keys[item]] = level
+        commonest_first = np.lexsort([-np.bincount(pairs), owners])
+        ends = np.cumsum(np.bincount(owners))
+        for model, rows in zip(models, np.split(commonest_first, ends[:-1]), strict=True):
+            kept = np.sort(rows[:MOST_ITEMS])
+            keys = [item_keys[item] for item in items[kept].tolist()]
+            levels = final.difficulties[kept].round(3).tolist()
+            model |= {"criterion": "elo", "difficulties": dict(zip(keys, levels, strict=True))}
         return models
 
     def logistic(self) -> list[Model]:

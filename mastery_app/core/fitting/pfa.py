@@ -3,8 +3,8 @@
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
-from mastery_app.core.batch import Batch, distinct
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
+from mastery_app.core.sample import Sample, distinct
 
 NAMES = ("beta", "gamma", "delta")
 
@@ -20,24 +20,24 @@ def rounded(points: Floats) -> Floats:
     return _parameters(points).round(5).clip(-20, 20) + 0.0
 
 
-def _history(batch: Batch) -> tuple[Ints, Ints]:
+def _history(sample: Sample) -> tuple[Ints, Ints]:
     """The numbers of right and of wrong answers before each answer."""
-    sequences, correct = batch.sequences, batch.scores.astype(np.int64)
+    sequences, correct = sample.sequences, sample.scores.astype(np.int64)
     before = np.cumsum(correct) - correct
     right = before - np.repeat(before[sequences.starts], sequences.lengths)
     return right, sequences.position - right
 
 
-def fit(batch: Batch) -> Optimum:
-    return refit(batch, np.tile(SPACE.centre, (batch.group_count, 1)).astype(np.float64))
+def fit(sample: Sample) -> Optimum:
+    return refit(sample, np.tile(SPACE.centre, (sample.group_count, 1)).astype(np.float64))
 
 
-def refit(batch: Batch, start: Floats) -> Optimum:
-    columns = [batch.answer_groups, *_history(batch)]
+def refit(sample: Sample, start: Floats) -> Optimum:
+    columns = [sample.answer_groups, *_history(sample)]
     shape = [column.max() + 1 for column in columns]
     cells, place = distinct(np.ravel_multi_index(columns, shape))
     owners, *counts = np.unravel_index(cells, shape)
-    table = np.array([np.bincount(place), np.bincount(place, batch.scores), np.ones(len(cells)), *counts])
+    table = np.array([np.bincount(place), np.bincount(place, sample.scores), np.ones(len(cells)), *counts])
 
     def likelihood(parameters: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
         wanted = np.isin(owners, groups)
@@ -58,8 +58,8 @@ def refit(batch: Batch, start: Floats) -> Optimum:
     return maximise(likelihood, SPACE, start)
 
 
-def predict(batch: Batch, parameters: Floats) -> Floats:
+def predict(sample: Sample, parameters: Floats) -> Floats:
     """The chance that each answer is right."""
-    beta, gamma, delta = parameters[batch.answer_groups].T
-    right, wrong = _history(batch)
+    beta, gamma, delta = parameters[sample.answer_groups].T
+    right, wrong = _history(sample)
     return sigmoid(beta + gamma * right + delta * wrong)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
-from mastery_app.core.batch import Batch, distinct
+from mastery_app.core.sample import Sample, distinct
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Prefixes:
     wrong: Floats
 
     @classmethod
-    def of(cls, batch: Batch) -> tuple["Prefixes", Ints]:
+    def of(cls, sample: Sample) -> tuple["Prefixes", Ints]:
         """The tree, and the node at which each answer was given."""
-        sequences = batch.sequences
-        correct = batch.scores[sequences.step_order].astype(np.int64)
-        roots, place = distinct(batch.groups[sequences.longest_first])
+        sequences = sample.sequences
+        correct = sample.scores[sequences.step_order].astype(np.int64)
+        roots, place = distinct(sample.groups[sequences.longest_first])
         groups, parents, last = [roots], [np.arange(len(roots))], [np.zeros_like(roots)]
         nodes, first = np.empty(len(correct), dtype=np.int64), 0
         for step, going in zip(sequences.steps, [*sequences.widths[1:], 0], strict=False):

@@ -5,28 +5,28 @@ from typing import Any
 import numpy as np
 
 from mastery_app.core.arrays import Floats, run_starts
-from mastery_app.core.batch import Batch
+from mastery_app.core.sample import Sample
 
 BINS = 10
 GRAIN = 10**6
 
 
-def quality(batch: Batch, chances: Floats) -> list[dict[str, Any] | None]:
+def quality(sample: Sample, chances: Floats) -> list[dict[str, Any] | None]:
     """For each group: log-likelihood per answer, RMSE, AUC and calibration. None where it has no answers."""
-    chances, correct = chances.clip(1 / GRAIN, 1 - 1 / GRAIN), batch.scores
-    answers = np.maximum(batch.answers, 1)
-    likelihood = batch.total(np.log(np.abs(1 - correct - chances))) / answers
-    rmse = np.sqrt(batch.total((correct - chances) ** 2) / answers)
-    auc = _auc(batch, chances)
-    cells = batch.answer_groups * BINS + (chances * BINS).astype(np.int64)
+    chances, correct = chances.clip(1 / GRAIN, 1 - 1 / GRAIN), sample.scores
+    answers = np.maximum(sample.answers, 1)
+    likelihood = sample.total(np.log(np.abs(1 - correct - chances))) / answers
+    rmse = np.sqrt(sample.total((correct - chances) ** 2) / answers)
+    auc = _auc(sample, chances)
+    cells = sample.answer_groups * BINS + (chances * BINS).astype(np.int64)
     seen, predicted, observed = (
-        np.bincount(cells, amounts, batch.group_count * BINS).reshape(-1, BINS)
+        np.bincount(cells, amounts, sample.group_count * BINS).reshape(-1, BINS)
         for amounts in (None, chances, correct)
     )
     error = np.abs(predicted - observed).sum(axis=1) / answers
     return [
         {
-            "learners": int(batch.learners[group]),
+            "learners": int(sample.learners[group]),
             "answers": int(answers[group]),
             "log_likelihood": round(float(likelihood[group]), 5),
             "rmse": round(float(rmse[group]), 5),
@@ -40,21 +40,21 @@ def quality(batch: Batch, chances: Floats) -> list[dict[str, Any] | None]:
                 if count
             ],
         }
-        if batch.answers[group]
+        if sample.answers[group]
         else None
-        for group in range(batch.group_count)
+        for group in range(sample.group_count)
     ]
 
 
-def _auc(batch: Batch, chances: Floats) -> Floats:
+def _auc(sample: Sample, chances: Floats) -> Floats:
     """The chance that a right answer was predicted above a wrong one, a tie counting half."""
-    keys = batch.answer_groups * GRAIN + np.rint(chances * GRAIN).astype(np.int64)
-    keys = np.sort(2 * keys + batch.scores.astype(np.int64))
+    keys = sample.answer_groups * GRAIN + np.rint(chances * GRAIN).astype(np.int64)
+    keys = np.sort(2 * keys + sample.scores.astype(np.int64))
     starts = np.flatnonzero(run_starts(keys >> 1))
     ends = np.append(starts[1:], len(keys))
     groups = (keys[starts] >> 1) // GRAIN
-    ranks = (starts + ends + 1) / 2 - (np.cumsum(batch.answers) - batch.answers)[groups]
-    rank_sum = np.bincount(groups, ranks * np.add.reduceat(keys & 1, starts), batch.group_count)
-    right = batch.total(batch.scores)
-    pairs = right * (batch.answers - right)
+    ranks = (starts + ends + 1) / 2 - (np.cumsum(sample.answers) - sample.answers)[groups]
+    rank_sum = np.bincount(groups, ranks * np.add.reduceat(keys & 1, starts), sample.group_count)
+    right = sample.total(sample.scores)
+    pairs = right * (sample.answers - right)
     return (rank_sum - right * (right + 1) / 2) / np.where(pairs > 0, pairs, np.nan)

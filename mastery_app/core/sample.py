@@ -11,7 +11,7 @@ from mastery_app.core.sequences import Sequences
 
 
 @dataclass(frozen=True)
-class Batch:
+class Sample:
     """Sequences of answers, none empty, in groups that are analysed apart. A group is usually a component."""
 
     sequences: Sequences
@@ -23,7 +23,7 @@ class Batch:
     items: Ints  # from 0, numbered in the order of their keys
 
     @classmethod
-    def of_scores(cls, sequences: Sequences, scores: Floats, groups: Ints | None = None) -> "Batch":
+    def of_scores(cls, sequences: Sequences, scores: Floats, groups: Ints | None = None) -> "Sample":
         """Answers that are worth their score, all to one item."""
         groups = np.zeros(len(sequences), dtype=np.int64) if groups is None else groups
         nothing = np.zeros(len(scores))
@@ -47,14 +47,14 @@ class Batch:
         """Sum something that each answer has, by group."""
         return np.bincount(self.answer_groups, amounts, self.group_count).astype(np.float64)
 
-    def take(self, chosen: Ints | Bools, longest: int | None = None) -> "Batch":
+    def take(self, chosen: Ints | Bools, longest: int | None = None) -> "Sample":
         """The chosen sequences, each cut to its first `longest` answers."""
         lengths = self.sequences.lengths[chosen].clip(max=longest or np.iinfo(np.int64).max)
         rows = ranges(self.sequences.starts[chosen], lengths)
         scores, values, difficulties = (
             column[rows] for column in (self.scores, self.values, self.difficulties)
         )
-        return Batch(
+        return Sample(
             Sequences(lengths),
             self.groups[chosen],
             self.group_count,
@@ -64,23 +64,23 @@ class Batch:
             self.items[rows],
         )
 
-    def cut(self, longest: int) -> "Batch":
+    def cut(self, longest: int) -> "Sample":
         fits = self.sequences.lengths.max(initial=0) <= longest
         return self if fits else self.take(np.arange(len(self.sequences)), longest)
 
-    def only(self, groups: Ints) -> "Batch":
+    def only(self, groups: Ints) -> "Sample":
         """The given groups, which are ascending, numbered from 0."""
         if len(groups) == self.group_count:
             return self
         part = self.take(np.isin(self.groups, groups))
         return replace(part, groups=np.searchsorted(groups, part.groups), group_count=len(groups))
 
-    def shuffled(self) -> "Batch":
+    def shuffled(self) -> "Sample":
         """Group by group, in a random order that the same answers always get, however they arrived."""
         marks = self.sequences.position.astype(np.uint64)
         for column in (self.scores, self.values, self.difficulties):
             marks = _scramble(marks + np.asarray(column, dtype=np.float64).view(np.uint64))
-        # Item numbers differ from one batch to another, but their order within a group does not.
+        # Item numbers differ from one sample to another, but their order within a group does not.
         marks = _scramble(marks + self.item_ranks.astype(np.uint64))
         order = np.argsort(np.add.reduceat(marks, self.sequences.starts))
         order = order[np.argsort(self.groups[order], kind="stable")]
@@ -112,7 +112,7 @@ class Batch:
         np.minimum.at(marks, self.answer_groups[partial], self.scores[partial])
         return marks
 
-    def right_or_wrong(self, pass_marks: Floats) -> "Batch":
+    def right_or_wrong(self, pass_marks: Floats) -> "Sample":
         passed = self.scores >= pass_marks[self.answer_groups] - TOLERANCE
         return replace(self, scores=passed.astype(np.float64))
 

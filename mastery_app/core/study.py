@@ -1,6 +1,7 @@
-"""Everything that the nightly job learns from a batch of components' answers."""
+"""Everything that the nightly job learns from some components' answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,34 +9,34 @@ import numpy as np
 
 from mastery_app.core.advice import Advice, Preferences, advise, learners_seen
 from mastery_app.core.arrays import Ints
-from mastery_app.core.batch import Batch
 from mastery_app.core.criteria import Elo
 from mastery_app.core.curves import curve
 from mastery_app.core.fitting.models import Fit, fit_models
 from mastery_app.core.forecast import Forecast
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sample import Sample
 
 
-class Analysis:
+class Study:
     """The work that groups share is done at once, and uses no rule's criterion, so none can make it fail."""
 
     def __init__(
         self,
-        batch: Batch,
+        sample: Sample,
         rules: Sequence[MasteryRule],
         item_keys: Sequence[str],
         preferences: Preferences,
         forgetting: bool = False,
     ) -> None:
-        self.batch, self.rules, self.preferences = batch.shuffled(), rules, preferences
+        self.sample, self.rules, self.preferences = sample.shuffled(), rules, preferences
         guesses = [
             rule.criterion.params["guess"] if isinstance(rule.criterion, Elo) else 0.0 for rule in rules
         ]
-        self.fits = fit_models(self.batch, item_keys, np.array(guesses), forgetting)
-        self.seen = learners_seen(self.batch)
+        self.fits = fit_models(self.sample, item_keys, np.array(guesses), forgetting)
+        self.seen = learners_seen(sample, sample.groups, sample.group_count)
 
     def of(self, group: int) -> "Findings":
-        answers = self.batch.only(np.array([group]))
+        answers = self.sample.only(np.array([group]))
         return Findings(answers, self.rules[group], self.fits[group], self.seen[group], self.preferences)
 
 
@@ -43,7 +44,7 @@ class Findings:
     """One group's results, as plain data."""
 
     def __init__(
-        self, answers: Batch, rule: MasteryRule, fit: Fit, seen: Ints, preferences: Preferences
+        self, answers: Sample, rule: MasteryRule, fit: Fit, seen: Ints, preferences: Preferences
     ) -> None:
         self.answers, self.rule, self.fit, self.seen, self.preferences = answers, rule, fit, seen, preferences
 
@@ -64,4 +65,13 @@ class Findings:
         }
 
     def advice(self) -> Advice:
-        return advise(self.forecasts, self.seen, self.rule, self.preferences)
+        found = advise(self.forecasts, self.seen, self.rule, self.preferences)
+        return found | {"answers": len(self.answers.scores)}
+
+
+def pooled_advice(sample: Sample, people: Ints, rule: MasteryRule, preferences: Preferences) -> Advice:
+    """For one group of several components. `people` says whose each sequence is, so nobody counts twice."""
+    ids, person = np.unique(people, return_inverse=True)
+    seen = np.count_nonzero(learners_seen(sample, person, len(ids)), axis=0)
+    sample = replace(sample, items=np.zeros_like(sample.items)).shuffled()
+    return Findings(sample, rule, fit_models(sample, [""])[0], seen, preferences).advice()

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from django.core.management import CommandError
+
+from mastery_app import api
+from mastery_app.core.experiments import EXPERIMENTS
+from mastery_app.core.simulation import SCENARIOS, read_scenario
+from mastery_app.models import Answer, Course, Progress
+from tests.science.test_nightly import command, fill
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_each_experiment_gives_a_table_and_a_picture(name, tmp_path):
+    picture = tmp_path / "picture.svg"
+    own = "<own>=bkt:init=0.2, slip=0.05"
+    table = command(
+        "mastery_experiment",
+        name,
+        "--format",
+        "json",
+        "--learners",
+        200,
+        "--picture",
+        picture,
+        "--scenario",
+        "b2",
+        own,
+    )
+    assert {row["scenario"] for row in json.loads(table)} == {"B2", "<own>"}
+    assert "&lt;own&gt;" in picture.read_text(encoding="utf-8")
+
+
+def test_a_picture_can_be_a_png(tmp_path):
+    command("mastery_experiment", "figure1", "--picture", tmp_path / "one.png", "-o", tmp_path / "one.csv")
+    assert (tmp_path / "one.png").read_bytes().startswith(b"\x89PNG")
+    assert len((tmp_path / "one.csv").read_text(encoding="utf-8").splitlines()) == 26
+
+
+def test_learners_who_never_answer_right_still_give_figure_3():
+    rows = json.loads(
+        command(
+            "mastery_experiment", "figure3", "--format", "json", "--scenario", "logistic:skill=-20,gain=0"
+        )
+    )
+    assert [(row["reached"], row["effort"]) for row in rows] == [(0, None)] * 24
+
+
+def test_scenarios_are_read_by_name_or_by_parameters():
+    assert read_scenario("fractions=L2") == ("fractions", SCENARIOS["L2"])
+    name, scenario = read_scenario("logistic:gain=0.2")
+    assert (name, scenario.params["gain"]) == ("logistic:gain=0.2", 0.2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--scenario", "B7"], "Expected one of B1"),
+        (["--scenario", "bkt:init=0,2"], "decimal points"),
+        (["--scenario", "bkt:init=nan"], "init: Expected"),
+        (["--scenario", "B1", "B1"], "name of its own"),
+        (["--learners", "0"], "learners: Expected"),
+        (["--seed", "-1"], "seed: Expected"),
+        (["--picture", "one.gif"], ".png or .svg"),
+        (["--picture", "no/such/folder/one.svg"], "Cannot write"),
+    ],
+)
+def test_bad_arguments_get_a_clear_error(arguments, message):
+    with pytest.raises(CommandError, match=message):
+        command("mastery_experiment", "figure1", *arguments)
+
+
+def test_simulated_learners_stop_at_their_components_rule(db):
+    api.set_rule(course="alg", component="B1", criterion="ncc", threshold=2)
+    fill("alg", "B1", learners=40, options=["--stop-at-mastery"])
+    assert Progress.objects.filter(mastered=True, estimate=2).count() == 40
+    for learner in Course.objects.get().learners.all():
+        marks = "".join(
+            str(int(score)) for score in learner.answers.order_by("pk").values_list("score", flat=True)
+        )
+        assert marks.index("11") == len(marks) - 2
+
+
+def test_simulating_refuses_real_courses_repeats_and_huge_runs(db):
+    api.record_answer(learner="a", course="real", item="q", score=1)
+    fill("alg", "B1", learners=2)
+    for course, learners, message in (
+        ("real", 2, "real answers"),
+        ("alg", 2, "already"),
+        ("new", 200_000, "at most"),
+    ):
+        with pytest.raises(CommandError, match=message):
+            fill(course, "B2", "B3", "B1", learners=learners)
+    assert Answer.objects.count() == 41
+    assert [course.components.count() for course in Course.objects.order_by("key")] == [1, 0]

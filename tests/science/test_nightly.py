@@ -1,0 +1,158 @@
+import io
+import json
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+
+from mastery_app import api
+from mastery_app.core.criteria import Criterion
+from mastery_app.models import Course
+from mastery_app.services import backends, reports
+
+pytestmark = pytest.mark.django_db
+
+
+def command(*arguments):
+    call_command(*map(str, arguments), stdout=(output := io.StringIO()))
+    return output.getvalue()
+
+
+def fill(course, *scenarios, learners=120, options=()):
+    command(
+        "mastery_simulate",
+        "--course",
+        course,
+        "--learners",
+        learners,
+        "--answers",
+        20,
+        "--scenario",
+        *scenarios,
+        *options,
+    )
+
+
+def export(table, course):
+    return json.loads(command("mastery_export", table, "--course", course, "--format", "json"))
+
+
+def nightly(course):
+    command("mastery_nightly", "--course", course)
+    return {table: export(table, course) for table in ("effort-score", "advice", "models")}
+
+
+def test_a_night_gives_curves_fits_and_advice():
+    api.set_rule(course="alg", component="empty", criterion="ncc", threshold=30)
+    api.set_rule(course="alg", component="L5", criterion="ema", threshold=0.91)
+    fill("alg", "B3", "L5")
+    tables = nightly("alg")
+
+    own = next(row for row in tables["effort-score"] if (row["component"], row["threshold"]) == ("L5", 0.91))
+    assert own["learners"] == 120
+    assert own["effort_low"] < own["effort"] < own["effort_high"]
+    assert own["effort"] < own["effort_corrected"]  # the slowest learners need more than their 20 answers
+    assert {row["learners"] for row in tables["effort-score"] if row["component"] == "empty"} == {0}
+
+    advice = {row["component"]: row for row in tables["advice"]}
+    assert advice.keys() == {"empty", "L5", "B3"}
+    assert (advice["B3"]["evidence"], advice["B3"]["criterion"]) == ("supported", "ema")
+    assert "fewer questions per learner" in advice["B3"]["explanation"]
+    assert (advice["empty"]["evidence"], advice["empty"]["params"]) == ("insufficient", {"alpha": 0.7})
+
+    assert len(tables["models"]) == 8
+    used = {(row["component"], row["model"]) for row in tables["models"] if row["corrects_curve"]}
+    assert used == {("B3", "bkt"), ("L5", "logistic")}
+
+
+def test_fitted_parameters_make_valid_rules():
+    fill("alg", "B2")
+    nightly("alg")
+    (fits,) = reports.require(Course.objects.get()).all("models").values()
+    adoptable = [model for model in fits["models"] if model["criterion"]]
+    assert [model["criterion"] for model in adoptable] == ["bkt", "pfa", "elo"]
+    assert set(adoptable[2]["difficulties"]) == {f"B2-{number}" for number in range(1, 21)}
+    for model in adoptable:
+        api.set_rule(course="alg", **{key: model.get(key) for key in ("criterion", "params", "difficulties")})
+        assert nightly("alg")["advice"][0]["current_questions"] > 1
+
+
+def test_the_same_answers_give_the_same_results_under_other_ids(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = {
+        (learner, topic): [
+            (f"{topic}{item}", float(rng.random() < 0.4 + 0.07 * step))
+            for step, item in enumerate(rng.permutation(6))
+        ]
+        for learner in range(12)
+        for topic in "ab"
+    }
+    results = []
+    for course, order in (("one", list(rows)), ("two", list(rows)[::-1])):
+        for learner, topic in order:
+            for item, score in rows[learner, topic]:
+                api.record_answer(
+                    learner=str(learner), course=course, item=item, score=score, components=[topic]
+                )
+        results.append(
+            {
+                name: sorted(table, key=lambda row: row["component"] or "")
+                for name, table in nightly(course).items()
+            }
+        )
+        monkeypatch.setattr("mastery_app.services.log.ANSWERS_PER_BATCH", 80)
+    assert results[0]["models"]
+    assert results[0] == results[1]
+
+
+def test_small_components_are_pooled():
+    fill("alg", *(f"topic{number}=B1" for number in range(8)), learners=60, options=["--dropout", 0.25])
+    fill("alg", "large=B1", learners=200)
+    *alone, large, together = nightly("alg")["advice"]
+    assert {row["evidence"] for row in alone} == {"insufficient"}
+    assert (large["evidence"], together["evidence"], together["component"]) == (
+        "supported",
+        "supported",
+        None,
+    )
+    assert together["pooled_over"] == [f"topic{number}" for number in range(8)]
+
+
+def test_pooling_counts_each_learner_once():
+    fill("alg", *(f"topic{number}=B1" for number in range(8)), learners=12)
+    together = nightly("alg")["advice"][-1]
+    assert (together["component"], together["evidence"], together["learners_needed"]) == (
+        None,
+        "insufficient",
+        18,
+    )
+
+
+def test_a_changed_setting_changes_the_next_report(settings):
+    fill("alg", "B3")
+    assert nightly("alg")["advice"][0]["offered_run_length"] == 3
+    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "FEWEST_ANSWERS": 6, "FIT_FORGETTING": True}
+    tables = nightly("alg")
+    assert tables["advice"][0]["offered_run_length"] >= 6
+
+
+class SmallClassesOnly(Criterion):
+    name = label = "small"
+
+    def step(self, state, value, difficulty):
+        if len(value) > 500:
+            raise RuntimeError("too many")
+        return np.maximum(state, value)
+
+    def describe(self, threshold):
+        return "One right answer."
+
+
+def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings):
+    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.SmallClassesOnly"]}
+    assert "small" in backends.criteria()
+    api.set_rule(course="alg", component="B1", criterion="small")
+    fill("alg", "B1", "B3")
+    assert [row["component"] for row in nightly("alg")["advice"]] == ["B3"]
+    (failure,) = reports.require(Course.objects.get()).all("failure").values()
+    assert "too many" in failure
