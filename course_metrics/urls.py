@@ -1,5 +1,5 @@
-from django.urls import URLPattern
+from course_metrics import report_urls
 
 app_name = "course_metrics"
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [*report_urls.urlpatterns]

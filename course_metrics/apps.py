@@ -1,0 +1,25 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import registry
+
+
+class CourseMetricsConfig(AppConfig):
+    name = "course_metrics"
+    verbose_name = _("Course metrics")
+    default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from course_metrics import conf, report_checks  # noqa: F401 (importing them registers them)
+
+        if _TAB in registry.tabs:  # a test that changes INSTALLED_APPS calls this again
+            return
+        registry.tabs.append(_TAB)
+        registry.steps += [
+            "course_metrics.services.nightly.MetricsStep",
+            "course_metrics.services.retention.RetentionStep",
+        ]
+        registry.table_modules.append("course_metrics.services.exports")
+
+
+_TAB = registry.Tab(40, _("Course metrics"), "course_metrics:course_report")

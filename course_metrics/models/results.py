@@ -1,0 +1,56 @@
+"""How a course is scored, and what the nightly job keeps for it."""
+
+from django.db import models
+
+from mastery_app.models import Course, Learner, StepResult
+from mastery_app.models.fields import InstantField
+
+
+class ScoreChoices(models.Model):
+    """The instructor's choices. Without a row, every quantity and unit counts alike."""
+
+    course = models.OneToOneField(Course, models.CASCADE, related_name="score_choices")
+    weights = models.JSONField(default=dict)  # by quantity; 1 where none is given
+    balance = models.FloatField(null=True)
+    skipped_units = models.JSONField(default=list)  # keys
+
+
+class NightlyScore(models.Model):
+    """Kept after its report has been pruned, for trends and for comparing runs of a course."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="nightly_scores", db_index=False)
+    day = models.DateField()
+    learners = models.IntegerField()
+    score = models.FloatField()
+    low = models.FloatField()
+    high = models.FloatField()
+    efficacy = models.FloatField()
+    consistency = models.FloatField()
+    basis = models.JSONField()  # what went into it: only scores with the same basis compare
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["course", "day"], name="course_metrics_score_day")]
+
+
+class LearnerMeasurements(models.Model):
+    """One learner's rows of each table in `core.measurements.Measurements`, as bytes.
+
+    The report's `layout` section names their columns.
+    """
+
+    result = models.ForeignKey(StepResult, models.CASCADE, related_name="+")
+    learner = models.ForeignKey(Learner, models.CASCADE, related_name="measurements")
+    learners = models.BinaryField()
+    units = models.BinaryField()
+    reading = models.BinaryField()
+    visits = models.BinaryField()
+    recommended = models.BinaryField()
+
+
+class FoldedEvents(models.Model):
+    """What remains of a learner's events up to `until`, once retention has deleted them."""
+
+    learner = models.OneToOneField(Learner, models.CASCADE, related_name="folded_events")
+    until = InstantField()
+    stays = models.JSONField()  # rows of `core.timeline.STAY`: totals for each visit and slide
+    carried = models.JSONField()  # rows of `core.timeline.EVENT`: what the open tabs were showing

@@ -1,0 +1,5 @@
+from mastery_app.services.steps import Step
+
+
+class RetentionStep(Step):
+    pass
