@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
+from benchmarks import bkt_fit
 from benchmarks.accuracy import grades, split_half
-from benchmarks.answer_logs import LOGS, as_sample, read_log
-from mastery_app.core.fitting import bkt
-from mastery_app.core.fitting.models import LONGEST
-from mastery_app.core.fitting.prefixes import Prefixes
+from benchmarks.answer_logs import LOGS, read_log
 
 
 def plainly_seen(answers, rule):
@@ -42,9 +40,7 @@ def test_supported_advice_holds_on_the_other_half_of_the_learners(shared_data, n
 
 @pytest.mark.parametrize(("name", "pybkt"), [("assistments09", -0.5707), ("statics", -0.4931)])
 def test_bkt_predicts_as_well_as_pybkt(shared_data, name, pybkt):
-    train, test = (
-        as_sample(read_log(shared_data / "answers", name, (part,)), 150) for part in ("train", "test")
-    )
-    parameters = bkt.rounded(bkt.fit(Prefixes.of(train.cut(LONGEST))[0], 150).points)
-    tree, nodes = Prefixes.of(test)
-    assert np.log(abs(1 - test.scores - bkt.predict(tree, parameters)[nodes])).mean() >= pybkt - 0.002
+    train, test = (read_log(shared_data / "answers", name, (part,)) for part in ("train", "test"))
+    parameters = bkt_fit.fit(train, 150)
+    assert bkt_fit.log_likelihood(test, parameters) >= pybkt - 0.002
+    assert not any(map(bkt_fit.is_degenerate, parameters))
