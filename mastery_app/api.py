@@ -31,6 +31,8 @@ __all__ = [
     "add_instructor",
     "connect",
     "enrol",
+    "erase_learner",
+    "export_learner",
     "get_course_progress",
     "get_progress",
     "get_rule",
@@ -199,3 +201,15 @@ def add_instructor(*, user: Any, course: Key, may_change_rules: bool = False) ->
 
 def remove_instructor(*, user: Any, course: Key) -> None:
     services.setup.remove_instructor(inputs.person(user=user, course=course))
+
+
+def export_learner(
+    *, user: Any = None, learner: Key | None = None, course: Key | None = None
+) -> dict[str, list[dict[str, Any]]]:
+    """Everything held about someone, by table. A user needs no course: then it covers all of them."""
+    return services.privacy.export(**inputs.data_subject(**locals()))
+
+
+def erase_learner(*, user: Any = None, learner: Key | None = None, course: Key | None = None) -> int:
+    """Delete all that `export_learner` gives, and return the number of rows. The user's account stays."""
+    return services.privacy.erase(**inputs.data_subject(**locals()))

@@ -207,6 +207,15 @@ def retraction(*, restore: bool = False, **given: object) -> Retraction:
     return Retraction(restore=restore, **cleaned(_RETRACTION, given))
 
 
+def data_subject(**given: object) -> dict[str, Any]:
+    values = _with_someone(cleaned(_PERSON | {"course": optional(clean_key)}, given))
+    if values["learner"] is not None and values["course"] is None:
+        raise InvalidInputError(
+            {"course": _("Name the course: another may use this outside id for someone else.")}
+        )
+    return {"user": values["user"], "outside_id": values["learner"], "course": values["course"]}
+
+
 def _with_someone(values: dict[str, Any]) -> dict[str, Any]:
     if values["user"] is None and values["learner"] is None:
         raise InvalidInputError({"user": _("Give a user, or a learner's outside id as `learner`.")})

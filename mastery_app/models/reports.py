@@ -65,5 +65,10 @@ class Report(models.Model):
         return f"{self.course} #{self.pk}"
 
     @property
+    def seconds(self) -> float:
+        """How long it took, or has taken so far."""
+        return max(((self.finished_at or timezone.now()) - self.started_at).total_seconds(), 0)
+
+    @property
     def is_stale(self) -> bool:
         return timezone.now() - self.started_at > self.STALE_AFTER

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mastery_app.services import locks as locks
     from mastery_app.services import nightly as nightly
     from mastery_app.services import pending as pending
+    from mastery_app.services import privacy as privacy
     from mastery_app.services import progress as progress
     from mastery_app.services import recording as recording
     from mastery_app.services import reports as reports

@@ -29,6 +29,10 @@ def existing_course(key: str) -> Course:
     raise InvalidInputError({"course": _("There is no course with the key %.80r.") % key})
 
 
+def one_or_all_courses(key: str | None) -> list[Course]:
+    return list(Course.objects.order_by("pk")) if key is None else [existing_course(key)]
+
+
 def inherited_digest(course_key: str | None) -> str:
     return Rule.inherited_digest(Course.objects.filter(key=course_key).values_list("pk", flat=True).first())
 

@@ -8,7 +8,7 @@ clean-up, and a second run simply joins the one that is open.
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
@@ -19,10 +19,12 @@ from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
 
 from mastery_app import conf, registry
+from mastery_app.core.errors import MasteryError
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
-from mastery_app.services import locks, pending, reports, rules
+from mastery_app.services import catalog, locks, pending, reports, rules
 from mastery_app.services.steps import Output, Step
 
 logger = logging.getLogger(__name__)
@@ -227,9 +229,21 @@ def _prune(newest: Report) -> None:
     spent.filter(started_at__lt=timezone.now() - timedelta(days=conf.REPORT_RETENTION_DAYS())).delete()
 
 
+def run_here(course_key: str | None) -> Iterator[Report]:
+    """For one course, or for all, in this process. A course that fails stops no other."""
+    if course_key is None:
+        retry_unplaced_calls()
+    return map(run, catalog.one_or_all_courses(course_key))
+
+
+def raise_for_failures(runs: Iterable[Report]) -> None:
+    if failures := [f"{r.course.key}: {r.error}" for r in runs if r.status == Report.Status.FAILED]:
+        raise MasteryError(
+            "\n".join([_("These courses failed, and keep their last good report:"), *failures])
+        )
+
+
 def run_job(job: Job) -> str:
     """The "run now" button."""
-    report = run(Course.objects.get(jobs=job))
-    if report.status == Report.Status.FAILED:
-        raise reports.NoReportError(report.error)
-    return ""
+    raise_for_failures(run_here(job.course.key if job.course else None))
+    return _("The reports are up to date.")

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 # These servers refuse to run as root.
@@ -109,6 +110,8 @@ def postgresql(durable=False):
 
 @contextmanager
 def mariadb(durable=False):
+    if not find_spec("MySQLdb"):
+        raise NotInstalledError("mysqlclient is not installed")
     server, install, port = program("mariadbd"), program("mariadb-install-db"), free_port()
     with _data_folder() as folder:
         how = {"user": _UNPRIVILEGED, "cwd": folder}

@@ -1,12 +1,8 @@
 from argparse import ArgumentParser
-from time import perf_counter
 from typing import Any
 
-from django.core.management.base import CommandError
-
 from mastery_app.management.base import MasteryCommand
-from mastery_app.models import Course, Report
-from mastery_app.services import catalog, nightly
+from mastery_app.services import nightly
 
 
 class Command(MasteryCommand):
@@ -16,18 +12,9 @@ class Command(MasteryCommand):
         parser.add_argument("--course", metavar="KEY", help="By default, every course.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["course"] is None:
-            nightly.retry_unplaced_calls()
-            courses = list(Course.objects.order_by("pk"))
-        else:
-            courses = [catalog.existing_course(options["course"])]
-        failures = []
-        for course in courses:
-            started = perf_counter()
-            report = nightly.run(course)
-            if report.status == Report.Status.FAILED:
-                failures.append(f"{course.key}: {report.error}")
-            elif options["verbosity"]:
-                self.stdout.write(f"{course.key}: published in {perf_counter() - started:.1f} s")
-        if failures:
-            raise CommandError("\n".join(["These courses keep their last good report:", *failures]))
+        runs = []
+        for report in nightly.run_here(options["course"]):
+            runs.append(report)
+            if options["verbosity"]:
+                self.stdout.write(f"{report.course.key}: {report.status} after {report.seconds:.1f} s")
+        nightly.raise_for_failures(runs)
