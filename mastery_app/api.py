@@ -20,8 +20,11 @@ from mastery_app.host import Host
 from mastery_app.inputs import Key
 
 if TYPE_CHECKING:
+    from django.utils.safestring import SafeString
+
     from mastery_app.core.rule import MasteryRule
     from mastery_app.services.live import Outcome
+    from mastery_app.services.next_up import Suggestion
     from mastery_app.services.progress import ProgressInfo
 
 __all__ = [
@@ -34,16 +37,23 @@ __all__ = [
     "erase_learner",
     "export_learner",
     "get_course_progress",
+    "get_prerequisites",
     "get_progress",
     "get_rule",
+    "is_unlocked",
+    "missing_prerequisites",
+    "next_up",
     "record_answer",
     "remove_instructor",
     "remove_rule",
+    "render_bar",
+    "render_bars",
     "restore_answer",
     "retract_answer",
     "set_component",
     "set_course",
     "set_item",
+    "set_prerequisites",
     "set_rule",
 ]
 
@@ -201,6 +211,47 @@ def add_instructor(*, user: Any, course: Key, may_change_rules: bool = False) ->
 
 def remove_instructor(*, user: Any, course: Key) -> None:
     services.setup.remove_instructor(inputs.person(user=user, course=course))
+
+
+def set_prerequisites(*, course: Key, component: Key, requires: Iterable[Key]) -> None:
+    """Replace what a component builds on. A cycle is refused with its path."""
+    requirements = {inputs.valid_key("component", component): requires}
+    services.prerequisites.set_by_keys(inputs.valid_key("course", course), requirements)
+
+
+def get_prerequisites(*, course: Key) -> dict[str, list[str]]:
+    """The keys that each component builds on directly."""
+    return services.prerequisites.by_keys(inputs.valid_key("course", course))
+
+
+def missing_prerequisites(
+    *, user: Any = None, learner: Key | None = None, course: Key, component: Key
+) -> list[str]:
+    """The keys of the direct prerequisites that are not mastered, or whose progress is hidden."""
+    person = inputs.person(user=user, learner=learner, course=course)
+    return services.board.missing_prerequisites(person, inputs.valid_key("component", component))
+
+
+def is_unlocked(*, user: Any = None, learner: Key | None = None, course: Key, component: Key) -> bool:
+    """The gate: whether everything that the component builds on is mastered."""
+    return not missing_prerequisites(**locals())
+
+
+def next_up(*, user: Any = None, learner: Key | None = None, course: Key, limit: int = 3) -> list[Suggestion]:
+    """What to practise, best first. It is empty when nothing is left to do."""
+    return services.next_up.for_person(inputs.person(user=user, learner=learner, course=course), limit)
+
+
+def render_bar(*, user: Any, course: Key, component: Key, live: bool = False) -> SafeString:
+    """The HTML of `{% mastery_bar %}`, for Jinja2 or Mako. It is empty for an anonymous visitor."""
+    return services.bars.Renderer(user).bar(course, component, live=live)
+
+
+def render_bars(
+    *, user: Any, course: Key, components: Iterable[Key] | None = None, live: bool = False
+) -> SafeString:
+    """The HTML of `{% mastery_bars %}`."""
+    return services.bars.Renderer(user).bars(course, components, live=live)
 
 
 def export_learner(

@@ -52,6 +52,10 @@ class Host:
         """Those of the component keys whose progress this learner may not see yet, as during a quiz."""
         return ()
 
+    def practice_url(self, course: Course, component: str) -> str | None:
+        """Where a learner practises the component with this key. Our pages link to it."""
+        return None
+
 
 def get_host() -> Host:
     return import_string(conf.HOST())()

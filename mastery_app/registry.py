@@ -29,6 +29,7 @@ analyses: list[str] = [
 table_modules: list[str] = [
     "mastery_app.services.class_tables",
     "mastery_app.services.curves",
+    "mastery_app.services.advice",
     "mastery_app.services.health",
 ]
 

@@ -4,15 +4,11 @@ Code that loads at start-up (views, admin, hooks, tasks, template tags) calls `s
 which imports the module on first use. A web process so starts without numpy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mastery_app import lazy
 
-def __getattr__(name: str) -> Any:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return import_module(f"{__name__}.{name}")
-
+__getattr__ = lazy.submodules(__name__)
 
 if TYPE_CHECKING:
     from mastery_app.services import backends as backends

@@ -1,7 +1,7 @@
 """The nightly step that reads each batch of components once, and hands it to every analysis."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.module_loading import import_string
@@ -23,6 +23,7 @@ class Batch:
 
     reading: log.Reading
     groups: list[tuple[list[Component], Practice]]
+    found: dict[str, dict[Any, Any]] = field(default_factory=dict)  # the sections of earlier analyses
 
 
 class Analysis(Step):
@@ -58,8 +59,10 @@ class ComponentStep(Step):
                 failures |= {component.pk: pending.describe_error(error) for component in components}
             else:
                 groups.append((components, practice))
-        outputs = [analysis.analyse(Batch(reading, groups)) for analysis in self.analyses]
-        return _merged([Output({"failure": failures}), *outputs])
+        outputs = [Output({"failure": failures})]
+        for analysis in self.analyses:
+            outputs.append(analysis.analyse(Batch(reading, groups, _merged(outputs).sections)))
+        return _merged(outputs)
 
     def combine(self, sections: Sections) -> Output:
         return _merged([analysis.combine(sections) for analysis in self.analyses])
@@ -78,4 +81,8 @@ def _merged(outputs: list[Output]) -> Output:
             if output.store:
                 output.store(result)
 
-    return Output({name: data for output in outputs for name, data in output.sections.items()}, store)
+    sections: dict[str, dict[Any, Any]] = {}
+    for output in outputs:
+        for name, by_key in output.sections.items():
+            sections.setdefault(name, {}).update(by_key)
+    return Output(sections, store)
