@@ -1,5 +1,151 @@
 """How answers reach us from a host: its own signals and models, or the signal that we offer."""
 
+from collections.abc import Iterable, Iterator
+from inspect import signature
+from typing import Any
 
-def connect() -> None:
-    raise NotImplementedError
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import Model, signals
+from django.dispatch import Signal
+
+from mastery_app import adapters, services
+from mastery_app.adapters import Adapter, History, Translate
+from mastery_app.signals import answer_graded
+
+# Kept on a row between two of Django's signals.
+_BEFORE = "_mastery_before"
+_IS_RAW = "_mastery_is_raw"
+
+
+def connect(
+    source: type[Model] | Signal,
+    adapter: Translate,
+    *,
+    sender: Any = None,
+    name: str | None = None,
+    history: History | None = None,
+    keep_deleted: bool = False,
+) -> None:
+    """Record what `adapter` returns: None, a dict of `record_answer`'s arguments, or several such dicts.
+
+    For a model it gets each saved row. An answer that the row no longer gives, because it has changed or
+    gone, stops counting unless `keep_deleted`. For a signal (from `sender`, if given) it gets the
+    keyword arguments. `mastery_backfill` gives it all that `history()` returns: by default, every row.
+    """
+    model = source if isinstance(source, type) and issubclass(source, Model) else None
+    if not (model or isinstance(source, Signal)) or not callable(adapter):
+        raise ImproperlyConfigured("connect() takes a model class or a signal, and then a function.")
+    if not (history is None or callable(history)):
+        raise ImproperlyConfigured("`history` is a function, such as lambda: Attempt.objects.all().")
+    name = name or (model._meta.label_lower if model else _path(adapter))
+    declared = _declare(Adapter(name, adapter, model, history, keep_deleted))
+    if isinstance(source, Signal):
+        _listen(source, _SignalHook(declared).sent, sender, name)
+    else:
+        _watch(source, _RowHook(declared))
+
+
+def _path(function: Translate) -> str:
+    return f"{function.__module__}.{getattr(function, '__name__', type(function).__name__)}"
+
+
+def _declare(adapter: Adapter) -> Adapter:
+    if len(adapter.name) > adapters.MAX_NAME_LENGTH:
+        raise ImproperlyConfigured(
+            f"Give {adapter.name} a name= of at most {adapters.MAX_NAME_LENGTH} letters."
+        )
+    # Django may run ready() twice, so the same function may come again.
+    first = adapters.connected.setdefault(adapter.name, adapter)
+    if getattr(first.translate, "__code__", first) != getattr(adapter.translate, "__code__", adapter):
+        raise ImproperlyConfigured(f"Another adapter is called {adapter.name!r}. Give this one a name=.")
+    return first
+
+
+def _listen(signal: Signal, receiver: Any, sender: Any, name: str) -> None:
+    signal.connect(receiver, sender=sender, weak=False, dispatch_uid=f"{__name__}:{name}")
+
+
+def _family(model: type[Model]) -> Iterator[type[Model]]:
+    """Django names a proxy or a subclass as the sender, and not the model that it extends."""
+    yield model
+    for child in model.__subclasses__():
+        yield from _family(child)
+
+
+def _watch(model: type[Model], hook: "_RowHook") -> None:
+    name = hook.adapter.name
+    for sender in _family(model._meta.concrete_model or model):
+        _listen(signals.post_save, hook.saved, sender, name)
+        if not hook.adapter.keep_deleted:
+            _listen(signals.pre_save, hook.saving, sender, name)
+            _listen(signals.pre_delete, hook.deleting, sender, name)
+    for field in model._meta.many_to_many:
+        _listen(signals.m2m_changed, hook.linked, field.remote_field.through, name)
+
+
+class _SignalHook:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+        parameters = signature(adapter.translate).parameters
+        takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        self.wanted = None if takes_all else set(parameters)
+
+    def sent(self, signal: Signal, **arguments: Any) -> None:
+        if not arguments.get("raw"):
+            if self.wanted is not None:
+                arguments = {name: value for name, value in arguments.items() if name in self.wanted}
+            services.hook_calls.handle(self.adapter, arguments)
+
+
+class _RowHook:
+    def __init__(self, adapter: Adapter) -> None:
+        self.adapter = adapter
+
+    def saving(self, instance: Model, raw: bool, using: str, **_: Any) -> None:
+        if instance.pk is not None and not raw:
+            self._remember(instance, using, pk=instance.pk)
+
+    def saved(self, instance: Model, raw: bool, using: str, **_: Any) -> None:
+        if raw:
+            setattr(instance, _IS_RAW, True)  # loaddata sets its many-to-many fields next
+        else:
+            services.hook_calls.handle(
+                self.adapter, instance, self._recall(instance).get(instance.pk, ()), using
+            )
+
+    def deleting(self, instance: Model, using: str, **_: Any) -> None:
+        services.hook_calls.handle_deletion(self.adapter, instance, using)
+
+    def linked(self, instance: Model, action: str, using: str, **change: Any) -> None:
+        """A many-to-many field, such as a group's members, is set after its row is saved."""
+        if getattr(instance, _IS_RAW, False):
+            return
+        if action.startswith("pre_"):
+            self._remember(instance, using, **self._linked_rows(instance, **change))
+        else:
+            for pk, before in self._recall(instance).items():
+                services.hook_calls.handle_stored(self.adapter, pk, before, using)
+
+    def _linked_rows(
+        self, instance: Model, sender: type[Model], reverse: bool, pk_set: Iterable[Any] | None, **change: Any
+    ) -> dict[str, Any]:
+        if not reverse:
+            return {"pk": instance.pk}
+        if pk_set is not None:
+            return {"pk__in": pk_set}
+        fields = change["model"]._meta.many_to_many
+        return {field.name: instance for field in fields if field.remote_field.through is sender}
+
+    def _remember(self, instance: Model, using: str, **rows: Any) -> None:
+        before = services.hook_calls.given_so_far(self.adapter, rows, using)
+        vars(instance)[f"{_BEFORE}:{self.adapter.name}"] = before
+
+    def _recall(self, instance: Model) -> dict[Any, list[adapters.Change]]:
+        return vars(instance).pop(f"{_BEFORE}:{self.adapter.name}", {})
+
+
+def _as_given(sender: Any = None, **answer: Any) -> dict[str, Any]:
+    return answer
+
+
+connect(answer_graded, _as_given, name="answer_graded")

@@ -15,6 +15,55 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Answer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", mastery_app.models.fields.KeyField(max_length=255, null=True, verbose_name="key")),
+                ("score", models.FloatField(verbose_name="score")),
+                (
+                    "at",
+                    mastery_app.models.fields.InstantField(
+                        editable=False, null=True, verbose_name="answered at"
+                    ),
+                ),
+                (
+                    "graded_at",
+                    mastery_app.models.fields.InstantField(
+                        editable=False, null=True, verbose_name="graded at"
+                    ),
+                ),
+                ("response_time", models.FloatField(null=True, verbose_name="response time in seconds")),
+                ("hints", models.IntegerField(default=0, verbose_name="hints")),
+                ("named", models.TextField(blank=True, editable=False)),
+                ("retracted", models.BooleanField(default=False, verbose_name="retracted")),
+                ("origin", models.CharField(blank=True, max_length=100, verbose_name="origin")),
+            ],
+            options={
+                "verbose_name": "answer",
+                "verbose_name_plural": "answers",
+            },
+        ),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "answer",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="withdrawal",
+                        serialize=False,
+                        to="mastery_app.answer",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Course",
             fields=[
                 (
@@ -144,6 +193,16 @@ class Migration(migrations.Migration):
                 "verbose_name": "item",
                 "verbose_name_plural": "items",
             },
+        ),
+        migrations.AddField(
+            model_name="answer",
+            name="item",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="answers",
+                to="mastery_app.item",
+            ),
         ),
         migrations.CreateModel(
             name="Job",
@@ -280,57 +339,15 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Answer",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", mastery_app.models.fields.KeyField(max_length=255, null=True, verbose_name="key")),
-                ("score", models.FloatField(verbose_name="score")),
-                (
-                    "at",
-                    mastery_app.models.fields.InstantField(
-                        editable=False, null=True, verbose_name="answered at"
-                    ),
-                ),
-                (
-                    "graded_at",
-                    mastery_app.models.fields.InstantField(
-                        editable=False, null=True, verbose_name="graded at"
-                    ),
-                ),
-                ("response_time", models.FloatField(null=True, verbose_name="response time in seconds")),
-                ("hints", models.IntegerField(default=0, verbose_name="hints")),
-                ("named", models.TextField(blank=True, editable=False)),
-                ("retracted", models.BooleanField(default=False, verbose_name="retracted")),
-                ("origin", models.CharField(blank=True, max_length=100, verbose_name="origin")),
-                (
-                    "item",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="answers",
-                        to="mastery_app.item",
-                    ),
-                ),
-                (
-                    "learner",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="answers",
-                        to="mastery_app.learner",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "answer",
-                "verbose_name_plural": "answers",
-            },
+        migrations.AddField(
+            model_name="answer",
+            name="learner",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="answers",
+                to="mastery_app.learner",
+            ),
         ),
         migrations.CreateModel(
             name="Action",

@@ -1,0 +1,144 @@
+"""Carry out a hook's call so that its failure is kept for another try, and never reaches the host."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db.models import Model, QuerySet
+
+from mastery_app import adapters, inputs, services
+from mastery_app.adapters import Adapter, Change
+from mastery_app.inputs import GradedAnswer
+from mastery_app.models import PendingCall
+from mastery_app.models.fields import to_microseconds
+from mastery_app.services import arguments, pending
+
+logger = logging.getLogger(__name__)
+
+
+def handle(
+    adapter: Adapter, event: Any, before: Iterable[Change] = (), using: str = DEFAULT_DB_ALIAS
+) -> None:
+    """`before` is what the same row gave until now."""
+
+    def work() -> None:
+        changes = adapter.changes(event)
+        _once_safe(lambda: _write(adapter, changes, before), using, keep)
+
+    def keep(error: Exception) -> None:
+        pending.keep_failed(_as_pending(adapter, event), error)
+
+    _shielded(work, using, keep)
+
+
+def handle_stored(adapter: Adapter, pk: Any, before: Iterable[Change], using: str) -> None:
+    def work() -> None:
+        for row in _rows(adapter).using(using).filter(pk=pk):
+            handle(adapter, row, before, using)
+
+    _shielded(work, using)
+
+
+def handle_deletion(adapter: Adapter, row: Model, using: str) -> None:
+    def work() -> None:
+        before = adapter.changes(row)
+        _once_safe(lambda: _write(adapter, [], before), using)
+
+    _shielded(work, using)
+
+
+def given_so_far(adapter: Adapter, rows: Mapping[str, Any], using: str) -> dict[Any, list[Change]]:
+    """What the rows that match give as they are stored, by primary key."""
+    given: dict[Any, list[Change]] = {}
+
+    def work() -> None:
+        for row in _rows(adapter).using(using).filter(**rows):
+            given[row.pk] = []
+            # A row that the adapter cannot read gave nothing, and was reported when it was saved.
+            with suppress(Exception), _savepoint(using):
+                given[row.pk] = adapter.changes(row)
+        connections[using].validate_no_broken_transaction()
+
+    _shielded(work, using)
+    return given
+
+
+def _rows(adapter: Adapter) -> QuerySet[Any]:
+    assert adapter.model
+    return adapter.model._base_manager.all()
+
+
+def _savepoint(using: str) -> AbstractContextManager[None]:
+    return nullcontext() if connections[using].get_autocommit() else transaction.atomic(using)
+
+
+def _shielded(work: Callable[[], None], using: str, keep: Callable[[Exception], None] | None = None) -> None:
+    try:
+        with _savepoint(using):
+            work()
+    except Exception as error:
+        # The host must hear that its own work is gone, as after a deadlock on MySQL.
+        if connections[using].needs_rollback:
+            raise
+        logger.exception("A mastery hook failed. The site's own work is unaffected.")
+        if keep:
+            _shielded(partial(keep, error), DEFAULT_DB_ALIAS)
+            if connections[using].needs_rollback:
+                raise
+
+
+def _once_safe(
+    write: Callable[[], None], using: str, keep: Callable[[Exception], None] | None = None
+) -> None:
+    """Our tables cannot join a transaction in another database, so they wait for its commit."""
+    if using == DEFAULT_DB_ALIAS:
+        write()
+    else:
+        transaction.on_commit(lambda: _shielded(write, DEFAULT_DB_ALIAS, keep), using)
+
+
+def _write(adapter: Adapter, changes: list[Change], before: Iterable[Change] = ()) -> None:
+    current = set(map(adapters.identity, changes))
+    gone = [] if adapter.keep_deleted else [c for c in before if adapters.identity(c) not in current]
+    # All or none, so that another try cannot double an answer with no key.
+    with transaction.atomic() if len(changes) > 1 else nullcontext():
+        for change in changes:
+            outcome = services.recording.submit(change)
+            if outcome != "recorded" and adapter.model and not adapter.keep_deleted:
+                services.withdrawals.bring_back(change)
+    for change in gone:
+        services.withdrawals.withdraw(change)
+
+
+def _as_pending(adapter: Adapter, event: Any) -> PendingCall:
+    call = PendingCall(
+        handler=f"{__name__}.{try_again.__name__}",
+        payload={"adapter": adapter.name, "event": arguments.pack(event)},
+    )
+    # Where it is plain whom the call is about, erasing them erases it too.
+    given = event if isinstance(event, Mapping) else {}
+    with suppress(ValueError):
+        call.course_key = inputs.clean_key(given.get("course", given.get("course_id")))
+    with suppress(ValueError):
+        call.user_id = inputs.clean_user(given.get("user", given.get("user_id")))
+    with suppress(ValueError):
+        call.outside_id = inputs.clean_key(given.get("learner"))
+    return call
+
+
+def try_again(call: PendingCall) -> None:
+    """A row is read as it is now. An answer with no time of its own gets that of the first try."""
+    adapter = adapters.named(call.payload["adapter"])
+    try:
+        event = arguments.unpack(call.payload["event"])
+    except arguments.RowGoneError:
+        if adapter.model:
+            return
+        raise
+    at = to_microseconds(call.created_at)
+    changes = adapter.changes(event)
+    _write(adapter, [replace(c, received_at=at) if isinstance(c, GradedAnswer) else c for c in changes])
