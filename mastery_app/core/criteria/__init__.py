@@ -1,7 +1,9 @@
 """Mastery criteria: each is one step over arrays of learners."""
 
+from mastery_app.core.criteria import canvas
 from mastery_app.core.criteria.averages import (
     ConsecutiveCorrect,
+    CorrectOfLatest,
     ExponentialMovingAverage,
     MovingAverage,
     WeightedAverage,
@@ -13,11 +15,13 @@ from mastery_app.core.parameters import Choice, Number
 BUILT_IN: tuple[type[Criterion], ...] = (
     ExponentialMovingAverage,
     ConsecutiveCorrect,
+    CorrectOfLatest,
     MovingAverage,
     WeightedAverage,
     KnowledgeTracing,
     PerformanceFactors,
     Elo,
+    *dict.fromkeys(canvas.METHODS.values()),
 )
 
 __all__ = [
@@ -26,6 +30,7 @@ __all__ = [
     "PASS_MARK",
     "Choice",
     "ConsecutiveCorrect",
+    "CorrectOfLatest",
     "Criterion",
     "Elo",
     "ExponentialMovingAverage",

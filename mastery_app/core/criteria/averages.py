@@ -57,6 +57,36 @@ class WindowedAverage(Criterion):
         return np.asarray(self.weights @ state / self.weights.sum())
 
 
+def _describe_share(needed: int, window: int) -> str:
+    return ngettext(
+        "%(needed)d of the last %(window)d answer must be correct.",
+        "%(needed)d of the last %(window)d answers must be correct.",
+        window,
+    ) % {"needed": needed, "window": window}
+
+
+class CorrectOfLatest(WindowedAverage):
+    """Kolibri's "m of n": the threshold is m."""
+
+    name = "m_of_n"
+    label = gettext_noop("So many correct of the latest answers (Kolibri)")
+    parameters = {"window": replace(WINDOW, default=5), "pass_mark": PASS_MARK}
+    threshold = replace(ConsecutiveCorrect.threshold, label=gettext_noop("Correct answers"))
+
+    def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
+        return super().step(state, self.passed(value).astype(np.float64), difficulty)
+
+    def estimate(self, state: Floats) -> Floats:
+        return np.asarray(state.sum(axis=0))
+
+    def describe(self, threshold: float) -> str:
+        return _describe_share(int(threshold), self.params["window"])
+
+    def threshold_grid(self) -> Sequence[float]:
+        window = self.params["window"]
+        return range(window, 0, -math.ceil(window / 24))
+
+
 class MovingAverage(WindowedAverage):
     name = "moving_average"
     label = gettext_noop("Average of the latest answers")
@@ -64,11 +94,7 @@ class MovingAverage(WindowedAverage):
 
     def describe(self, threshold: float) -> str:
         window = self.params["window"]
-        return ngettext(
-            "%(needed)d of the last %(window)d answer must be correct.",
-            "%(needed)d of the last %(window)d answers must be correct.",
-            window,
-        ) % {"needed": math.ceil((threshold - TOLERANCE) * window), "window": window}
+        return _describe_share(math.ceil((threshold - TOLERANCE) * window), window)
 
     def threshold_grid(self) -> Sequence[float]:
         window = self.params["window"]
