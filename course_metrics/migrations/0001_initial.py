@@ -30,6 +30,8 @@ class Migration(migrations.Migration):
                 ("version", models.BigIntegerField(default=0)),
                 ("minute", models.BigIntegerField(default=0)),
                 ("load", models.IntegerField(default=0)),
+                ("clock_error", models.BigIntegerField(null=True)),
+                ("at_rest", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
@@ -248,6 +250,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "placement_grade",
+                    models.FloatField(
+                        blank=True,
+                        help_text="From this grade (0 to 1) on the diagnostic quiz, a learner starts at this unit.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="placement grade",
+                    ),
+                ),
+                (
                     "course",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -353,6 +368,17 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="recommendations",
                         to="mastery_app.learner",
+                    ),
+                ),
+                (
+                    "after",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="course_metrics.unit",
                     ),
                 ),
                 (
@@ -501,11 +527,21 @@ class Migration(migrations.Migration):
                     "pass_mark",
                     models.FloatField(
                         default=0.6,
+                        help_text="From 0 to 1. Below it, a learner repeats.",
                         validators=[
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(1),
                         ],
                         verbose_name="pass mark",
+                    ),
+                ),
+                (
+                    "max_repeats",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        help_text="After this many repeats of a unit, a learner goes on regardless. Empty means no limit.",
+                        null=True,
+                        verbose_name="most repeats",
                     ),
                 ),
                 (
@@ -558,7 +594,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="recommendation",
             constraint=models.UniqueConstraint(
-                fields=("learner", "at", "unit"), name="course_metrics_recommendation"
+                fields=("learner", "at", "unit"), name="course_metrics_advice_key"
             ),
         ),
         migrations.AddConstraint(

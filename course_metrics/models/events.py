@@ -23,6 +23,10 @@ class Clickstream(models.Model):
     # For the endpoint's rate limit: the minute (since 1970) of its last request, and that minute's load.
     minute = models.BigIntegerField(default=0)
     load = models.IntegerField(default=0)
+    # Microseconds that were last added to a browser's times.
+    clock_error = models.BigIntegerField(null=True)
+    # Whether nothing has been written since a login or logout, so that another can change no figure.
+    at_rest = models.BooleanField(default=False)
 
 
 class Event(models.Model):
@@ -58,11 +62,15 @@ class Recommendation(models.Model):
         Learner, models.CASCADE, related_name="recommendations", db_index=False, db_constraint=False
     )
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="+", db_constraint=False)
+    # Where our own logic made it: the unit that the learner had just finished.
+    after = models.ForeignKey(
+        Unit, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
     at = InstantField(_("time"))
 
     class Meta:
         verbose_name = _("recommendation")
         verbose_name_plural = _("recommendations")
         constraints = [
-            models.UniqueConstraint(fields=["learner", "at", "unit"], name="course_metrics_recommendation")
+            models.UniqueConstraint(fields=["learner", "at", "unit"], name="course_metrics_advice_key")
         ]

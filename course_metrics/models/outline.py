@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from mastery_app.models import Course, Item
 from mastery_app.models.fields import KeyField
 
+_SHARE = [MinValueValidator(0), MaxValueValidator(1)]
+
 
 class Placed(models.Model):
     key = KeyField(_("key"), help_text=_("How your site refers to it."))
@@ -27,6 +29,13 @@ class Placed(models.Model):
 
 class Unit(Placed):
     course = models.ForeignKey(Course, models.CASCADE, related_name="units", verbose_name=_("course"))
+    placement_grade = models.FloatField(
+        _("placement grade"),
+        null=True,
+        blank=True,
+        validators=_SHARE,
+        help_text=_("From this grade (0 to 1) on the diagnostic quiz, a learner starts at this unit."),
+    )
 
     class Meta:
         verbose_name = _("unit")
@@ -95,7 +104,16 @@ class AdaptivePath(models.Model):
     )
     basis = models.CharField(_("advance by"), max_length=10, choices=Basis, default=Basis.GRADE)
     pass_mark = models.FloatField(
-        _("pass mark"), default=0.6, validators=[MinValueValidator(0), MaxValueValidator(1)]
+        _("pass mark"),
+        default=0.6,
+        validators=_SHARE,
+        help_text=_("From 0 to 1. Below it, a learner repeats."),
+    )
+    max_repeats = models.PositiveSmallIntegerField(
+        _("most repeats"),
+        null=True,
+        blank=True,
+        help_text=_("After this many repeats of a unit, a learner goes on regardless. Empty means no limit."),
     )
 
     class Meta:
