@@ -52,8 +52,11 @@ def curve(answers: Sample, rule: MasteryRule, forecasts: Sequence[Forecast], pri
 
 @cache
 def _resample_weights() -> Floats:
-    """The Bayesian bootstrap: unlike drawing with replacement, it never leaves a point without learners."""
-    return np.random.default_rng(0).exponential(size=(RESAMPLES, LOTS))
+    """The Bayesian bootstrap: unlike drawing with replacement, it never leaves a point without learners.
+
+    The resamples come in stacks, because one large product would wake BLAS's threads and leave them spinning.
+    """
+    return np.random.default_rng(0).exponential(size=(RESAMPLES // 20, 20, LOTS))
 
 
 def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict[str, Any]:
@@ -66,7 +69,10 @@ def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict
     ):
         totals, defined = np.nan_to_num(means) * counts, np.where(learners > 0, 1, np.nan)
         columns[name] = totals.sum(axis=0) / (counts.sum(axis=0) * defined)
-        resampled = np.sort((_resample_weights() @ totals) / (_resample_weights() @ counts * defined), axis=0)
+        resampled = (_resample_weights() @ totals) / (
+            _resample_weights() @ counts.astype(np.float64) * defined
+        )
+        resampled = np.sort(resampled.reshape(RESAMPLES, -1), axis=0)
         band = resampled[[RESAMPLES // 40, -1 - RESAMPLES // 40]]
         columns[f"{name}_low"], columns[f"{name}_high"] = np.where(
             learners >= FEWEST_FOR_A_BAND, band, np.nan

@@ -68,6 +68,14 @@ class Sample:
         fits = self.sequences.lengths.max(initial=0) <= longest
         return self if fits else self.take(np.arange(len(self.sequences)), longest)
 
+    def at_most(self, answers: int) -> "Sample":
+        """Each group's sequences until it has this many answers. The groups must be in order."""
+        if self.answers.max() <= answers:
+            return self
+        return self.take(
+            self.sequences.starts - (np.cumsum(self.answers) - self.answers)[self.groups] < answers
+        )
+
     def only(self, groups: Ints) -> "Sample":
         """The given groups, which are ascending, numbered from 0."""
         if len(groups) == self.group_count:
@@ -91,9 +99,8 @@ class Sample:
     @cached_property
     def group_items(self) -> tuple[Ints, Ints, Ints]:
         """The group and the item of each distinct pair of them, and each answer's pair."""
-        width = int(self.items.max(initial=0)) + 1
-        pairs, pair = distinct(self.answer_groups * width + self.items)
-        return pairs // width, pairs % width, pair
+        (groups, items), pair = distinct_rows([self.answer_groups, self.items])
+        return groups, items, pair
 
     @property
     def item_ranks(self) -> Ints:
@@ -123,6 +130,13 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
         return np.unique(keys, return_inverse=True)
     seen = np.bincount(keys) > 0
     return np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
+
+
+def distinct_rows(columns: list[Ints]) -> tuple[tuple[Ints, ...], Ints]:
+    """Likewise for rows of several columns."""
+    shape = [column.max(initial=0) + 1 for column in columns]
+    keys, place = distinct(np.ravel_multi_index(columns, shape))
+    return np.unravel_index(keys, shape), place
 
 
 def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

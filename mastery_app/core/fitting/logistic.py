@@ -1,11 +1,13 @@
 """Fitting the logistic learner model: how skill at the start and gain per answer vary among learners."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.fitting.prefixes import Prefixes
-from mastery_app.core.sample import Sample, distinct
+from mastery_app.core.sample import Sample, distinct_rows
 
 NAMES = ("skill", "skill_spread", "gain", "gain_spread")
 GAIN_UNIT = 0.2
@@ -25,6 +27,7 @@ def _sunflower(count: int, width: float) -> tuple[Floats, Floats]:
 
 
 NODES, WEIGHTS = _sunflower(256, 1.3)
+LOG_WEIGHTS = np.log(WEIGHTS)
 
 
 def _parameters(points: Floats) -> Floats:
@@ -54,10 +57,7 @@ def refit(sample: Sample, start: Floats) -> Optimum:
     tallies, _ = _tallies(sample)
 
     def likelihood(parameters: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
-        found = [
-            _Posterior(row, tallies[group]).likelihood()
-            for row, group in zip(parameters, groups, strict=True)
-        ]
+        found = [tallies[group].likelihood(row) for row, group in zip(parameters, groups, strict=True)]
         heights, gradients, informations = zip(*found, strict=True)
         return np.array(heights), np.array(gradients), np.array(informations)
 
@@ -67,17 +67,53 @@ def refit(sample: Sample, start: Floats) -> Optimum:
 def log_likelihoods(sample: Sample, parameters: Floats) -> Floats:
     """By sequence."""
     tallies, place = _tallies(sample)
-    return np.concatenate([_Posterior(*pair).heights for pair in zip(parameters, tallies, strict=True)])[
+    return np.concatenate([each.posterior(row)[0] for each, row in zip(tallies, parameters, strict=True)])[
         place
     ]
 
 
-def _tallies(sample: Sample) -> tuple[list[Floats], Ints]:
-    """All that the model needs of a sequence, with how many share it, as four rows for each group.
+class _Tallies:
+    """All that the model needs of one group's sequences, and how many share each tally. Shortest first."""
 
-    That is its length, its number of right answers and the sum of their positions. Also gives each
-    sequence's column.
-    """
+    def __init__(self, table: Floats) -> None:
+        lengths, self.learners = table[0].astype(np.int64), table[3]
+        # The number of right answers, the sum of their positions, and a constant
+        self.sums = np.column_stack([table[1], table[2], np.ones(len(lengths))])
+        edges = np.searchsorted(lengths, np.arange(lengths.max(initial=1) + 1), side="right").tolist()
+        self.longest = len(edges) - 1
+        self.by_last_answer = [
+            (last, slice(*rows)) for last, rows in enumerate(pairwise(edges)) if rows[0] < rows[1]
+        ]
+
+    def posterior(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """Each tally's log-likelihood, and its slope in each parameter."""
+        skill, gain, logits = _logits(parameters, self.longest)
+        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+        chances = np.exp(logits - softplus)
+        totals = np.stack([softplus, chances, chances * np.arange(self.longest)[:, None]], axis=1)
+        for before, row in pairwise(totals):  # several times faster than cumsum along this axis
+            row += before
+
+        # How skill and gain move with their two parameters; a slope is that times (observed − expected).
+        moves = np.array([np.ones(len(skill)), NODES[0], gain > 0, (gain > 0) * NODES[1]])
+        terms, figures = np.array([skill, gain, skill]), np.concatenate([moves, moves])
+        peak, means = np.empty(len(self.sums)), np.empty((len(self.sums), 8))
+        for last, rows in self.by_last_answer:
+            np.subtract(LOG_WEIGHTS, totals[last, 0], out=terms[2])
+            np.multiply(moves.reshape(2, 2, -1), totals[last, 1:, None], out=figures[4:].reshape(2, 2, -1))
+            joint = self.sums[rows] @ terms
+            joint -= joint.max(axis=1, out=peak[rows])[:, None]
+            np.matmul(np.exp(np.maximum(joint, -60, out=joint), out=joint), figures.T, out=means[rows])
+        slopes = (self.sums[:, [0, 0, 1, 1]] * means[:, :4] - means[:, 4:]) / means[:, :1]
+        return peak + np.log(means[:, 0]), slopes
+
+    def likelihood(self, parameters: Floats) -> tuple[float, Floats, Floats]:
+        heights, slopes = self.posterior(parameters)
+        return float(self.learners @ heights), self.learners @ slopes, (slopes.T * self.learners) @ slopes
+
+
+def _tallies(sample: Sample) -> tuple[list[_Tallies], Ints]:
+    """By group, and each sequence's place among all the tallies."""
     sequences = sample.sequences
     columns = [
         sample.groups,
@@ -85,49 +121,10 @@ def _tallies(sample: Sample) -> tuple[list[Floats], Ints]:
         np.add.reduceat(sample.scores, sequences.starts).astype(np.int64),
         np.add.reduceat(sample.scores * sequences.position, sequences.starts).astype(np.int64),
     ]
-    shape = [column.max() + 1 for column in columns]
-    keys, place = distinct(np.ravel_multi_index(columns, shape))
-    groups, *rest = np.unravel_index(keys, shape)
+    (groups, *rest), place = distinct_rows(columns)
     table = np.array([*rest, np.bincount(place)], dtype=np.float64)
-    return np.split(table, np.searchsorted(groups, np.arange(1, sample.group_count)), axis=1), place
-
-
-class _Posterior:
-    """How well each node explains each tally of one group."""
-
-    def __init__(self, parameters: Floats, tallies: Floats) -> None:
-        self.last, self.sums, self.learners = tallies[0].astype(np.int64) - 1, tallies[1:3], tallies[3]
-        skill, self.gain, logits = _logits(parameters, self.last.max(initial=0) + 1)
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        self.chances = np.exp(logits - softplus)
-        joint = self.sums.T @ np.array([skill, self.gain])
-        joint += (np.log(WEIGHTS) - np.cumsum(softplus, axis=0))[self.last]
-        peak = joint.max(axis=1)
-        joint -= peak[:, None]
-        self.joint = np.exp(np.maximum(joint, -60, out=joint), out=joint)
-        self.evidence = joint.sum(axis=1)
-        self.heights: Floats = peak + np.log(self.evidence)
-
-    def likelihood(self) -> tuple[float, Floats, Floats]:
-        """A learner's slope is the posterior mean of the tally's sums less their expected values."""
-        ones, positions = np.ones(len(WEIGHTS)), np.arange(len(self.chances))[:, None]
-        bases = (
-            np.column_stack([ones, NODES[0]]),
-            np.column_stack([ones, NODES[1]]) * (self.gain > 0)[:, None],
-        )
-        expected = np.cumsum(self.chances, axis=0), np.cumsum(self.chances * positions, axis=0)
-        slopes = np.hstack(
-            [
-                observed[:, None] * (self.joint @ basis) - (self.joint * mean[self.last]) @ basis
-                for observed, mean, basis in zip(self.sums, expected, bases, strict=True)
-            ]
-        )
-        slopes /= self.evidence[:, None]
-        return (
-            float(self.learners @ self.heights),
-            self.learners @ slopes,
-            (slopes.T * self.learners) @ slopes,
-        )
+    parts = np.split(table, np.searchsorted(groups, np.arange(1, sample.group_count)), axis=1)
+    return [_Tallies(part) for part in parts], place
 
 
 def predict(tree: Prefixes, parameters: Floats) -> Floats:

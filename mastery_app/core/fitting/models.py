@@ -20,6 +20,8 @@ FEWEST_LEARNERS = 10
 FEWEST_ANSWERS = 3
 # Later answers of one learner add little, and would let a single learner set the time that a fit takes.
 LONGEST = 500
+# More answers to one component would cost memory and hardly move a fit.
+MOST_ANSWERS = 250_000
 # A host that generates its questions has as many items as answers. The rest count as average.
 MOST_ITEMS = 2000
 HELD_OUT_EVERY = 5
@@ -58,7 +60,7 @@ def fit_models(
     fits = [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
     groups = np.flatnonzero(enough >= FEWEST_LEARNERS)
     if len(groups):
-        fitter = _Fitter(sample.only(groups).cut(LONGEST))
+        fitter = _Fitter(sample.only(groups).cut(LONGEST).at_most(MOST_ANSWERS))
         kinds = [
             *fitter.knowledge_tracing(forgetting),
             fitter.performance_factors(),

@@ -4,7 +4,7 @@ import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
-from mastery_app.core.sample import Sample, distinct
+from mastery_app.core.sample import Sample, distinct_rows
 
 NAMES = ("beta", "gamma", "delta")
 
@@ -33,11 +33,8 @@ def fit(sample: Sample) -> Optimum:
 
 
 def refit(sample: Sample, start: Floats) -> Optimum:
-    columns = [sample.answer_groups, *_history(sample)]
-    shape = [column.max() + 1 for column in columns]
-    cells, place = distinct(np.ravel_multi_index(columns, shape))
-    owners, *counts = np.unravel_index(cells, shape)
-    table = np.array([np.bincount(place), np.bincount(place, sample.scores), np.ones(len(cells)), *counts])
+    (owners, *counts), place = distinct_rows([sample.answer_groups, *_history(sample)])
+    table = np.array([np.bincount(place), np.bincount(place, sample.scores), np.ones(len(owners)), *counts])
 
     def likelihood(parameters: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
         wanted = np.isin(owners, groups)
