@@ -17,6 +17,8 @@ CATEGORIES = {
     PERFORMANCE: gettext_noop("Performance"),
     NAVIGATION: gettext_noop("Navigation"),
 }
+# What the name of an external quantity starts with.
+EXTERNAL = "external:"
 
 
 class Quantity:
@@ -180,7 +182,7 @@ class External(Quantity):
 
     def __init__(self, id: int, key: str, label: str, category: str, maximum: float | None) -> None:
         self.id, self.label, self.category, self.maximum = id, label, category, maximum
-        self.name = f"external:{key}"
+        self.name = EXTERNAL + key
 
     def in_course(self, activity: Activity) -> Floats:
         given = activity.external.compress(activity.external["quantity"] == self.id)

@@ -1,5 +1,76 @@
-from mastery_app.services.steps import Step
+"""The nightly step: measure learners a batch at a time, then analyse the whole course."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from course_metrics.core.activity import Activity
+from course_metrics.core.analysis import analyse, as_of
+from course_metrics.core.measurements import Cohort, measure
+from course_metrics.models import Event, NightlyScore
+from course_metrics.services import learner_records, measured
+from course_metrics.services.figures import FIGURES, SETUP
+from course_metrics.services.score_setup import Setup
+from mastery_app.core.arrays import Ints
+from mastery_app.host import get_host
+from mastery_app.models import Report
+from mastery_app.models.fields import now_microseconds
+from mastery_app.services import bulk, reports
+from mastery_app.services.reports import Sections
+from mastery_app.services.steps import Output, Step
 
 
 class MetricsStep(Step):
-    pass
+    def inputs(self) -> Any:
+        return [super().inputs(), asdict(Setup.of(self.course)), self._cohorts()]
+
+    def parts(self) -> list[Any]:
+        setup = asdict(Setup.of(self.course))
+        batches = learner_records.batches(get_host().enrolled(self.course), Event.objects.all())
+        return [{"setup": setup, "learners": ids, "first": ids is batches[0]} for ids in batches]
+
+    def compute(self, part: Any) -> Output:
+        setup = Setup(**part["setup"])
+        records = learner_records.records(self.course, setup.outline, part["learners"])
+        found = measure(Activity(setup.outline, records), setup.quantities)
+        shared = {SETUP: {"": part["setup"]}, measured.LAYOUT: {"": measured.layout(found)}}
+        return Output(shared if part["first"] else {}, partial(measured.store, measured=found))
+
+    def combine(self, sections: Sections) -> Output:
+        setup = Setup(**sections.get(SETUP))
+        cohort = Cohort(setup.outline, setup.quantities, measured.load(sections))
+        tables = analyse(cohort, setup.choices, self._cohorts(), now_microseconds())
+        tables["quantities"] = [
+            {"name": q.name, "label": str(q.label), "category": q.category, "kind": q.kind}
+            for q in setup.quantities
+        ]
+        return Output({FIGURES: tables})
+
+    def refresh(self, sections: Sections) -> Output:
+        tables = sections.all(FIGURES, ["unit_counts", "endings", "slides", "boxes"])
+        return Output({FIGURES: as_of(tables, Setup(**sections.get(SETUP)).choices, now_microseconds())})
+
+    def on_publish(self, report: Report) -> None:
+        sections = reports.sections_of(report)
+        tables, setup = sections.all(FIGURES, ["score", "quantity_scores"]), sections.get(SETUP)
+        started = report.started_at
+        day = (timezone.localtime(started) if timezone.is_aware(started) else started).date()
+        NightlyScore.objects.filter(course=self.course, day=day).delete()
+        for score in tables["score"]:
+            basis = {
+                "weights": {
+                    row["quantity"]: row["weight"] for row in tables["quantity_scores"] if row["weight"]
+                },
+                "balance": setup["balance"],
+                "skipped_units": sorted(unit["key"] for unit in setup["units"] if unit["skipped"]),
+            }
+            NightlyScore.objects.create(course=self.course, day=day, basis=basis, **score)
+
+    def _cohorts(self) -> dict[str, Ints]:
+        return {
+            name: bulk.read_columns(learners.order_by("pk"), {"id": np.int64})["id"]
+            for name, learners in get_host().cohorts(self.course).items()
+        }

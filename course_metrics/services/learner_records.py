@@ -1,0 +1,128 @@
+"""Read what is stored about a batch of learners into the core's tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, F, Max, Q, QuerySet, Sum, Value
+from django.db.models.functions import Coalesce
+
+from course_metrics.core.activity import EXTERNAL, TALLY, Records
+from course_metrics.core.outline import Outline
+from course_metrics.core.paths import STEP
+from course_metrics.core.tables import NOWHERE, Table, find, greatest, table, totals
+from course_metrics.core.timeline import EVENT, STAY, Timeline
+from course_metrics.models import Event, ExternalValue, FoldedEvents, QuizItem, Recommendation, Slide
+from mastery_app.core.arrays import NO_TIME, ranges
+from mastery_app.models import Answer, Course, Learner, Progress, Tag
+from mastery_app.services import bulk
+
+# A batch takes about 100 MB at most, whatever the size of the course.
+EVENTS_PER_BATCH = 200_000
+LEARNERS_PER_BATCH = 2_000
+
+
+def batches(learners: QuerySet[Learner], events: QuerySet[Event]) -> list[list[int]]:
+    """Split the learners' ids, ascending, so that no batch has many more of these events than the others."""
+    counted = events.filter(learner__in=learners).order_by().values_list("learner").annotate(Count("pk"))
+    counts = dict(bulk.raw_rows(counted))
+    found: list[list[int]] = [[]]
+    load = 0
+    for pk in learners.order_by("pk").values_list("pk", flat=True).distinct():
+        load += counts.get(pk, 0)
+        if found[-1] and (load > EVENTS_PER_BATCH or len(found[-1]) == LEARNERS_PER_BATCH):
+            found.append([])
+            load = counts.get(pk, 0)
+        found[-1].append(pk)
+    return found
+
+
+def _read(rows: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Table:
+    return np.fromiter(bulk.raw_rows(rows), dtype=dtype)
+
+
+def _id(field: str) -> Coalesce:
+    return Coalesce(field, 0, output_field=Event._meta.pk)
+
+
+def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -> tuple[Timeline, Table]:
+    """The learners' events, after those carried over from folding; and their folded stays."""
+    columns = ("id", "learner_id", "at", "type", "tab", _id("slide_id"), _id("unit_id"), Value(0))
+    raw = _read(events.filter(learner__in=learners).order_by().values_list(*columns), EVENT)
+    # Read second: whatever is folded between the two queries is then dropped below, and not lost.
+    folded = FoldedEvents.objects.filter(learner__in=learners).order_by("learner")
+    stays = table(STAY)
+    if rows := list(folded.values_list("stays", "carried")):
+        stays, carried = (
+            np.array([tuple(row) for learner in column for row in learner], dtype=dtype)
+            for column, dtype in zip(zip(*rows, strict=True), (STAY, EVENT), strict=True)
+        )
+        ids = np.array(learners)
+        until = greatest(find(ids, carried["learner"]), carried["at"], len(ids), NO_TIME)
+        raw = np.concatenate([carried, raw.compress(raw["at"] > until[find(ids, raw["learner"])])])
+
+    slides = bulk.read_columns(Slide.objects.filter(course=course), {"id": np.int64, "unit_id": np.int64})
+    slide = find(slides["id"], raw["slide"])
+    raw["unit"] = np.where(slide == NOWHERE, raw["unit"], np.append(slides["unit_id"], 0)[slide])
+    return Timeline(raw), stays
+
+
+def records(course: Course, outline: Outline, learners: Sequence[int]) -> Records:
+    events, folded = timeline(course, learners, Event.objects.all())
+    advice = Recommendation.objects.filter(learner__in=learners).order_by("pk")
+    external = ExternalValue.objects.filter(learner__in=learners)
+    quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
+    return Records(
+        learners=np.array(learners, dtype=np.int64),
+        stays=events.stays(folded),
+        answers=_answers(course, learners, quizzes.exists()),
+        mastery=np.concatenate(
+            [_course_mastery(course, learners), _unit_mastery(outline, learners, quizzes)]
+        ),
+        recommendations=_read(advice.values_list("learner_id", "unit_id", "at"), STEP),
+        external=_read(external.values_list("learner_id", "quantity_id", "value"), EXTERNAL),
+    )
+
+
+def _answers(course: Course, learners: Sequence[int], has_quizzes: bool) -> Table:
+    answers = Answer.objects.filter(learner__in=learners, retracted=False)
+    answers = answers.exclude(item__in=course.items.filter(voided=True))
+    unit = _id("item__quiz_item__unit_id") if has_quizzes else Value(0)
+    sums = answers.values(who=F("learner_id"), unit=unit).annotate(
+        earned=Sum("score"), out_of=Count("pk"), last=Max(bulk.microseconds("at"))
+    )
+    return _read(sums.order_by().values_list("who", "unit", "earned", "out_of", "last"), TALLY)
+
+
+def _course_mastery(course: Course, learners: Sequence[int]) -> Table:
+    progress = Progress.objects.filter(learner__in=learners).order_by().values("learner")
+    counts = progress.annotate(earned=Count("pk", filter=Q(mastered=True)))
+    found = bulk.read_columns(counts, {"learner": np.int64, "earned": np.float64})
+    return table(TALLY, len(found["learner"]), out_of=course.components.count(), **found)
+
+
+def _unit_mastery(outline: Outline, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:
+    """A unit's components are those that its quiz trains. A learner who has tried none has no row."""
+    tags = Tag.objects.filter(item__quiz_item__in=quizzes.filter(unit__in=outline.unit_ids.tolist()))
+    columns = {"component": np.int64, "item__quiz_item__unit": np.int64}
+    component, unit = bulk.read_columns(tags.order_by("component").distinct(), columns).values()
+    if not len(component):
+        return table(TALLY)
+    progress = bulk.read_columns(
+        Progress.objects.filter(learner__in=learners, component__in=tags.values("component")),
+        {"learner": np.int64, "component": np.int64, "mastered": np.float64},
+    )
+    first = np.searchsorted(component, progress["component"])
+    spans = np.searchsorted(component, progress["component"], side="right") - first
+    position = find(outline.unit_ids, unit)
+    keys = np.repeat(progress["learner"], spans) * len(outline) + position[ranges(first, spans)]
+    keys, pair = np.unique(keys, return_inverse=True)
+    learner, place = np.divmod(keys, len(outline))
+    return table(
+        TALLY,
+        len(keys),
+        learner=learner,
+        unit=outline.unit_ids[place],
+        earned=totals(pair, np.repeat(progress["mastered"], spans), len(keys)),
+        out_of=np.bincount(position, minlength=len(outline))[place],
+    )

@@ -1,0 +1,49 @@
+"""Keep measurements with one row for each learner, so that erasing a learner erases them too."""
+
+from dataclasses import fields
+from itertools import pairwise
+
+import numpy as np
+from django.db.models import QuerySet
+
+from course_metrics.core.measurements import Measurements
+from course_metrics.core.tables import Table
+from course_metrics.models import LearnerMeasurements
+from mastery_app.models import Learner, StepResult
+from mastery_app.services import bulk
+from mastery_app.services.reports import Sections
+
+LAYOUT = "metrics-layout"
+_TABLES = [field.name for field in fields(Measurements)]
+
+
+def layout(measured: Measurements) -> dict[str, object]:
+    return {name: getattr(measured, name).dtype.descr for name in _TABLES}
+
+
+def store(result: StepResult, measured: Measurements) -> None:
+    ids = measured.learners["learner"]
+    columns = []
+    for name in _TABLES:
+        rows = getattr(measured, name)
+        data, edges = rows.tobytes(), np.searchsorted(rows["learner"], ids, side="right") * rows.itemsize
+        columns.append([data[start:stop] for start, stop in pairwise([0, *edges.tolist()])])
+    # Someone may have been erased since their events were read.
+    remaining = set(Learner.objects.filter(pk__in=ids.tolist()).values_list("pk", flat=True))
+    bulk.insert_rows(
+        LearnerMeasurements,
+        ["result", "learner", *_TABLES],
+        ((result.pk, *row) for row in zip(ids.tolist(), *columns, strict=True) if row[0] in remaining),
+    )
+
+
+def load_table(sections: Sections, name: str, learners: QuerySet[Learner] | None = None) -> Table:
+    stored = LearnerMeasurements.objects.filter(result__in=sections.results).order_by("learner")
+    if learners is not None:
+        stored = stored.filter(learner__in=learners)
+    dtype = np.dtype([tuple(column) for column in sections.get(LAYOUT)[name]])
+    return np.frombuffer(b"".join(stored.values_list(name, flat=True)), dtype=dtype)
+
+
+def load(sections: Sections) -> Measurements:
+    return Measurements(*(load_table(sections, name) for name in _TABLES))

@@ -1,0 +1,94 @@
+"""What a course is measured by: its outline, its quantities and the instructor's choices."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.utils.module_loading import import_string
+
+from course_metrics import conf
+from course_metrics.core import quantities as core_quantities
+from course_metrics.core.analysis import Choices
+from course_metrics.core.outline import EXPECTED_SECONDS, Outline
+from course_metrics.core.quantities import External, Quantity
+from course_metrics.core.tables import Row
+from course_metrics.models import ExternalQuantity, ScoreChoices, Slide, Unit
+from mastery_app.conf import ACTIVE_DAYS
+from mastery_app.models import Course
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Plain data, taken once for a run and stored with it, so that all its parts and pages agree."""
+
+    units: list[Row]
+    slides: list[Row]
+    external: list[Row]
+    weights: dict[str, float]
+    balance: float | None
+
+    @classmethod
+    def of(cls, course: Course) -> "Setup":
+        chosen = ScoreChoices.objects.filter(course=course).first() or ScoreChoices()
+        listed = Unit.objects.filter(course=course, position__isnull=False).order_by("position", "pk")
+        units = [
+            {
+                "id": unit.pk,
+                "key": unit.key,
+                "title": unit.title or unit.key,
+                "skipped": unit.key in chosen.skipped_units,
+                "placement": False,
+            }
+            for unit in listed
+        ]
+        position = {unit["id"]: number for number, unit in enumerate(units)}
+        slides: list[Row] = [
+            {"id": pk, "key": key, "title": title, "unit": position[unit], "seconds": seconds}
+            for pk, key, title, unit, seconds in Slide.objects.filter(course=course, position__isnull=False)
+            .order_by("position", "pk")
+            .values_list("pk", "key", "title", "unit_id", "expected_seconds")
+            if unit in position
+        ]
+        external: Any = ExternalQuantity.objects.filter(course=course).order_by("pk")
+        return cls(
+            units,
+            sorted(slides, key=lambda slide: slide["unit"]),
+            list(external.values("id", "key", "label", "category", "maximum")),
+            chosen.weights,
+            chosen.balance,
+        )
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(
+            np.array([unit["id"] for unit in self.units], dtype=np.int64),
+            np.array([slide["id"] for slide in self.slides], dtype=np.int64),
+            np.array([slide["unit"] for slide in self.slides], dtype=np.int64),
+            np.array([slide["seconds"] or EXPECTED_SECONDS for slide in self.slides], dtype=np.float64),
+        )
+
+    @cached_property
+    def quantities(self) -> list[Quantity]:
+        """A plug-in with the name of a built-in quantity takes its place."""
+        kinds = (*core_quantities.BUILT_IN, *map(import_string, conf.QUANTITIES()))
+        by_name = {kind.name: kind() for kind in kinds}
+        return [*by_name.values(), *(External(**declared) for declared in self.external)]
+
+    @cached_property
+    def choices(self) -> Choices:
+        return Choices(
+            weights=self.weights,
+            balance=self.balance,
+            skipped_units={number for number, unit in enumerate(self.units) if unit["skipped"]},
+            placement_units={number for number, unit in enumerate(self.units) if unit["placement"]},
+            active_days=ACTIVE_DAYS(),
+            h=import_string(conf.CONCENTRATION()),
+        )
+
+
+def choose(
+    course: Course, weights: dict[str, float], balance: float | None, skipped_units: list[str]
+) -> None:
+    chosen = {"weights": weights, "balance": balance, "skipped_units": skipped_units}
+    ScoreChoices.objects.update_or_create(course=course, defaults=chosen)

@@ -1,0 +1,157 @@
+"""Panels on how learners move through the course: drop-off, slides and paths."""
+
+from functools import partial
+
+from django.utils.translation import gettext as _
+
+from course_metrics.core.tables import Row
+from course_metrics.services import chart_specs as specs
+from course_metrics.services.figures import Figures
+from course_metrics.views.reports.panel import Column, Panel, unit_column
+from mastery_app.conf import ACTIVE_DAYS
+
+
+def _no_clicks() -> str:
+    return _("Nothing to show yet. This needs a course outline, and learners who have opened its units.")
+
+
+def funnel(figures: Figures, *, optional: bool = False) -> Panel:
+    rows = figures.titled(figures["funnel"]) if any(row["reached"] for row in figures["funnel"]) else []
+    parts = {
+        "went_on": (_("Went further"), specs.PALE_BLUE),
+        "finished": (_("Finished"), specs.GREEN),
+        "active": (_("Still active"), specs.BLUE),
+        "left": (_("Left here"), specs.ORANGE),
+    }
+    return Panel(
+        _("Where learners leave"),
+        _(
+            "Everyone who reached each unit, and what became of them. Someone has left once they have not "
+            "been seen for %s days. In an adaptive course, not everyone is sent through every unit."
+        )
+        % ACTIVE_DAYS(),
+        "drop-off",
+        rows,
+        [
+            unit_column(),
+            Column("reached", _("Reached it"), "count"),
+            *(Column(name, label, "count") for name, (label, _colour) in parts.items()),
+            Column("lost", _("Lost, of those who reached it"), "share"),
+            Column("drop_off", _("Lost, of all who started"), "share"),
+        ],
+        [("", partial(specs.stacked_bars, rows, parts, _("Learners"), "count"))],
+        empty="" if optional else _no_clicks(),
+        table_first=not optional,
+    )
+
+
+def outcomes(figures: Figures) -> Panel:
+    rows = figures.titled(row for row in figures["outcomes"] if row["visits"])
+    parts = {
+        "sent_on": (_("Sent on"), specs.PALE_BLUE),
+        "sent_back": (_("Sent back"), specs.VIOLET),
+        "own_way": (_("Chose their way"), specs.GREY),
+        "finished": (_("Finished"), specs.GREEN),
+        "active": (_("Still active"), specs.BLUE),
+        "left": (_("Lost"), specs.ORANGE),
+    }
+    return Panel(
+        _("What follows a visit"),
+        _(
+            "A visit ends with a recommendation to go on, or to repeat this or an earlier unit. Without "
+            "one, the learner chose their own way, or it was their last visit."
+        ),
+        "unit-outcomes",
+        rows,
+        [
+            unit_column(),
+            Column("visits", _("Visits"), "count"),
+            *(Column(name, label, "share") for name, (label, _colour) in parts.items()),
+            Column("followed", _("Recommendations followed"), "share"),
+        ],
+        [("", partial(specs.stacked_bars, rows, parts, _("Share of visits"), "share"))],
+        table_first=True,
+    )
+
+
+def unit_summary(figures: Figures) -> Panel:
+    rows = figures.titled(figures.unit_summary())
+    return Panel(
+        _("Behaviour beside drop-off"),
+        _(
+            "A mean can look fine while learners have very different experiences. The metric, from 0 to 1, "
+            "is high only when most of them have the same good one."
+        ),
+        "unit-summary",
+        rows if any(row["mean_time_spent"] is not None for row in rows) else [],
+        [
+            unit_column(),
+            Column("mean_time_spent", _("Mean time"), "seconds"),
+            Column("mean_engagement", _("Mean engagement"), "share"),
+            Column("mean_completion", _("Mean completion"), "share"),
+            Column("metric_time_spent", _("Metric of time"), "score"),
+            Column("metric_engagement", _("Metric of engagement"), "score"),
+            Column("metric_completion", _("Metric of completion"), "score"),
+            Column("drop_off", _("Lost, of all who started"), "share"),
+        ],
+    )
+
+
+def slides(figures: Figures, unit: int | None) -> Panel:
+    rows: list[Row] = [row for row in figures.slides() if row["unit"] == unit]
+    people = {"opened": (_("Opened it"), specs.PALE_BLUE), "left": (_("Left here"), specs.ORANGE)}
+    times = {
+        "expected_seconds": (_("Expected time"), specs.PALE_BLUE),
+        "median_seconds": (_("Median time"), specs.BLUE),
+    }
+    help_text = _("“Left here” counts those who left the course in this unit and were last on this slide.")
+    if unit is not None and (at_quiz := figures.left_at_quiz(unit)):
+        help_text += " " + _("Learners who left after answering the quiz: %s.") % at_quiz
+    playback = {"pauses": _("Pauses"), "seeks": _("Seeks"), "replays": _("Replays")}
+    return Panel(
+        _("Slides") if unit is None else _("The slides of %s") % figures.unit_titles[unit],
+        help_text,
+        "slides",
+        rows,
+        [
+            Column("number", _("Slide")),
+            Column("title", _("Title")),
+            *(Column(name, label, "count") for name, (label, _colour) in people.items()),
+            Column("completed", _("Stayed five seconds"), "share"),
+            *(Column(name, label, "seconds") for name, (label, _colour) in times.items()),
+            *(Column(name, label, "count") for name, label in playback.items() if any(r[name] for r in rows)),
+        ],
+        [
+            (_("Who gets this far"), partial(specs.by_slide, rows, people, _("Learners"), "count")),
+            (_("How long they stay"), partial(specs.by_slide, rows, times, _("Seconds"), "seconds")),
+        ],
+        empty=_no_clicks(),
+        table_first=True,
+    )
+
+
+def transitions(figures: Figures) -> Panel:
+    rows = figures.titled(figures["transitions"])
+    shares = {
+        "actual": _("Where they went"),
+        "recommended": _("Where they were sent"),
+        "difference": _("Difference"),
+    }
+    return Panel(
+        _("Moves between units"),
+        _(
+            "Each row shares out the moves from one unit. In the difference, blue moves were made more often "
+            "than recommended and orange ones less. With no recommendations, the course order stands in."
+        ),
+        "transitions",
+        rows,
+        [
+            Column("unit_title", _("From")),
+            Column("other_unit_title", _("To")),
+            Column("moves", _("Moves"), "count"),
+            Column("recommendations", _("Recommendations"), "count"),
+            *(Column(name, label, "share") for name, label in shares.items()),
+        ],
+        [(label, partial(specs.matrix, rows, figures.unit_titles, name)) for name, label in shares.items()],
+        empty=_("Nothing to show yet: no learner has moved from one unit to another."),
+    )

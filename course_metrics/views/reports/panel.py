@@ -1,0 +1,129 @@
+"""A panel is one card of a report: a heading, how to read it, charts, their table and its export."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.utils import formats
+from django.utils.html import escape, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+
+from course_metrics.core.tables import Row
+from course_metrics.services.chart_specs import Spec
+from mastery_app.core.i18n import catalogue
+from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
+
+
+def _duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes:
+        return _("%(minutes)s min %(seconds)s s") % {"minutes": figure(minutes), "seconds": rest}
+    return _("%(seconds)s s") % {"seconds": rest}
+
+
+def _significant(value: float) -> str:
+    return figure(value) if abs(value) >= 100 else catalogue.localize(f"{value:.3g}")
+
+
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "text": str,
+    "day": formats.date_format,
+    "count": figure,
+    "share": percent,
+    "seconds": _duration,
+    "number": _significant,
+    "score": lambda value: figure(value, 2),
+    "p": lambda value: figure(value, 3) if value >= 0.001 else f"< {figure(0.001, 3)}",
+}
+
+
+def shown(value: Any, kind: str) -> str:
+    return UNDEFINED if value is None else _FORMATS[kind](value)
+
+
+class Column(NamedTuple):
+    """A column of the kind "value" is shown as its row's quantity is."""
+
+    name: str
+    label: str
+    kind: str = "text"
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind not in ("text", "day")
+
+
+class Link(NamedTuple):
+    label: str
+    url: str
+    current: bool = False
+
+
+@dataclass
+class Panel:
+    """A chart is a caption and a function that makes its spec, which is called only if there are rows."""
+
+    title: str
+    help: str
+    table: str  # the name of its export
+    rows: Sequence[Row]
+    columns: Sequence[Column]
+    charts: Sequence[tuple[str, Callable[[], Spec]]] = ()
+    empty: str = ""  # what it says without rows; with nothing to say, it is left out
+    table_first: bool = False  # the table is open, and not behind a click
+    links: Sequence[Link] = field(default_factory=list)
+
+    def figures(self) -> Iterator[tuple[str, Spec]]:
+        return ((caption, draw()) for caption, draw in self.charts)
+
+    def body(self) -> SafeString:
+        """Made here, because a template loop is slow over the cells of a 500-slide unit."""
+        return format_html_join("\n", "<tr>{}</tr>", ([self._cells(row)] for row in self.rows))
+
+    def _cells(self, row: Row) -> SafeString:
+        cells = []
+        for column in self.columns:
+            text = escape(shown(row[column.name], row["kind"] if column.kind == "value" else column.kind))
+            if column is self.columns[0]:
+                cells.append(f'<th scope="row">{text}</th>')
+            else:
+                cells.append(
+                    f'<td class="mastery-number">{text}</td>' if column.is_number else f"<td>{text}</td>"
+                )
+        return mark_safe("".join(cells))
+
+
+def unit_column() -> Column:
+    return Column("unit_title", _("Unit"))
+
+
+def quantity_column() -> Column:
+    return Column("quantity_title", _("Quantity"))
+
+
+def score_columns() -> list[Column]:
+    return [
+        Column("score", _("Score"), "score"),
+        Column("low", _("At least"), "score"),
+        Column("high", _("At most"), "score"),
+        Column("efficacy", _("Efficacy"), "score"),
+        Column("consistency", _("Consistency"), "score"),
+        Column("learners", _("Learners"), "count"),
+    ]
+
+
+def box_columns(kind: str) -> list[Column]:
+    return [
+        Column("q1", _("Lower quartile"), kind),
+        Column("median", _("Median"), kind),
+        Column("q3", _("Upper quartile"), kind),
+        Column("mean", _("Mean"), kind),
+        Column("iqr_to_median", _("Spread (IQR over median)"), "score"),
+    ]
+
+
+def axis_title(quantity: Row) -> str:
+    return (
+        _("%s, in seconds") % quantity["label"] if quantity["kind"] == "seconds" else str(quantity["label"])
+    )
