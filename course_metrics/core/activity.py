@@ -61,7 +61,7 @@ class Activity:
         stays["unit"][on_slide] = outline.slide_units[stays["slide"][on_slide]]
         listed = stays["unit"] != NOWHERE
         self._stays = stays = stays.compress(listed)
-        starts = run_starts(np.cumsum(starts)[listed])
+        starts = run_starts(np.cumsum(starts, dtype=np.int64)[listed], stays["unit"])
 
         answered = self.answers.compress(self.answers["unit"] != NOWHERE)
         self._keys = np.union1d(self._key(stays), self._key(answered))

@@ -19,6 +19,7 @@ CATEGORIES = {
 }
 # What the name of an external quantity starts with.
 EXTERNAL = "external:"
+_COLUMNS = ("learner", "unit", "visits", "reached", "last_seen", "furthest", "stop", "finished")
 
 
 class Quantity:
@@ -33,6 +34,21 @@ class Quantity:
     category: str
     kind: str = "share"  # how a value is shown: "share", "seconds" or "number"
     edges: ClassVar[tuple[float, ...]] = (0.2, 0.4, 0.6, 0.8)
+
+    @classmethod
+    def faults(cls) -> list[str]:
+        """What a plug-in's author must put right."""
+        name = getattr(cls, "name", "")
+        needs = {
+            "Give it a `name` that is an identifier.": isinstance(name, str) and name.isidentifier(),
+            f"The name {name!r} is taken by a column of the exports.": name not in _COLUMNS,
+            "Give it a `label`.": hasattr(cls, "label"),
+            f"Give it a `category`: {', '.join(CATEGORIES)}.": getattr(cls, "category", None) in CATEGORIES,
+            "Its `kind` must be share, seconds or number.": cls.kind in ("share", "seconds", "number"),
+            "Give it `in_units` or `in_course`.": (cls.in_units, cls.in_course)
+            != (Quantity.in_units, Quantity.in_course),
+        }
+        return [fault for fault, is_met in needs.items() if not is_met]
 
     def in_units(self, activity: Activity) -> Floats | None:
         """A value for each pair of learner and unit."""

@@ -18,18 +18,24 @@ _MOST_LABELLED_UNITS = 10
 _FORMATS = {"share": ".0%", "seconds": ",~r", "number": ",~r", "count": ",d", "tiny": ".3~g"}
 # The table beside each chart serves screen readers, and a label on every mark would double the page.
 _CONFIG = {"aria": False}
+_WHOLE_LABELS = {"labelExpr": "datum.value % 1 ? '' : datum.label"}
+
+
+def _padded(value: Any) -> Any:
+    # Vega groups by text in plain objects, and fails on a unit called "constructor". It trims labels.
+    return f"{value} " if isinstance(value, str) else value
 
 
 def _spec(rows: Sequence[Row], fields: Sequence[str], **spec: Any) -> Spec:
     return {
-        "data": {"values": [{name: row[name] for name in fields} for row in rows]},
+        "data": {"values": [{name: _padded(row[name]) for name in fields} for row in rows]},
         "config": _CONFIG,
         **spec,
     }
 
 
 def _amount(field: str, title: str | None, kind: str = "number", **more: Any) -> Spec:
-    axis = {"format": _FORMATS[kind], "tickCount": 5} | ({"tickMinStep": 1} if kind == "count" else {})
+    axis = {"format": _FORMATS[kind], "tickCount": 5} | (_WHOLE_LABELS if kind == "count" else {})
     scale = {"scale": {"domain": [0, 1]}} if kind == "share" else {}
     return {"field": field, "type": "quantitative", "title": title, "axis": axis, **scale, **more}
 
@@ -39,7 +45,7 @@ def _names(field: str, names: Sequence[str], title: str | None = None, **axis: A
         "field": field,
         "type": "ordinal",
         "title": title,
-        "scale": {"domain": list(dict.fromkeys(names))},
+        "scale": {"domain": [_padded(name) for name in dict.fromkeys(names)]},
         "axis": {"labelLimit": 140, "labelOverlap": True, "ticks": False, "labelPadding": 6, **axis},
     }
 
@@ -55,7 +61,7 @@ def _in_rows(rows: Sequence[Row], name: str, fields: Sequence[str], layers: list
 
 def _legend(parts: Sequence[tuple[str, str]]) -> Spec:
     labels, colours = zip(*parts, strict=True)
-    scale = {"domain": labels, "range": colours}
+    scale = {"domain": [_padded(label) for label in labels], "range": colours}
     return {"field": "part", "type": "nominal", "title": None, "scale": scale, "legend": {"columns": 3}}
 
 
@@ -110,7 +116,7 @@ def scores(rows: Sequence[Row], name: str) -> Spec:
 def trend(rows: Sequence[Row]) -> Spec:
     """The line breaks wherever the score began to rest on something else."""
     ticks = {"interval": "day", "step": max(1, (rows[-1]["day"] - rows[0]["day"]).days // 4)}
-    days = {"field": "day", "type": "temporal", "title": None, "scale": {"type": "utc"}}
+    days: Spec = {"field": "day", "type": "temporal", "title": None, "scale": {"type": "utc"}}
     days["axis"] = {"format": "%Y-%m-%d", "labelOverlap": True, "labelSeparation": 8, "tickCount": ticks}
     band = {"y": _score("low"), "y2": {"field": "high"}}
     return _spec(
@@ -195,7 +201,9 @@ def by_slide(rows: Sequence[Row], parts: Mapping[str, tuple[str, str]], title: s
     layers = [
         {
             "data": {
-                "values": [{"number": r["number"], "amount": r[name] or 0, "part": label} for r in rows]
+                "values": [
+                    {"number": r["number"], "amount": r[name] or 0, "part": _padded(label)} for r in rows
+                ]
             },
             "mark": {"type": "bar", "width": {"band": band}},
             "encoding": encoding,

@@ -12,7 +12,15 @@ from course_metrics.core.outline import Outline
 from course_metrics.core.paths import STEP
 from course_metrics.core.tables import NOWHERE, Table, find, greatest, table, totals
 from course_metrics.core.timeline import EVENT, STAY, Timeline
-from course_metrics.models import Event, ExternalValue, FoldedEvents, QuizItem, Recommendation, Slide
+from course_metrics.models import (
+    Clickstream,
+    Event,
+    ExternalValue,
+    FoldedEvents,
+    QuizItem,
+    Recommendation,
+    Slide,
+)
 from mastery_app.core.arrays import NO_TIME, ranges
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
 from mastery_app.services import bulk
@@ -20,6 +28,8 @@ from mastery_app.services import bulk
 # A batch takes about 100 MB at most, whatever the size of the course.
 EVENTS_PER_BATCH = 200_000
 LEARNERS_PER_BATCH = 2_000
+# For a slide that no outline has placed. Its time is kept through folding, and counts once one does.
+_NO_UNIT_YET = -2
 
 
 def batches(learners: QuerySet[Learner], events: QuerySet[Event]) -> list[list[int]]:
@@ -35,6 +45,12 @@ def batches(learners: QuerySet[Learner], events: QuerySet[Event]) -> list[list[i
             load = counts.get(pk, 0)
         found[-1].append(pk)
     return found
+
+
+def click_versions(course: Course) -> dict[str, Any]:
+    """Changes whenever anyone's events, recommendations or external values do."""
+    streams = Clickstream.objects.filter(learner__course=course).order_by("pk")
+    return bulk.read_columns(streams, {"learner": np.int64, "version": np.int64})
 
 
 def _read(rows: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Table:
@@ -61,9 +77,12 @@ def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -
         until = greatest(find(ids, carried["learner"]), carried["at"], len(ids), NO_TIME)
         raw = np.concatenate([carried, raw.compress(raw["at"] > until[find(ids, raw["learner"])])])
 
-    slides = bulk.read_columns(Slide.objects.filter(course=course), {"id": np.int64, "unit_id": np.int64})
+    slides = bulk.read_columns(
+        Slide.objects.filter(course=course, unit__isnull=False), {"id": np.int64, "unit_id": np.int64}
+    )
     slide = find(slides["id"], raw["slide"])
     raw["unit"] = np.where(slide == NOWHERE, raw["unit"], np.append(slides["unit_id"], 0)[slide])
+    raw["unit"][(raw["unit"] == 0) & (raw["slide"] != 0)] = _NO_UNIT_YET
     return Timeline(raw), stays
 
 

@@ -25,7 +25,12 @@ from mastery_app.services.steps import Output, Step
 
 class MetricsStep(Step):
     def inputs(self) -> Any:
-        return [super().inputs(), asdict(Setup.of(self.course)), self._cohorts()]
+        return [
+            super().inputs(),
+            learner_records.click_versions(self.course),
+            asdict(Setup.of(self.course)),
+            self._cohorts(),
+        ]
 
     def parts(self) -> list[Any]:
         setup = asdict(Setup.of(self.course))

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from course_metrics import conf
 from course_metrics.core.tables import DAY, Table
-from course_metrics.models import Event, FoldedEvents
+from course_metrics.models import Clickstream, Event, FoldedEvents
 from course_metrics.services import learner_records
 from mastery_app.models import Learner, StepResult
 from mastery_app.models.fields import now_microseconds
@@ -19,7 +19,7 @@ class RetentionStep(Step):
 
     def inputs(self) -> Any:
         cutoff = _cutoff()
-        return cutoff and [cutoff, super().inputs()]
+        return cutoff and [cutoff, learner_records.click_versions(self.course)]
 
     def parts(self) -> list[Any]:
         if (cutoff := _cutoff()) is None:
@@ -33,14 +33,15 @@ class RetentionStep(Step):
         folded = FoldedEvents.objects.filter(learner__in=ids)
         before = set(folded.values_list("pk", flat=True))
         old = Event.objects.filter(learner__in=ids, at__lt=part["cutoff"])
-        # Events that arrive from here on are neither folded nor deleted.
-        old = old.filter(pk__lte=old.aggregate(newest=Max("pk", default=0))["newest"])
+        count = old.count()
         timeline, earlier = learner_records.timeline(self.course, ids, old)
         stays, carried = (_by_learner(rows, ids) for rows in timeline.fold(earlier))
 
         def store(result: StepResult) -> None:
-            # Each fold makes new rows, so other ids mean that an overlapping run has been here.
-            if set(folded.values_list("pk", flat=True)) != before:
+            # Lock these learners' events. The version stays, because no figure changes.
+            Clickstream.objects.filter(learner__in=ids).update(version=F("version"))
+            # An import or an overlapping run has been here since the reading: leave it for tomorrow.
+            if old.count() != count or set(folded.values_list("pk", flat=True)) != before:
                 return
             folded.delete()
             FoldedEvents.objects.bulk_create(
@@ -56,7 +57,7 @@ class RetentionStep(Step):
                 ),
                 batch_size=100,
             )
-            old.delete()
+            old._raw_delete(old.db)  # a host's delete signal would load every row
 
         return Output(store=store)
 

@@ -13,7 +13,7 @@ from course_metrics.core.analysis import Choices
 from course_metrics.core.outline import EXPECTED_SECONDS, Outline
 from course_metrics.core.quantities import External, Quantity
 from course_metrics.core.tables import Row
-from course_metrics.models import ExternalQuantity, ScoreChoices, Slide, Unit
+from course_metrics.models import AdaptivePath, ExternalQuantity, ScoreChoices, Slide, Unit
 from mastery_app.conf import ACTIVE_DAYS
 from mastery_app.models import Course
 
@@ -31,6 +31,7 @@ class Setup:
     @classmethod
     def of(cls, course: Course) -> "Setup":
         chosen = ScoreChoices.objects.filter(course=course).first() or ScoreChoices()
+        diagnostic = AdaptivePath.objects.filter(course=course).values_list("diagnostic", flat=True).first()
         listed = Unit.objects.filter(course=course, position__isnull=False).order_by("position", "pk")
         units = [
             {
@@ -38,7 +39,7 @@ class Setup:
                 "key": unit.key,
                 "title": unit.title or unit.key,
                 "skipped": unit.key in chosen.skipped_units,
-                "placement": False,
+                "placement": unit.pk == diagnostic,
             }
             for unit in listed
         ]

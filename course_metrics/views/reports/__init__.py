@@ -1,14 +1,10 @@
 """The instructor's reports. Only `pages` loads at start-up; the modules that fill them load on first use."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mastery_app import lazy
 
-def __getattr__(name: str) -> Any:
-    if name not in ("choices", "distributions", "journeys", "panel", "scores"):
-        raise AttributeError(name)
-    return import_module(f"{__name__}.{name}")
-
+__getattr__ = lazy.submodules(__name__)
 
 if TYPE_CHECKING:
     from course_metrics.views.reports import choices as choices

@@ -64,7 +64,7 @@ class MetricsPage(CoursePage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
             "pages": [
-                reports.panel.Link(page.title, self.url(page.name), page.name == self.name)
+                reports.panel.Link(str(page.title), self.url(page.name), page.name == self.name)
                 for page in PAGES
                 if self.figures.setup["units"] or not page.needs_outline or page.name == self.name
             ],
@@ -145,6 +145,7 @@ class Paths(MetricsPage):
 
 
 class WholeCourse(MetricsPage):
+    template_name = "course_metrics/whole_course.html"
     name, title = "whole_course", _("Whole course")
 
     def panels(self) -> list["Panel"]:

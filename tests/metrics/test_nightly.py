@@ -1,0 +1,254 @@
+import json
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from course_metrics.core.quantities import BEHAVIOURAL, Completion, Quantity
+from course_metrics.core.tables import DAY
+from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore, Slide
+from course_metrics.report_checks import check_report_settings
+from course_metrics.services import exports, learner_records, retention, score_setup
+from course_metrics.services import nightly as step
+from course_metrics.services.simulation import fill_course
+from mastery_app import api
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models import Course, Item, Section
+from mastery_app.models.fields import now_microseconds
+from tests.metrics.courses import click, exported, night, outlined, simulated
+
+pytestmark = pytest.mark.django_db
+
+EXAMPLE = [
+    (0, "slide", "u0s0"),
+    (30, "slide", "u0s1"),
+    (33, "slide", "u0s2"),
+    (93, "background"),
+    (200, "pause"),
+    (400, "foreground"),
+    (1400, "unit_exit"),
+    (1500, "login"),
+]
+
+
+def everything(course):
+    return {name: exported(course, name) for name in exports.TABLES}
+
+
+def answer(course, learner, item, score, **more):
+    api.record_answer(learner=learner, course=course, item=item, score=score, **more)
+
+
+def test_the_worked_example_comes_out_of_the_commands(capsys):
+    course = outlined(questions=[2])
+    click(course, "ann", *EXAMPLE)
+    answer("chess", "ann", "u0q0", 1)
+    answer("chess", "ann", "u0q1", 0.5)
+    call_command("mastery_nightly", verbosity=0)
+    capsys.readouterr()
+    call_command("mastery_export", "quantities", course="chess", format="json")
+    (row,) = json.loads(capsys.readouterr().out)
+    expected = {"learner": "ann", "unit": "u0", "time_spent": 693, "completion": 0.5, "grade": 0.75}
+    assert expected.items() <= row.items()
+    assert row["engagement"] == pytest.approx(0.508398, abs=1e-6)
+    assert exported(course, "paths") == [
+        {"learner": "ann", "deviation": 0, "actual": ["u0"], "recommended": ["u0"]}
+    ]
+
+
+def test_answers_alone_give_the_metric_of_grades():
+    for learner, score in enumerate([0.9, 0.9, 0.85, 0.5]):
+        answer("algebra", f"learner{learner}", "q", score)
+    answer("algebra", "learner0", "withdrawn", 0, key="k")
+    api.retract_answer(course="algebra", key="k")
+    answer("algebra", "learner1", "faulty", 0)
+    Item.objects.filter(key="faulty").update(voided=True)
+    course = Course.objects.get()
+    night(course)
+    (single,), (score,) = exported(course, "metric"), exported(course, "course-score")
+    assert (single["quantity"], single["unit"]) == ("grade", None)
+    assert (single["consistency"], single["metric"]) == pytest.approx((0.625, 0.528125))
+    assert (score["consistency"], score["score"]) == pytest.approx((0.5, 0.441667), abs=1e-6)
+
+
+def test_mastery_is_shared_out_by_the_components_of_each_quiz():
+    course = outlined(slides=(1, 1), questions=(2, 1))
+    api.set_rule(course="chess", criterion="ncc", threshold=1)
+    api.set_item(course="chess", item="u0q1", components=["skill1", "extra"])
+    api.set_component(course="chess", component="untaught")
+    for item, score in (("u0q0", 0), ("u1q0", 1)):
+        answer("chess", "ann", item, score)
+    night(course)
+    assert [row["mastered"] for row in exported(course, "quantities")] == pytest.approx([1 / 3, 1])
+    assert exported(course, "course-quantities")[0]["mastered"] == 1 / 4
+
+
+def test_instructors_and_those_who_left_are_not_counted(make_user):
+    course, teacher = outlined(), make_user()
+    for name in ("ann", "gone", "teacher"):
+        click(course, name, *EXAMPLE)
+    course.learners.filter(outside_id="gone").update(enrolled=False)
+    course.learners.filter(outside_id="teacher").update(user=teacher)
+    api.add_instructor(user=teacher, course="chess")
+    night(course)
+    assert [row["learner"] for row in exported(course, "quantities")] == ["ann"]
+    assert exported(course, "drop-off")[0]["reached"] == 1
+
+
+def test_the_report_is_the_same_in_many_parts(monkeypatch):
+    course = simulated(learners=40, cohorts=["a", "b"], external="points")
+    night(course)
+    whole = everything(course)
+    assert all(whole[name] for name in whole.keys() - {"findings"})
+    monkeypatch.setattr(learner_records, "EVENTS_PER_BATCH", 500)
+    api.set_course(course="chess", name="Renamed")
+    api.enrol(learner="idle", course="chess")
+    course.learners.filter(outside_id="idle").delete()
+    assert night(course).results.exclude(fingerprint="").get(step__endswith="MetricsStep").parts.count() > 4
+    assert everything(course) == whole
+
+
+def test_an_unchanged_course_is_skipped_but_the_active_are_counted_again(monkeypatch):
+    course = outlined(slides=(4, 1))
+    click(course, "ann", *EXAMPLE)
+    night(course)
+    assert (exported(course, "drop-off")[0]["active"], exported(course, "drop-off")[0]["left"]) == (1, 0)
+    monkeypatch.setattr(step, "now_microseconds", lambda: now_microseconds() + 15 * DAY)
+    with CaptureQueriesContext(connection) as queries:
+        night(course)
+    assert not [query for query in queries if Event._meta.db_table in query["sql"]]
+    assert (exported(course, "drop-off")[0]["active"], exported(course, "drop-off")[0]["left"]) == (0, 1)
+    click(course, "ann", (2000, "slide", "u0s3"), (2007, "logout"))
+    night(course)
+    assert exported(course, "quantities")[0]["time_spent"] == 700
+
+
+def test_each_day_keeps_one_score_and_new_choices_start_a_new_period():
+    course = simulated(learners=20)
+    night(course)
+    night(course)
+    NightlyScore.objects.update(day=timezone.now().date() - timedelta(days=2))
+    score_setup.choose(course, {"grade": 5}, None, ["u0"])
+    night(course)
+    first, second = exported(course, "score-history")
+    assert (first["period"], second["period"]) == (1, 2)
+    parts = exported(course, "quantity-scores")
+    assert second["score"] == pytest.approx(sum(p["score"] * p["weight"] for p in parts) / (len(parts) + 4))
+
+
+def test_erasing_a_learner_leaves_nothing_about_them(settings):
+    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
+    course = outlined()
+    ann = click(course, "ann-the-learner", *EXAMPLE, days_ago=9)
+    night(course)
+    assert "ann-the-learner" not in json.dumps(list(Section.objects.values_list("data")))
+    assert (LearnerMeasurements.objects.count(), FoldedEvents.objects.count()) == (1, 1)
+    ann.delete()
+    assert (LearnerMeasurements.objects.count(), FoldedEvents.objects.count()) == (0, 0)
+    assert exported(course, "quantities") == exported(course, "paths") == []
+
+
+def test_retention_is_off_by_default_and_changes_no_figure(settings):
+    course = simulated(learners=40)
+    night(course)
+    before, events = everything(course), Event.objects.count()
+    assert not FoldedEvents.objects.exists()
+    for days in (80, 40, 1, 2):
+        settings.MASTERY = {"EVENT_RETENTION_DAYS": days}
+        night(course)
+        assert everything(course) == before
+        assert not Event.objects.filter(at__lt=now_microseconds() - (days + 1) * DAY).exists()
+    assert Event.objects.count() < events / 10
+
+
+def test_folding_keeps_an_open_slide_and_ignores_a_second_import(settings):
+    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
+    course = outlined()
+    click(course, "ann", *EXAMPLE[:3], days_ago=9)
+    night(course)
+    assert not Event.objects.exists()
+    click(course, "ann", *EXAMPLE, days_ago=9)
+    night(course)
+    assert exported(course, "quantities")[0]["time_spent"] == 693
+
+
+def test_folded_time_counts_once_its_slide_joins_the_outline(settings):
+    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
+    course = outlined()
+    course.slides.update(unit=None, position=None)
+    click(course, "ann", *EXAMPLE, days_ago=9)
+    night(course)
+    assert exported(course, "quantities") == []
+    Slide.objects.update(unit=course.units.get(), position=0)
+    night(course)
+    assert exported(course, "quantities")[0]["time_spent"] == 693
+
+
+def test_an_old_event_that_arrives_during_folding_is_kept(settings):
+    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
+    course = outlined()
+    click(course, "ann", *EXAMPLE[1:], days_ago=9)
+    folding = retention.RetentionStep(course)
+    output = folding.compute(*folding.parts())
+    click(course, "ann", EXAMPLE[0], days_ago=9)
+    output.store(None)
+    night(course)
+    assert exported(course, "quantities")[0]["time_spent"] == 693
+
+
+def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
+    simulated(learners=2)
+    outlined("short")
+    for key, problem in (("chess", "already has"), ("short", "four units")):
+        with pytest.raises(InvalidInputError, match=problem):
+            fill_course(key, 2)
+
+
+class Pauses(Quantity):
+    name, label, category, kind = "pauses", "Pauses", BEHAVIOURAL, "number"
+
+    def in_units(self, activity):
+        return activity.over_slides(activity.reading["pauses"])
+
+
+class StrictCompletion(Completion):
+    def z(self, scaled):
+        return scaled**2
+
+
+class Nameless(Quantity):
+    pass
+
+
+def cube(shares):
+    return shares**3
+
+
+def test_quantities_z_and_h_are_plug_ins(settings):
+    plug_ins = [f"{__name__}.Pauses", f"{__name__}.StrictCompletion"]
+    settings.MASTERY = {"QUANTITIES": plug_ins, "CONCENTRATION": f"{__name__}.cube"}
+    assert check_report_settings() == []
+    course = outlined()
+    click(course, "ann", *EXAMPLE)
+    click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
+    night(course)
+    assert [row["pauses"] for row in exported(course, "quantities")] == [0, 1]
+    (completion,) = (row for row in exported(course, "metric") if row["quantity"] == "completion")
+    assert completion["metric"] == pytest.approx(0.5**3 * (0.5**2 + 0.25**2))
+
+
+@pytest.mark.parametrize(
+    ("setting", "check"),
+    [
+        ({"QUANTITIES": ["nowhere.Thing"]}, "mastery.E004"),
+        ({"QUANTITIES": [f"{__name__}.Nameless"]}, "course_metrics.E101"),
+        ({"CONCENTRATION": "nowhere.h"}, "course_metrics.E102"),
+        ({"CONCENTRATION": "numpy.sqrt"}, "course_metrics.E103"),
+    ],
+)
+def test_a_bad_plug_in_is_named_by_a_system_check(settings, setting, check):
+    settings.MASTERY = setting
+    assert [problem.id for problem in check_report_settings()] == [check]
