@@ -74,7 +74,7 @@ def fill_course(
                 *((real[c][part[c]] if c in real else part[c]).tolist() for c in columns), strict=True
             )
 
-    bulk.insert_rows(Clickstream, ("learner", "version", "minute", "load"), ((pk, 1, 0, 0) for pk in people))
+    Clickstream.objects.bulk_create((Clickstream(learner_id=pk) for pk in people), batch_size=1000)
     columns: tuple[str, ...] = ("learner", "at", "type", "tab", "slide", "unit")
     bulk.insert_rows(
         Event, ("key", *columns, "origin"), ((*row, ORIGIN) for row in rows(made.events, "id", *columns))
