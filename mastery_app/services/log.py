@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from django.db.models import Count, Q, QuerySet
 
+from mastery_app import conf
 from mastery_app.core.arrays import Bools, Ints, ranges
 from mastery_app.core.practice import AnswerLog, Pair, Practice
 from mastery_app.core.rule import MasteryRule
@@ -15,7 +16,6 @@ from mastery_app.core.standing import Adjustment, fold_overrides
 from mastery_app.models import Answer, Component, Item, Learner, Override, Tag
 from mastery_app.services import backends, bulk
 
-ANSWERS_PER_BATCH = 500_000
 COMPONENTS_PER_BATCH = 500
 
 # A few learners' ids, a query for many, or None for everyone.
@@ -37,7 +37,7 @@ def batches(components: Sequence[Component], learners: Learners = None) -> list[
         for component in chunk:
             if (size := sizes.get(component.pk, 0)) > room:
                 found.append([])
-                room = ANSWERS_PER_BATCH
+                room = conf.ANSWERS_PER_PART()
             found[-1].append(component)
             room -= size
     return found

@@ -1,0 +1,52 @@
+"""What the two apps add to the start of a web process that already uses DRF and Celery."""
+
+import subprocess
+import sys
+from functools import partial
+
+from benchmarks.harness import Bench
+
+USES_DATABASE = False
+
+SITE = """
+import sys
+from celery import Celery
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from demo import settings as usual
+
+ours = sys.argv[1:]
+settings.configure(
+    SECRET_KEY="-",
+    ROOT_URLCONF="__main__",
+    INSTALLED_APPS=[app for app in usual.INSTALLED_APPS if app.startswith("django")] + ["rest_framework", *ours],
+    MIDDLEWARE=[name for name in usual.MIDDLEWARE if name.startswith("django")],
+    TEMPLATES=usual.TEMPLATES,
+    DATABASES=usual.DATABASES,
+)
+celery = Celery("site")
+celery.config_from_object("django.conf:settings", namespace="CELERY")
+celery.autodiscover_tasks()
+get_wsgi_application()
+
+from django.contrib import admin
+from django.template import engines
+from django.urls import include, path, reverse
+from rest_framework import routers, viewsets
+
+urlpatterns = [path("admin/", admin.site.urls), path("api/", include(routers.DefaultRouter().urls))]
+urlpatterns += [path(f"{app}/", include(f"{app}.urls")) for app in ours]
+reverse("admin:index"), engines.all()
+"""
+
+
+def start(*apps: str) -> None:
+    subprocess.run([sys.executable, "-c", SITE, *apps], check=True)
+
+
+def run(bench: Bench) -> None:
+    ours = partial(start, "mastery_app", "course_metrics")
+    ours()  # so that both find their bytecode compiled
+    bench.compare(
+        "a site with the two apps", ours, "one without", start, at_most=1.15, rounds=bench.size(3, 21)
+    )

@@ -1,0 +1,20 @@
+import pytest
+
+HEAVY = {"numpy", "pandas", "scipy", "vl_convert", "openpyxl", "rapidfuzz", "fsrs"}
+
+
+@pytest.mark.standalone
+def test_a_web_process_starts_and_records_without_the_heavy_libraries(make_site):
+    at_start, after_an_answer = make_site().python("""
+        import sys
+        from django.core.wsgi import get_wsgi_application
+        from django.template import engines
+        from django.urls import reverse
+        get_wsgi_application(), reverse("admin:index"), engines.all()
+        at_start = list(sys.modules)
+        api.record_answer(learner="a", course="c", item="q", score=1, components=["x"])
+        print(json.dumps([at_start, list(sys.modules)]))
+    """)
+    assert HEAVY & set(at_start) == set()
+    assert HEAVY & set(after_an_answer) == {"numpy"}
+    assert not {"kombu.transport.redis", "redis"} & set(after_an_answer)
