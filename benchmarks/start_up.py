@@ -19,7 +19,7 @@ ours = sys.argv[1:]
 settings.configure(
     SECRET_KEY="-",
     ROOT_URLCONF="__main__",
-    INSTALLED_APPS=[app for app in usual.INSTALLED_APPS if app.startswith("django")] + ["rest_framework", *ours],
+    INSTALLED_APPS=[*(a for a in usual.INSTALLED_APPS if a.startswith("django")), "rest_framework", *ours],
     MIDDLEWARE=[name for name in usual.MIDDLEWARE if name.startswith("django")],
     TEMPLATES=usual.TEMPLATES,
     DATABASES=usual.DATABASES,

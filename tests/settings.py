@@ -27,7 +27,7 @@ if not DATABASES["default"]:
     DATABASES["default"]["ENGINE"] = (
         f"django.db.backends.{_ENGINES[os.environ.get('TEST_DATABASE', 'sqlite')]}"
     )
-    DATABASES["default"]["NAME"] = ":memory:"
+    DATABASES["default"] |= {"NAME": os.devnull, "TEST": {"NAME": os.devnull}}  # threads must not share it
 MASTERY = json.loads(os.environ.get("TEST_MASTERY", "{}"))
 
 if IS_AWKWARD:

@@ -1,6 +1,7 @@
 """Draw Vega-Lite specs on the server, so that pages need no script and no inline style."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -25,12 +26,17 @@ _CONFIG = {
     "axis": _LABEL | {"gridColor": "#e5e7eb", "domainColor": "#9ca3af", "tickColor": "#9ca3af"},
     "legend": _LABEL | {"orient": "bottom"},
 }
+# Vega groups by plain objects, and draws nothing for a name that every object has. A space hides it.
+_JAVASCRIPT_MEMBER = re.compile(
+    r'"(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf)"'
+)
 
 
 def _themed(spec: Mapping[str, Any]) -> str:
     is_single = not spec.keys() & {"facet", "repeat", "concat", "hconcat", "vconcat"}
     size = {"width": WIDTH, "height": HEIGHT} if is_single else {}
-    return json.dumps(plain({**size, **spec, "config": _CONFIG | spec.get("config", {})}), default=str)
+    text = json.dumps(plain({**size, **spec, "config": _CONFIG | spec.get("config", {})}), default=str)
+    return _JAVASCRIPT_MEMBER.sub(r'"\1 "', text)
 
 
 @lru_cache(maxsize=256)

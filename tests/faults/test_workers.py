@@ -21,8 +21,8 @@ for course in ("alg", "geo"):
     for component in "xy":
         for learner, scores in enumerate({SCORES}):
             for number, score in enumerate(scores):
-                api.record_answer(learner=learner, course=course, item=f"{{component}}{{number}}", score=score,
-                                  components=[component])
+                api.record_answer(learner=learner, course=course, item=f"{{component}}{{number}}",
+                                  score=score, components=[component])
 """
 NEWCOMER = 'api.record_answer(learner="new{}", course="alg", item="x0", score=1)'
 SEND = """
