@@ -119,7 +119,12 @@ class Activity:
         there = np.flatnonzero((stays["unit"] == furthest[stays["learner"]]) & (stays["slide"] != NOWHERE))
         last = greatest(stays["learner"][there], there, learners)
         stop = np.append(stays["slide"], NOWHERE)[last]
-        stop[self.learner[answered & (self.unit == furthest[self.learner])]] = AT_QUIZ
+        # Having answered, they stopped at the quiz, unless they came back to the slides on a later visit.
+        quiz = self.answers.compress(self.answers["unit"] == furthest[self.answers["learner"]])
+        answered_at = greatest(quiz["learner"], quiz["at"], learners, NO_TIME)
+        read_at = np.append(stays["start"], NO_TIME)[last]
+        at_quiz = self.learner[answered & (self.unit == furthest[self.learner])]
+        stop[at_quiz[answered_at[at_quiz] >= read_at[at_quiz]]] = AT_QUIZ
 
         done = answered | self._saw_end | (self.outline.slide_counts[self.unit] == 0)
         finished = np.zeros(learners, dtype=bool)

@@ -97,9 +97,8 @@ def course_score(
         if n > 2:
             without = (pairs - sums[bins] - (counts[bins] - 2) * worth) / ((n - 1) * (n - 2))
             influence[series.learners] += share * np.sqrt((n - 1) / n) * (without - score)
-        else:
-            # Two learners leave no pair when one is left out: assume the widest spread there can be.
-            unknown += (share / 2) ** 2
+        # The next learner may be unlike all of these, so a few equal values must not look certain.
+        unknown += (share / n) ** 2
     count = len(np.unique(learners))
     margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt((influence**2).sum() + unknown)
     score, efficacy, consistency = figures.tolist()

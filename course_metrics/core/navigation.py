@@ -20,7 +20,11 @@ def _moves(steps: Table) -> Counter[tuple[int, int]]:
 
 def transitions(visits: Table, recommended: Table) -> list[Row]:
     """For each move that was made or recommended, its share of the moves from that unit."""
-    made, advised = _moves(visits), _moves(recommended)
+    # A recommendation starts from the unit where it was made, which need not be the one recommended before.
+    judged = visits.compress((visits["sent_to"] != NOWHERE) & (visits["went_to"] != NOWHERE))
+    made = _moves(visits)
+    advised = Counter(judged[["unit", "sent_to"]].tolist())
+    advised += _moves(recommended.compress(~np.isin(recommended["learner"], judged["learner"])))
     made_from = Counter(unit for unit, _ in made.elements())
     advised_from = Counter(unit for unit, _ in advised.elements())
     rows = []

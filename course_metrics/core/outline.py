@@ -30,8 +30,3 @@ class Outline:
     @cached_property
     def unit_seconds(self) -> Floats:
         return totals(self.slide_units, self.slide_seconds, len(self))
-
-    @cached_property
-    def slide_numbers(self) -> Ints:
-        """Each slide's number within its unit, from 1."""
-        return np.arange(len(self.slide_ids)) - np.searchsorted(self.slide_units, self.slide_units) + 1

@@ -15,7 +15,7 @@ PALE_BLUE, GREY = "#9dbfe3", "#94a3b8"
 _ROW_HEIGHT = 28
 _MOST_HEIGHT = 900
 _MOST_LABELLED_UNITS = 10
-_FORMATS = {"share": ".0%", "seconds": ",~r", "number": ",~r", "count": ",d", "tiny": ".3~g"}
+_FORMATS = {"share": ".0%", "seconds": ",~r", "number": ",~r", "count": ",d", "tiny": "~g"}
 # The table beside each chart serves screen readers, and a label on every mark would double the page.
 _CONFIG = {"aria": False}
 _WHOLE_LABELS = {"labelExpr": "datum.value % 1 ? '' : datum.label"}
@@ -55,14 +55,20 @@ def _in_rows(rows: Sequence[Row], name: str, fields: Sequence[str], layers: list
     names = [row[name] for row in rows]
     height = min(_ROW_HEIGHT * max(len(set(names)), 2), _MOST_HEIGHT)
     return _spec(
-        rows, [name, *fields], width=340, height=height, encoding={"y": _names(name, names)}, layer=layers
+        rows, [name, *fields], width=300, height=height, encoding={"y": _names(name, names)}, layer=layers
     )
 
 
 def _legend(parts: Sequence[tuple[str, str]]) -> Spec:
     labels, colours = zip(*parts, strict=True)
     scale = {"domain": [_padded(label) for label in labels], "range": colours}
-    return {"field": "part", "type": "nominal", "title": None, "scale": scale, "legend": {"columns": 3}}
+    return {
+        "field": "part",
+        "type": "nominal",
+        "title": None,
+        "scale": scale,
+        "legend": {"columns": 3 if len(parts) > 4 else 4},
+    }
 
 
 def stacked_bars(rows: Sequence[Row], parts: Mapping[str, tuple[str, str]], title: str, kind: str) -> Spec:
@@ -151,7 +157,7 @@ def scatter(rows: Sequence[Row], across: tuple[str, str], up: tuple[str, str]) -
         "field": "learners",
         "type": "quantitative",
         "title": _("Learners"),
-        "scale": {"range": [12, 300]},
+        "scale": {"range": [12, 300], "zero": False},
     }
     return _spec(
         rows,

@@ -118,6 +118,17 @@ def test_transitions_are_shares_of_the_moves_from_each_unit(four_learners):
     ]
 
 
+def test_a_recommendation_starts_from_the_unit_where_it_was_made():
+    rows = [event(100 * n, "slide", slide) for n, slide in enumerate((101, 201, 301, 301))]
+    advice = [(1, 1, 0), (1, 3, 50 * SECOND), (1, 3, 150 * SECOND)]
+    moves = report_of(cohort_of(outline_of(1, 1, 1), stays_of(rows), recommendations=advice))["transitions"]
+    assert columns(moves, "unit", "other_unit", "moves", "recommendations") == [
+        (0, 1, 1, 0),
+        (0, 2, 0, 1),
+        (1, 2, 1, 1),
+    ]
+
+
 def test_holms_correction():
     assert statistics.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 

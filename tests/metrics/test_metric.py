@@ -135,3 +135,8 @@ def test_the_course_score_does_not_depend_on_class_size_and_its_interval_covers_
         print(f"{size} learners: mean {means[-1]:.4f}, truth {truth:.4f}, covered {covered:.1%}")
         assert covered >= 0.9
     assert means[0] == pytest.approx(means[1], rel=0.02)
+
+
+def test_a_few_equal_values_do_not_look_certain():
+    few, many = (course_score([grades([1] * learners)]) for learners in (4, 400))
+    assert few.low < 0.5 < 0.99 < many.low < 1

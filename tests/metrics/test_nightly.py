@@ -74,6 +74,17 @@ def test_answers_alone_give_the_metric_of_grades():
     assert (score["consistency"], score["score"]) == pytest.approx((0.5, 0.441667), abs=1e-6)
 
 
+def test_each_cohort_is_scored_by_its_own_learners():
+    for learner, (cohort, score) in enumerate(
+        [("a", 1), ("b", 0.5), ("a", 1), ("b", 0.1), ("alone", 1), ("", 0)]
+    ):
+        answer("algebra", str(learner), "q", score)
+        api.enrol(learner=str(learner), course="algebra", cohort=cohort)
+    night(course := Course.objects.get())
+    scores = {row["cohort"]: (row["score"], row["efficacy"]) for row in exported(course, "cohort-scores")}
+    assert scores == {"a": (1, 1), "b": (0, pytest.approx(0.3))}
+
+
 def test_mastery_is_shared_out_by_the_components_of_each_quiz():
     course = outlined(slides=(1, 1), questions=(2, 1))
     api.set_rule(course="chess", criterion="ncc", threshold=1)

@@ -85,7 +85,7 @@ def a_unit_of_500_slides():
 def answers_alone():
     for learner, score in enumerate([0.9, 0.9, 0.85, 0.5]):
         api.record_answer(learner=str(learner), course="chess", item="q", score=score)
-    return "Grade 0.44 0.00 1.00 0.79 0.50 4"
+    return "Grade 0.44 0.00–1.00 0.79 0.50 4"
 
 
 @pytest.mark.parametrize(

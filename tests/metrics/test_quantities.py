@@ -181,3 +181,9 @@ def test_a_glance_at_the_closing_page_finishes_the_course_only_from_the_unit_bef
 ):
     found = measured([*walk(*units), event(900, "slide", 301)], outline_of(1, 1, 1))
     assert found.learners[["furthest", "finished"]].tolist() == [(furthest, finished)]
+
+
+@pytest.mark.parametrize(("answered_at", "stop"), [(50, 0), (150, AT_QUIZ)])
+def test_someone_who_returns_to_the_slides_did_not_stop_at_the_quiz(answered_at, stop):
+    found = measured(walk(0, 0), answers=[(1, 1, 0, 1, answered_at * SECOND)])
+    assert found.learners["stop"].tolist() == [stop]

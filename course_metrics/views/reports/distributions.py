@@ -123,7 +123,9 @@ def overall(figures: Figures) -> Panel:
         "course-distributions",
         figures.titled(
             row | {"way": ways[row["by_recommended"]] if row["quantity"] in per_unit else None}
+            for name in figures.quantities
             for row in figures["overall"]
+            if row["quantity"] == name
         ),
         [
             quantity_column(),

@@ -15,7 +15,7 @@ def _no_clicks() -> str:
     return _("Nothing to show yet. This needs a course outline, and learners who have opened its units.")
 
 
-def funnel(figures: Figures, *, optional: bool = False) -> Panel:
+def funnel(figures: Figures) -> Panel:
     rows = figures.titled(figures["funnel"]) if any(row["reached"] for row in figures["funnel"]) else []
     parts = {
         "went_on": (_("Went further"), specs.PALE_BLUE),
@@ -40,8 +40,8 @@ def funnel(figures: Figures, *, optional: bool = False) -> Panel:
             Column("drop_off", _("Lost, of all who started"), "share"),
         ],
         [("", partial(specs.stacked_bars, rows, parts, _("Learners"), "count"))],
-        empty="" if optional else _no_clicks(),
-        table_first=not optional,
+        empty=_no_clicks(),
+        table_first=True,
     )
 
 

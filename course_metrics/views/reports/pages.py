@@ -77,7 +77,7 @@ class Overview(MetricsPage):
     name, title = "course_report", _("Findings")
 
     def panels(self) -> list["Panel"]:
-        funnel = reports.journeys.funnel(self.figures, optional=True)
+        funnel = reports.journeys.funnel(self.figures)
         return [
             reports.scores.by_quantity(self.figures),
             funnel if funnel.rows else reports.distributions.cdfs(self.figures, ["grade"], str(_("Grades"))),

@@ -17,6 +17,8 @@ from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
 
 def _duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
+    if minutes and not rest:
+        return _("%(minutes)s min") % {"minutes": figure(minutes)}
     if minutes:
         return _("%(minutes)s min %(seconds)s s") % {"minutes": figure(minutes), "seconds": rest}
     return _("%(seconds)s s") % {"seconds": rest}
@@ -38,12 +40,8 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def shown(value: Any, kind: str) -> str:
-    return UNDEFINED if value is None else _FORMATS[kind](value)
-
-
 class Column(NamedTuple):
-    """A column of the kind "value" is shown as its row's quantity is."""
+    """The kind "value" is shown as its row's quantity is, and an "interval" runs up to the row's `high`."""
 
     name: str
     label: str
@@ -52,6 +50,13 @@ class Column(NamedTuple):
     @property
     def is_number(self) -> bool:
         return self.kind not in ("text", "day")
+
+    def text(self, row: Row) -> str:
+        if (value := row[self.name]) is None:
+            return UNDEFINED
+        if self.kind == "interval":
+            return f"{figure(value, 2)}–{figure(row['high'], 2)}"
+        return _FORMATS[row["kind"] if self.kind == "value" else self.kind](value)
 
 
 class Link(NamedTuple):
@@ -84,7 +89,7 @@ class Panel:
     def _cells(self, row: Row) -> SafeString:
         cells = []
         for column in self.columns:
-            text = escape(shown(row[column.name], row["kind"] if column.kind == "value" else column.kind))
+            text = escape(column.text(row))
             if column is self.columns[0]:
                 cells.append(f'<th scope="row">{text}</th>')
             else:
@@ -105,8 +110,7 @@ def quantity_column() -> Column:
 def score_columns() -> list[Column]:
     return [
         Column("score", _("Score"), "score"),
-        Column("low", _("At least"), "score"),
-        Column("high", _("At most"), "score"),
+        Column("low", _("Likely range"), "interval"),
         Column("efficacy", _("Efficacy"), "score"),
         Column("consistency", _("Consistency"), "score"),
         Column("learners", _("Learners"), "count"),

@@ -1,0 +1,63 @@
+"""The course metrics' nightly step beside a bare reading of the events, and their pages and exports."""
+
+import io
+from functools import partial
+from unittest.mock import patch
+
+from django.contrib.auth import get_user_model
+from django.test import Client
+from django.urls import reverse
+
+from benchmarks.courses import analyse_tables
+from benchmarks.harness import Bench, seconds
+from course_metrics.core.simulation import CourseShape
+from course_metrics.models import Event
+from course_metrics.views.reports.pages import PAGES
+from mastery_app import registry
+from mastery_app.models import Course
+from mastery_app.services import bulk, charts, locks, spreadsheets, tables
+from tests.metrics.courses import night, simulated
+
+# About 200 events for each learner.
+SHAPE = CourseShape(slides=(4, 2, 22, 22, 22, 22, 1))
+
+
+def from_scratch(course: Course) -> None:
+    locks.lock_course(course)
+    night(course)
+
+
+def read_events(course: Course) -> None:
+    # With times left as integers: making datetimes would slow the yardstick, and flatter us.
+    columns = ("id", "learner_id", bulk.microseconds("at"), "type", "tab", "slide_id", "unit_id")
+    list(Event.objects.filter(learner__course=course).values_list(*columns))
+
+
+def run(bench: Bench) -> None:
+    course = simulated(learners=bench.size(200, 5_000), shape=SHAPE, cohorts=["a", "b"], external="points")
+    analyse_tables()
+    reading = partial(read_events, course)
+    with patch.object(
+        registry, "steps", [step for step in registry.steps if step.startswith("course_metrics.")]
+    ):
+        night(course)
+        what = f"the nightly step on {Event.objects.count():,} events"
+        bench.compare(what, partial(from_scratch, course), "values_list", reading, at_most=3, rounds=3)
+        bench.compare("a night with no changes", partial(night, course), "values_list", reading, rounds=1)
+
+    def export() -> None:
+        spreadsheets.write(tables.build("quantities", course), "csv", io.BytesIO())
+
+    bench.compare("exporting the quantities", export, "values_list", reading, rounds=1)
+
+    users = get_user_model().objects
+    users.bulk_create(users.model(username=f"user{n}") for n in range(100))
+    client = Client()
+    client.force_login(users.create_superuser("admin"))
+    admin_list = partial(client.get, reverse("admin:auth_user_changelist"))
+    for page in PAGES:
+        visit = partial(client.get, reverse(f"course_metrics:{page.name}", kwargs={"course": course.key}))
+        assert visit().status_code == 200
+        bench.compare(f"the page {page.name}", visit, "the admin's list of 100 users", admin_list)
+        charts._svg.cache_clear()
+        bench.ratio("  when its charts are first drawn", seconds(visit), "that list", seconds(admin_list))
