@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import hypot
 from statistics import NormalDist
 from typing import Any
 
@@ -27,6 +28,8 @@ FALLBACK = PAPER_THRESHOLDS.index(0.9)
 
 ENOUGH_SEEN = 30
 CONFIDENCE = 0.9
+# In utility. However large the class, a gain that our own simulation could have made up is none.
+SIMULATION_NOISE = 0.002
 MOSTLY_MASTER = 2 / 3
 ATTAINABLE = 1 / 2
 
@@ -104,17 +107,25 @@ def advise(
     comparisons = [_compare(each, current, CANDIDATES[offered], preferences.price) for each in forecasts]
     before, after, _ = comparisons[0]
     confidence = min(chance for _, _, chance in comparisons)  # under every model that the answers leave open
-    if not (covered[wanted] and covered[best]):
-        advice["evidence"] = "extrapolated"
-    else:
-        advice["evidence"] = "supported" if confidence >= CONFIDENCE else "keep"
-    change = simulated.outcomes(moments[[wanted]]).questions.item() - before.questions.item()
-    return advice | {
+    ideal = simulated.outcomes(moments[[wanted]])
+    direction = _direction(before, ideal)
+    advice |= {
+        "evidence": "supported" if confidence >= CONFIDENCE else "keep",
         "offered": _rule(offered, seen) | _figures(after, preferences),
         "current": _described(current) | _figures(before, preferences),
-        "direction": "stricter" if change > 0 else "more_lenient" if change < 0 else None,
+        "direction": direction,
         "confidence": round(confidence, 3),
     }
+    if (fewest := int(seen[[best, wanted]].min())) < ENOUGH_SEEN:
+        advice |= {"evidence": "extrapolated", "learners_needed": ENOUGH_SEEN - fewest}
+        if direction is None or _direction(before, after) != direction:  # it would be a step the wrong way
+            advice |= {"offered": None, "confidence": None}
+    return advice
+
+
+def _direction(before: Outcomes, after: Outcomes) -> str | None:
+    change = after.questions.item() - before.questions.item()
+    return "stricter" if change > 0 else "more_lenient" if change < 0 else None
 
 
 def _compare(
@@ -125,7 +136,7 @@ def _compare(
     after, after_variants = forecast.expect(offered.criterion, [offered.threshold])
     gain = (after.utility(price) - before.utility(price)).item()
     error = standard_error(after_variants.utility(price) - before_variants.utility(price)).item()
-    return before, after, NormalDist().cdf(gain / max(error, 1e-9))
+    return before, after, NormalDist().cdf(gain / hypot(error, SIMULATION_NOISE))
 
 
 def _narrow(choices: Bools, *wishes: Bools) -> Bools:

@@ -95,25 +95,41 @@ def _shares(advice: Stored, figure: str) -> dict[str, str]:
 
 def basis(advice: Stored) -> str:
     """What the advice rests on, or how much more it needs."""
-    if advice["offered"] is None:
+    needed = advice["learners_needed"]
+    if advice["evidence"] == "insufficient":
         return ngettext(
-            "At least %(needed)d more learner must give %(run)d correct answers and then answer again.",
-            "At least %(needed)d more learners must give %(run)d correct answers and then answer again.",
-            advice["learners_needed"],
-        ) % {"needed": advice["learners_needed"], "run": advice["fewest_answers"]}
-    seen = advice["offered"]["seen"]
-    return ngettext(
-        "%(seen)d learner met the offered rule and answered again. "
-        "The chance that it beats the current one is %(chance)s.",
-        "%(seen)d learners met the offered rule and answered again. "
-        "The chance that it beats the current one is %(chance)s.",
-        seen,
-    ) % {"seen": seen, "chance": percent(min(max(round(advice["confidence"], 2), 0.01), 0.99))}
+            "At least %(needed)d more learner must get %(run)d in a row right and keep answering.",
+            "At least %(needed)d more learners must get %(run)d in a row right and keep answering.",
+            needed,
+        ) % {"needed": needed, "run": advice["fewest_answers"]}
+    if advice["evidence"] == "extrapolated":
+        return ngettext(
+            "To be sure, %(needed)d more learner must meet that rule and answer again.",
+            "To be sure, %(needed)d more learners must meet that rule and answer again.",
+            needed,
+        ) % {"needed": needed}
+    figures = {
+        "seen": advice["offered"]["seen"],
+        "chance": percent(min(round(advice["confidence"], 2), 0.99)),
+    }
+    if advice["evidence"] == "keep":
+        return gettext("Learners who met the best alternative and answered again: %(seen)d.") % figures
+    return (
+        gettext(
+            "Learners who met this rule and answered again: %(seen)d. Chance that it is better: %(chance)s."
+        )
+        % figures
+    )
 
 
 def in_full(advice: Stored) -> str:
-    effect = "" if advice["evidence"] == "keep" else consequence(advice)
-    return " ".join(filter(None, [headline(advice), effect, basis(advice)]))
+    if advice["evidence"] == "supported":
+        return " ".join([headline(advice), consequence(advice), basis(advice)])
+    sentences = [headline(advice), basis(advice)]
+    if advice["evidence"] == "extrapolated" and advice["offered"]:
+        nearest = gettext("The nearest rule that the answers cover takes %d in a row from scratch.")
+        sentences += [nearest % advice["offered"]["run_length"], consequence(advice)]
+    return " ".join(sentences)
 
 
 def too_little_to_fit(fits: Stored) -> str:

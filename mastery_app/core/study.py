@@ -66,7 +66,8 @@ class Findings:
 
     def advice(self) -> Advice:
         found = advise(self.forecasts, self.seen, self.rule, self.preferences)
-        return found | {"answers": len(self.answers.scores)}
+        needed = max(found["learners_needed"], self.fit.learners_needed)
+        return found | {"learners_needed": needed, "answers": len(self.answers.scores)}
 
 
 def pooled_advice(sample: Sample, people: Ints, rule: MasteryRule, preferences: Preferences) -> Advice:

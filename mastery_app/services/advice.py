@@ -39,7 +39,7 @@ def study_of(batch: Batch) -> tuple[list[Component], Study]:
     components = [component for sharing, _ in batch.groups for component in sharing]
     rules = [practice.rule for sharing, practice in batch.groups for _ in sharing]
     sample, keys = _sample(components, [practice for _, practice in batch.groups], batch.reading.item_keys)
-    return components, Study(sample, rules, keys, preferences())
+    return components, Study(sample, rules, keys, preferences(), conf.FIT_FORGETTING())
 
 
 def _sample(
@@ -92,7 +92,7 @@ def pooled(course: Course, advice: Mapping[str, Advice]) -> Advice | None:
     together = replace(sample, groups=np.zeros_like(sample.groups), group_count=1)
     people = practice.answers.learner[practice.answers.sequences.starts]
     found = pooled_advice(together, people, practice.rule, preferences())
-    return found | {"components": [component.key for component in components]}
+    return found | {"rule_digest": commonest[0][0], "components": [component.key for component in components]}
 
 
 def by_component(course: Course, sections: Mapping[str, Any]) -> Iterator[tuple[Component, Any]]:

@@ -32,9 +32,13 @@ class CurveAnalysis(Analysis):
         components, study = advice.study_of(batch)
         sections: dict[str, dict[int, Any]] = {}
         for group, component in enumerate(components):
-            findings = study.of(group)
+            findings, rule = study.of(group), {"rule_digest": component.rule_digest}
             try:
-                found = {"curve": findings.curve(), "models": findings.models(), "advice": findings.advice()}
+                found = {
+                    "curve": findings.curve() | rule,
+                    "models": findings.models(),
+                    "advice": findings.advice() | rule,
+                }
             except Exception as error:  # a third party's criterion may fail on simulated answers alone
                 logger.exception("The rule of %r in course %r failed.", component.key, self.course.key)
                 found = {"failure": pending.describe_error(error)}  # type: ignore[dict-item]
@@ -56,4 +60,4 @@ def effort_score_table(course: Course) -> Table:
     return Table(("component", "threshold", "learners", *_PER_THRESHOLD), rows)
 
 
-TABLES = {"effort-score": effort_score_table, **advice.TABLES}
+TABLES = {"effort-score": effort_score_table}

@@ -163,11 +163,19 @@ def test_following_the_advice_leads_to_keep():
     assert advice_words.headline(advice).startswith("Keep")
 
 
-def test_a_rule_beyond_the_data_is_not_offered():
-    advice = findings(simulated("L2", stop_at=FIVE_IN_A_ROW)).advice()
+def test_a_rule_beyond_the_data_gives_way_to_the_nearest_within_it():
+    sample = simulated("L2", stop_at=FIVE_IN_A_ROW)
+    advice = findings(sample, MasteryRule(ConsecutiveCorrect(), 2)).advice()
     assert (advice["evidence"], advice["direction"]) == ("extrapolated", "stricter")
     assert advice["best"]["seen"] < 30 <= advice["offered"]["seen"]
     assert "stricter" in advice_words.headline(advice)
+    assert "more questions per learner" in advice_words.in_full(advice)
+
+
+def test_nothing_is_offered_where_every_covered_rule_lies_the_wrong_way():
+    advice = findings(simulated("L2", stop_at=FIVE_IN_A_ROW), MasteryRule(ConsecutiveCorrect(), 12)).advice()
+    assert (advice["evidence"], advice["direction"], advice["offered"]) == ("extrapolated", "stricter", None)
+    assert advice_words.in_full(advice).endswith("30 more learners must meet that rule and answer again.")
 
 
 @pytest.mark.parametrize(("learners", "method"), [(4, "default"), (22, "model")])

@@ -134,6 +134,7 @@ def test_a_changed_setting_changes_the_next_report(settings):
     settings.MASTERY = {**getattr(settings, "MASTERY", {}), "FEWEST_ANSWERS": 6, "FIT_FORGETTING": True}
     tables = nightly("alg")
     assert tables["advice"][0]["offered_run_length"] >= 6
+    assert "bkt_forgetting" in {row["model"] for row in tables["models"]}
 
 
 class SmallClassesOnly(Criterion):
