@@ -29,7 +29,7 @@ def run_one(name: str, size: str) -> int:
 
     django.setup()
     if uses_database(name):
-        call_command("migrate", run_syncdb=True, verbosity=0, skip_checks=True)
+        call_command("migrate", verbosity=0, skip_checks=True)
     bench = Bench(large=size == "large")
     import_module(f"benchmarks.{name}").run(bench)
     return bool(bench.missed)

@@ -97,7 +97,7 @@ def make_site():
                     environment["CELERY_BROKER_URL"] = stack.enter_context(servers.redis())
                 site = Site(stack.enter_context(servers.DATABASES[database]()), **environment)
             if migrate:
-                site.manage("migrate", "--run-syncdb", "--skip-checks")
+                site.manage("migrate", "--skip-checks")
             return site
 
         yield make
