@@ -5,6 +5,7 @@ from collections import defaultdict
 from mastery_app.core.standing import sortable
 from mastery_app.inputs import Retraction
 from mastery_app.models import Answer, EarlyRetraction, Learner, Regrade
+from mastery_app.models.backfill import Withdrawal
 from mastery_app.services import bulk, catalog, locks, replay
 
 
@@ -40,6 +41,8 @@ def retract(retraction: Retraction) -> bool:
         )
     )
     found = list(answers.values_list("pk", "learner", "item", "retracted"))
+    # A retraction or restoration on purpose outranks an adapter's withdrawal.
+    Withdrawal.objects.filter(answer__in=[row[0] for row in found]).delete()
     early = EarlyRetraction.objects.filter(course=course, key=retraction.key)
     if retraction.restore:
         (early.filter(learner=learner) if learner else early).delete()
