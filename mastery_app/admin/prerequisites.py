@@ -13,7 +13,8 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.models.prerequisites import Prerequisite
 
 if TYPE_CHECKING:
-    FormSet, Inline = BaseInlineFormSet[Any, Any, Any], admin.TabularInline[Any, Any]
+    FormSet = BaseInlineFormSet[Any, Any, Any]
+    Inline = admin.TabularInline[Any, Any]
 else:
     FormSet, Inline = BaseInlineFormSet, admin.TabularInline
 

@@ -526,6 +526,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Prerequisite",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "component",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="prerequisites",
+                        to="mastery_app.component",
+                    ),
+                ),
+                (
+                    "required",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="required_by",
+                        to="mastery_app.component",
+                        verbose_name="builds on",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "prerequisite",
+                "verbose_name_plural": "prerequisites",
+            },
+        ),
+        migrations.CreateModel(
             name="Progress",
             fields=[
                 (
@@ -894,6 +927,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="answer",
             constraint=models.UniqueConstraint(fields=("learner", "key"), name="mastery_answer_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="prerequisite",
+            constraint=models.UniqueConstraint(fields=("component", "required"), name="mastery_prerequisite"),
         ),
         migrations.AddIndex(
             model_name="progress",

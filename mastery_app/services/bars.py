@@ -48,7 +48,9 @@ def bar_of(info: ProgressInfo) -> Bar:
         (name, f"{100 * at / rule.threshold:.1f}") for name, at in rule.levels.items() if at < rule.threshold
     ]
     level = "" if info.level in (None, badge) else str(info.level)
-    return Bar(info.component, info.name, info, state, str(percent), badge, level, wording.status(info), marks)
+    return Bar(
+        info.component, info.name, info, state, str(percent), badge, level, wording.status(info), marks
+    )
 
 
 def of_board(board: Board, keys: Iterable[str], *, links: bool = True) -> list[Bar]:

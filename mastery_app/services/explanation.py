@@ -82,7 +82,9 @@ def explain(learner: Learner, component: Component, page: int | str | None = Non
     for row in shown:
         if entries[row.id].number is None:
             entries[row.id].notes.append(_why_not(row, restarted_at))
-    for answer, score in Regrade.objects.filter(answer__in=entries).order_by("pk").values_list("answer", "score"):
+    for answer, score in (
+        Regrade.objects.filter(answer__in=entries).order_by("pk").values_list("answer", "score")
+    ):
         entries[answer].notes.append(_("Regraded from %s.") % percent(score))
     overrides = Override.objects.filter(learner=learner, component=component, action__undone_at=None)
     return Explanation(

@@ -25,7 +25,9 @@ def due_dates(learner_id: int, mastered: Mapping[Component, Standing]) -> dict[s
     return {key: date for key, date in dates.items() if date}
 
 
-def _counted_answers(learner_id: int, components: Collection[Component]) -> dict[int, list[tuple[int, float]]]:
+def _counted_answers(
+    learner_id: int, components: Collection[Component]
+) -> dict[int, list[tuple[int, float]]]:
     found = {}
     for batch in log.batches(list(components), [learner_id]):
         for group, practice in log.Reading(batch, [learner_id]).practices():

@@ -1,11 +1,10 @@
 """Progress in words, the same for a learner and for their instructor."""
 
+from datetime import datetime
 
 from django.utils import formats, timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
-
-from datetime import datetime
 
 from mastery_app.core.values import ResponseTime
 from mastery_app.models import Progress

@@ -23,7 +23,8 @@ def _renderer(context: template.Context, user: Any) -> "Renderer":
     viewer = getattr(request, "user", None) if request else context.get("user")
     user = viewer if user is _VIEWER else user
     # The outermost template's own scope, which its includes share and which ends with this rendering.
-    renderers = context.render_context.dicts[1].setdefault(__name__, {})  # type: ignore[attr-defined]
+    scope: Any = context.render_context.dicts[1]
+    renderers = scope.setdefault(__name__, {})
     pk = getattr(user, "pk", user)
     if pk not in renderers:
         renderers[pk] = services.bars.Renderer(user, is_viewer=pk == getattr(viewer, "pk", None))
