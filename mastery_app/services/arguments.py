@@ -85,3 +85,15 @@ def _row(label: str, using: str | None, pk: str) -> Model:
     if row := apps.get_model(label)._base_manager.using(using).filter(pk=pk).first():
         return row
     raise RowGoneError(_("The call is about %(model)s %(pk)s, which is gone.") % {"model": label, "pk": pk})
+
+
+def describe(packed: list[Any]) -> str:
+    """For people to read, without a query."""
+    kind, content = packed
+    if kind == "dict":
+        return ", ".join(f"{describe(key)}: {describe(value)}" for key, value in content)
+    if kind == "list":
+        return f"[{', '.join(map(describe, content))}]"
+    if kind == "row":
+        return f"{content[0]} {content[2]}"
+    return repr(unpack(packed)) if kind in ("text", "lost") else str(content)

@@ -1,0 +1,1 @@
+"""The Open edX plug-in. The platform imports `apps` and `settings` before Django is set up."""

@@ -1,0 +1,3 @@
+from edx_django_utils.plugins import get_plugin_url_patterns
+
+urlpatterns = get_plugin_url_patterns("lms.djangoapp")
