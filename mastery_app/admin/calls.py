@@ -51,7 +51,11 @@ class PendingCallAdmin(ReadOnlyAdmin):
         for number, level, text in (
             (done, messages.SUCCESS, ngettext("%d call went through.", "%d calls went through.", done)),
             (failed, messages.ERROR, ngettext("%d call failed again.", "%d calls failed again.", failed)),
-            (left, messages.WARNING, ngettext("%d call is yet to be tried.", "%d calls are yet to be tried.", left)),
+            (
+                left,
+                messages.WARNING,
+                ngettext("%d call is yet to be tried.", "%d calls are yet to be tried.", left),
+            ),
         ):
             if number:
                 self.message_user(request, text % number, level)

@@ -5,6 +5,6 @@ from opaque_keys.edx.django.models import CourseKeyField
 
 class CourseUserGroup(models.Model):
     name = models.CharField(max_length=255)
-    users = models.ManyToManyField(settings.AUTH_USER_MODEL)
+    users = models.ManyToManyField(settings.AUTH_USER_MODEL, db_constraint=False)
     course_id = CourseKeyField(max_length=255)
     group_type = models.CharField(max_length=20)
