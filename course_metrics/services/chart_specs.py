@@ -21,14 +21,9 @@ _CONFIG = {"aria": False}
 _WHOLE_LABELS = {"labelExpr": "datum.value % 1 ? '' : datum.label"}
 
 
-def _padded(value: Any) -> Any:
-    # Vega groups by text in plain objects, and fails on a unit called "constructor". It trims labels.
-    return f"{value} " if isinstance(value, str) else value
-
-
 def _spec(rows: Sequence[Row], fields: Sequence[str], **spec: Any) -> Spec:
     return {
-        "data": {"values": [{name: _padded(row[name]) for name in fields} for row in rows]},
+        "data": {"values": [{name: row[name] for name in fields} for row in rows]},
         "config": _CONFIG,
         **spec,
     }
@@ -45,7 +40,7 @@ def _names(field: str, names: Sequence[str], title: str | None = None, **axis: A
         "field": field,
         "type": "ordinal",
         "title": title,
-        "scale": {"domain": [_padded(name) for name in dict.fromkeys(names)]},
+        "scale": {"domain": list(dict.fromkeys(names))},
         "axis": {"labelLimit": 140, "labelOverlap": True, "ticks": False, "labelPadding": 6, **axis},
     }
 
@@ -61,7 +56,7 @@ def _in_rows(rows: Sequence[Row], name: str, fields: Sequence[str], layers: list
 
 def _legend(parts: Sequence[tuple[str, str]]) -> Spec:
     labels, colours = zip(*parts, strict=True)
-    scale = {"domain": [_padded(label) for label in labels], "range": colours}
+    scale = {"domain": labels, "range": colours}
     return {
         "field": "part",
         "type": "nominal",
@@ -207,9 +202,7 @@ def by_slide(rows: Sequence[Row], parts: Mapping[str, tuple[str, str]], title: s
     layers = [
         {
             "data": {
-                "values": [
-                    {"number": r["number"], "amount": r[name] or 0, "part": _padded(label)} for r in rows
-                ]
+                "values": [{"number": r["number"], "amount": r[name] or 0, "part": label} for r in rows]
             },
             "mark": {"type": "bar", "width": {"band": band}},
             "encoding": encoding,

@@ -113,8 +113,8 @@ def test_transitions_are_shares_of_the_moves_from_each_unit(four_learners):
     assert columns(rows, "unit", "other_unit", "actual", "recommended", "difference") == [
         (0, 0, 0.25, 0, 0.25),
         (0, 1, 0.75, 1, -0.25),
-        (1, 1, 0.5, 0, 0.5),
-        (1, 2, 0.5, 1, -0.5),
+        (1, 1, 0.5, 0.5, 0),
+        (1, 2, 0.5, 0.5, 0),
     ]
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 from django.utils import formats
-from django.utils.html import escape, format_html_join
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
@@ -36,6 +37,7 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "seconds": _duration,
     "number": _significant,
     "score": lambda value: figure(value, 2),
+    "interval": lambda ends: "–".join(figure(end, 2) for end in ends),
     "p": lambda value: figure(value, 3) if value >= 0.001 else f"< {figure(0.001, 3)}",
 }
 
@@ -51,12 +53,10 @@ class Column(NamedTuple):
     def is_number(self) -> bool:
         return self.kind not in ("text", "day")
 
-    def text(self, row: Row) -> str:
-        if (value := row[self.name]) is None:
-            return UNDEFINED
+    def content(self, row: Row) -> tuple[str, Any]:
         if self.kind == "interval":
-            return f"{figure(value, 2)}–{figure(row['high'], 2)}"
-        return _FORMATS[row["kind"] if self.kind == "value" else self.kind](value)
+            return self.kind, (row[self.name], row["high"])
+        return row["kind"] if self.kind == "value" else self.kind, row[self.name]
 
 
 class Link(NamedTuple):
@@ -84,19 +84,15 @@ class Panel:
 
     def body(self) -> SafeString:
         """Made here, because a template loop is slow over the cells of a 500-slide unit."""
-        return format_html_join("\n", "<tr>{}</tr>", ([self._cells(row)] for row in self.rows))
+        cells = ['<td class="mastery-number">{}</td>' if c.is_number else "<td>{}</td>" for c in self.columns]
+        markup = '<tr><th scope="row">{}</th>' + "".join(cells[1:]) + "</tr>"
 
-    def _cells(self, row: Row) -> SafeString:
-        cells = []
-        for column in self.columns:
-            text = escape(column.text(row))
-            if column is self.columns[0]:
-                cells.append(f'<th scope="row">{text}</th>')
-            else:
-                cells.append(
-                    f'<td class="mastery-number">{text}</td>' if column.is_number else f"<td>{text}</td>"
-                )
-        return mark_safe("".join(cells))
+        @cache
+        def text(kind: str, value: Any) -> str:
+            return UNDEFINED if value is None else escape(_FORMATS[kind](value))
+
+        rows = (markup.format(*(text(*column.content(row)) for column in self.columns)) for row in self.rows)
+        return mark_safe("\n".join(rows))
 
 
 def unit_column() -> Column:
