@@ -142,7 +142,10 @@ def main() -> None:
         ("The paper's scenarios", list(SCENARIOS.values())),
         ("Random scenarios", drawn),
     ):
-        table = pd.DataFrame([regrets(each, seeds) | curve_errors(each, seeds) for each in scenarios])
+        own_seeds = ([seed + 10_000 * number for seed in seeds] for number in range(len(scenarios)))
+        table = pd.DataFrame(
+            [regrets(*pair) | curve_errors(*pair) for pair in zip(scenarios, own_seeds, strict=True)]
+        )
         mastering = np.array([(simulate(each, 5000).true_moments < HORIZON).mean() for each in scenarios])
         summary = {"mean": table.mean(), "median": table.median(), "max": table.max()}
         if (few := mastering < MOSTLY_MASTER).any():

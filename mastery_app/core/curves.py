@@ -20,6 +20,8 @@ RESAMPLES = 400
 LOTS = 256
 FEWEST_FOR_A_BAND = 5
 Z_95 = 1.96
+# The standard error, as a share of the figure, that comes from simulating a limited class.
+SIMULATION_NOISE = {"effort": 0.005, "score": 0.001}
 LIMITS = {"effort": (1, np.inf), "score": (0, 1)}
 
 
@@ -92,7 +94,8 @@ def _corrected(
     }
     for name, limits in LIMITS.items():
         lines = [getattr(likeliest, name)[:, 0] for likeliest, _ in expected] or [unknown]
-        margins = [Z_95 * standard_error(getattr(variants, name)) for _, variants in expected] or [unknown]
+        errors = [standard_error(getattr(variants, name)) for _, variants in expected] or [unknown]
+        margins = Z_95 * np.hypot(errors, SIMULATION_NOISE[name] * np.array(lines))
         columns[f"{name}_corrected"] = lines[0]
         columns[f"{name}_corrected_low"] = np.subtract(lines, margins).min(axis=0).clip(*limits)
         columns[f"{name}_corrected_high"] = np.add(lines, margins).max(axis=0).clip(*limits)

@@ -77,7 +77,7 @@ def test_fitted_parameters_make_valid_rules():
         assert nightly("alg")["advice"][0]["current_questions"] > 1
 
 
-def test_the_same_answers_give_the_same_results_under_other_ids(monkeypatch):
+def test_the_same_answers_give_the_same_results_under_other_ids(settings):
     rng = np.random.default_rng(0)
     rows = {
         (learner, topic): [
@@ -100,7 +100,7 @@ def test_the_same_answers_give_the_same_results_under_other_ids(monkeypatch):
                 for name, table in nightly(course).items()
             }
         )
-        monkeypatch.setattr("mastery_app.services.log.ANSWERS_PER_BATCH", 80)
+        settings.MASTERY = {**getattr(settings, "MASTERY", {}), "ANSWERS_PER_PART": 80}
     assert results[0]["models"]
     assert results[0] == results[1]
 

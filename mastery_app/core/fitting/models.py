@@ -27,7 +27,7 @@ MOST_ITEMS = 2000
 HELD_OUT_EVERY = 5
 REACH = 2.0
 # A learner model is ruled out if it would be the likelier in a smaller share of resamples than this.
-LEAST_SUPPORT = 0.025
+LEAST_SUPPORT = 0.005
 
 Model = dict[str, Any]
 
