@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mastery_app.core.arrays import Floats, Ints
 from mastery_app.core.sequences import Trace
@@ -40,35 +42,44 @@ def effort_score(
     sequences = trace.sequences
     ascending = np.unique(np.asarray(thresholds, dtype=np.float64))
     groups = np.zeros(len(sequences), dtype=np.int64) if groups is None else groups
-    found = trace.crossings(ascending)
+    running = np.zeros(len(scores) + 1)
+    np.cumsum(scores, out=running[1:])
 
-    after = found.answer + 1
-    until = np.minimum(after + FOLLOW_UP, sequences.ends[found.sequence])
-    running = np.concatenate([[0.0], np.cumsum(scores, dtype=np.float64)])
-
-    # Each crossing adds to a range of thresholds: add at its start, subtract at its end, accumulate.
+    # Each crossing adds to a range of thresholds: add at its start, subtract at its end, and accumulate.
     columns = len(ascending) + 1
-    row = groups[found.sequence] * columns
-    first, stop = row + found.first, row + found.stop
+    cells = group_count * columns
+    effort, score = np.zeros((2, cells))
+    by_followers = np.zeros(cells * (FOLLOW_UP + 1), dtype=np.int64)
+    rows = groups * columns
+    for found in trace.crossings(ascending):
+        answers = found.position + 1
+        followers = np.minimum(sequences.lengths.take(found.sequence) - answers, FOLLOW_UP)
+        after = sequences.starts.take(found.sequence) + answers
+        earned = running.take(after + followers) - running.take(after)
+        row, spent = rows.take(found.sequence), answers.astype(np.float64)
+        for change, cell in ((np.add, row + found.first), (np.subtract, row + found.stop)):
+            change(effort, np.bincount(cell, spent, cells), out=effort)
+            change(score, np.bincount(cell, earned, cells), out=score)
+            counts = np.bincount(followers * cells + cell, minlength=len(by_followers))
+            change(by_followers, counts, out=by_followers)
 
-    def total(amounts: Floats | Ints | None) -> Floats:
-        size = group_count * columns
-        weights = None if amounts is None else amounts.astype(np.float64, copy=False)
-        changes = np.bincount(first, weights, size) - np.bincount(stop, weights, size)
-        return np.cumsum(changes.reshape(group_count, columns), axis=1, dtype=np.float64)[:, :-1]
+    def totals(changes: NDArray[Any]) -> NDArray[Any]:
+        return np.cumsum(changes.reshape(len(changes) // max(cells, 1), group_count, columns), axis=2)[
+            :, :, :-1
+        ]
 
-    following = until - after
-    reached, followed = total(None), total(following)
+    learners = totals(by_followers)
+    reached, followed = learners.sum(axis=0), np.tensordot(np.arange(FOLLOW_UP + 1), learners, 1)
     return Curves(
         thresholds=ascending,
         learners=np.bincount(groups[sequences.lengths > 0], minlength=group_count),
-        reached=reached.astype(np.int64),
-        scored=total(np.minimum(following, 1)).astype(np.int64),
-        followed=followed.astype(np.int64),
-        effort=_mean(total(after - sequences.starts[found.sequence]), reached),
-        score=np.clip(_mean(total(running[until] - running[after]), followed), 0, 1),
+        reached=reached,
+        scored=reached - learners[0],
+        followed=followed,
+        effort=_mean(totals(effort)[0], reached),
+        score=np.clip(_mean(totals(score)[0], followed), 0, 1),
     )
 
 
-def _mean(total: Floats, count: Floats) -> Floats:
+def _mean(total: Floats, count: Ints) -> Floats:
     return np.asarray(np.divide(total, count, out=np.full_like(total, np.nan), where=count > 0))

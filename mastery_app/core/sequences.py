@@ -1,13 +1,16 @@
 """Many learners' answers laid out so that a criterion steps through all of them at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mastery_app.core.arrays import TOLERANCE, Floats, Ints, ranges, run_starts
 from mastery_app.core.criteria import Criterion
+
+_ANSWERS_PER_BLOCK = 50_000
 
 
 class Sequences:
@@ -43,7 +46,9 @@ class Sequences:
 
     @cached_property
     def longest_first(self) -> Ints:
-        return np.argsort(-self.lengths, kind="stable")
+        longest = self.lengths.max(initial=0)
+        # numpy sorts 16-bit keys by radix, in a tenth of the time.
+        return np.argsort((longest - self.lengths).astype(np.min_scalar_type(longest)), kind="stable")
 
     @cached_property
     def widths(self) -> Ints:
@@ -73,9 +78,9 @@ class Crossings:
     """The answers that first met a threshold: each one met those numbered from `first` up to `stop`."""
 
     sequence: Ints
-    answer: Ints
-    first: Ints
-    stop: Ints
+    position: Ints  # within the sequence, from 0
+    first: NDArray[np.unsignedinteger]
+    stop: NDArray[np.unsignedinteger]
 
 
 class Trace:
@@ -85,21 +90,21 @@ class Trace:
         self, criterion: Criterion, sequences: Sequences, values: Floats, difficulties: Floats | None = None
     ) -> None:
         self.sequences = sequences
-        order = sequences.step_order
-        values = np.asarray(values, dtype=np.float64)[order]
-        difficulties = np.zeros(len(order)) if difficulties is None else difficulties[order]
-        self._estimates = np.empty(len(order))
+        values = np.asarray(values, dtype=np.float64)
+        heads, average = sequences.starts[sequences.longest_first], np.zeros(len(sequences))
+        self._estimates = np.empty(len(values))
         state = criterion.start(len(sequences))
         self._final = np.empty_like(state)
-        for step in sequences.steps:
+        for position, step in enumerate(sequences.steps):
             width = step.stop - step.start
-            if width < state.shape[1]:
-                self._final[:, width : state.shape[1]] = state[:, width:]
-                state = state[:, :width]
-            state = criterion.step(state, values[step], difficulties[step])
+            if width < len(heads):
+                self._final[:, width : len(heads)] = state[:, width:]
+                state, heads, average = state[:, :width], heads[:width], average[:width]
+            difficulty = average if difficulties is None else difficulties[position:].take(heads)
+            state = criterion.step(state, values[position:].take(heads), difficulty)
             self._estimates[step] = criterion.estimate(state)
-        self._final[:, : state.shape[1]] = state
-        if not np.isfinite(self._estimates).all():
+        self._final[:, : len(heads)] = state
+        if not np.isfinite(self._estimates.sum()):
             raise ArithmeticError(f"{criterion!r} gave an estimate that is not a finite number.")
 
     @cached_property
@@ -116,32 +121,49 @@ class Trace:
         states[:, self.sequences.longest_first] = self._final
         return states
 
-    def crossings(self, thresholds: Floats | Sequence[float]) -> Crossings:
-        """Find where each of the ascending thresholds is first met, in one pass for all of them."""
+    def crossings(self, thresholds: Floats | Sequence[float]) -> Iterator[Crossings]:
+        """Find where each of the ascending thresholds is first met, in one pass for all of them.
+
+        They come in blocks that fit the processor's cache, which matters from a million answers on.
+        """
         sequences = self.sequences
-        # Counting by comparison in small integers is several times faster than a binary search.
-        met = np.zeros(len(self._estimates), dtype=np.min_scalar_type(len(thresholds)))
-        for threshold in thresholds:
-            met += (self._estimates >= threshold - TOLERANCE).view(np.uint8)
-        before = np.empty_like(met)
-        best = np.zeros(len(sequences), dtype=met.dtype)
-        for step in sequences.steps:
-            before[step] = best = best[: step.stop - step.start]
-            np.maximum(best, met[step], out=best)
-        rises = np.flatnonzero(met > before)
-        return Crossings(
-            sequence=sequences.longest_first[sequences.rank[rises]],
-            answer=sequences.step_order[rises],
-            first=before[rises].astype(np.int64),
-            stop=met[rises].astype(np.int64),
-        )
+        best = np.zeros(len(sequences), dtype=np.min_scalar_type(len(thresholds)))
+        for first_step, steps in _blocks(sequences.steps):
+            offset = steps[0].start
+            estimates = self._estimates[offset : steps[-1].stop]
+            # Counting by comparison in small integers is several times faster than a binary search.
+            met = np.zeros(len(estimates), dtype=best.dtype)
+            for threshold in thresholds:
+                met += (estimates >= threshold - TOLERANCE).view(np.uint8)
+            before = np.empty_like(met)
+            for step in steps:
+                within = slice(step.start - offset, step.stop - offset)
+                before[within] = best = best[: step.stop - step.start]
+                np.maximum(best, met[within], out=best)
+            rises = np.flatnonzero(met > before)
+            starts = np.array([step.start - offset for step in steps])
+            per_step = np.diff(np.searchsorted(rises, starts), append=len(rises))
+            yield Crossings(
+                sequence=sequences.longest_first.take(rises - np.repeat(starts, per_step)),
+                position=np.repeat(np.arange(first_step, first_step + len(steps)), per_step),
+                first=before.take(rises),
+                stop=met.take(rises),
+            )
 
     def moments(self, thresholds: Floats | Sequence[float], never: int = -1) -> Ints:
         """The number, from 0, of the answer that declares mastery: sequences by ascending thresholds."""
-        found = self.crossings(thresholds)
         moments = np.full((len(self.sequences), len(thresholds)), never, dtype=np.int64)
-        spans = found.stop - found.first
-        moments.ravel()[ranges(found.sequence * len(thresholds) + found.first, spans)] = np.repeat(
-            found.answer - self.sequences.starts[found.sequence], spans
-        )
+        for found in self.crossings(thresholds):
+            spans = (found.stop - found.first).astype(np.int64)
+            cells = ranges(found.sequence * len(thresholds) + found.first, spans)
+            moments.ravel()[cells] = np.repeat(found.position, spans)
         return moments
+
+
+def _blocks(steps: list[slice]) -> Iterator[tuple[int, list[slice]]]:
+    """Runs of whole steps with about `_ANSWERS_PER_BLOCK` answers, each with the number of its first."""
+    first = 0
+    for last, step in enumerate(steps):
+        if step.stop - steps[first].start >= _ANSWERS_PER_BLOCK or last == len(steps) - 1:
+            yield first, steps[first : last + 1]
+            first = last + 1
