@@ -40,6 +40,7 @@ __all__ = [
     "get_prerequisites",
     "get_progress",
     "get_rule",
+    "grant_mastery",
     "is_unlocked",
     "missing_prerequisites",
     "next_up",
@@ -48,13 +49,18 @@ __all__ = [
     "remove_rule",
     "render_bar",
     "render_bars",
+    "restart_class",
+    "restart_component",
     "restore_answer",
     "retract_answer",
+    "revoke_mastery",
     "set_component",
     "set_course",
     "set_item",
     "set_prerequisites",
     "set_rule",
+    "undo_action",
+    "void_item",
 ]
 
 
@@ -252,6 +258,70 @@ def render_bars(
 ) -> SafeString:
     """The HTML of `{% mastery_bars %}`."""
     return services.bars.Renderer(user).bars(course, components, live=live)
+
+
+def grant_mastery(
+    *,
+    user: Any = None,
+    learner: Key | None = None,
+    course: Key,
+    component: Key,
+    reason: str,
+    actor: Any = None,
+) -> int:
+    """Count a component as mastered. Like each action below, it returns an id for `undo_action`."""
+    person = inputs.person(user=user, learner=learner, course=course)
+    return _override("grant", person, component, reason=reason, actor=actor)
+
+
+def revoke_mastery(
+    *,
+    user: Any = None,
+    learner: Key | None = None,
+    course: Key,
+    component: Key,
+    reason: str,
+    actor: Any = None,
+) -> int:
+    """Take mastery away. Only a later answer can earn it again."""
+    person = inputs.person(user=user, learner=learner, course=course)
+    return _override("revoke", person, component, reason=reason, actor=actor)
+
+
+def restart_component(
+    *,
+    user: Any = None,
+    learner: Key | None = None,
+    course: Key,
+    component: Key,
+    reason: str,
+    actor: Any = None,
+) -> int:
+    """Start one learner afresh: their answers so far no longer count."""
+    person = inputs.person(user=user, learner=learner, course=course)
+    return _override("restart", person, component, reason=reason, actor=actor)
+
+
+def restart_class(*, course: Key, component: Key, cohort: str = "", reason: str, actor: Any = None) -> int:
+    """Start everyone enrolled, or one cohort, afresh."""
+    everyone = inputs.Person(course=inputs.valid_key("course", course))
+    return _override("restart", everyone, component, cohort=cohort, reason=reason, actor=actor)
+
+
+def _override(kind: str, person: inputs.Person, component: Key, **how: Any) -> int:
+    return services.actions.override_by_keys(kind, person, inputs.valid_key("component", component), **how).pk
+
+
+def void_item(*, course: Key, item: Key, reason: str, keep_earned: bool = True, actor: Any = None) -> int:
+    """Stop counting everyone's answers to a faulty item, past and future."""
+    keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
+    return services.actions.void_by_keys(*keys, keep_earned=keep_earned, reason=reason, actor=actor).pk
+
+
+def undo_action(*, course: Key, action: int, actor: Any = None) -> None:
+    """Take back a grant, a revocation, a restart or a voiding."""
+    found = services.catalog.existing_course(inputs.valid_key("course", course))
+    services.actions.undo(found, action, actor=actor)
 
 
 def export_learner(

@@ -33,9 +33,17 @@ table_modules: list[str] = [
     "mastery_app.services.health",
 ]
 
+# Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.
+importer_modules: list[str] = ["mastery_app.importers.formats"]
+
+# Subclasses of importers.course_setup.SetupPart: what a set-up file holds besides components, items and rules
+setup_parts: list[str] = []
+
 tabs: list[Tab] = [
     Tab(0, _("Overview"), "mastery_app:course_report"),
+    Tab(5, _("Needs help"), "mastery_app:help"),
     Tab(10, _("Learners"), "mastery_app:grid"),
     Tab(20, _("Thresholds"), "mastery_app:thresholds"),
     Tab(30, _("Content"), "mastery_app:content"),
+    Tab(90, _("Actions"), "mastery_app:actions"),
 ]

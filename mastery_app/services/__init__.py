@@ -12,18 +12,30 @@ __getattr__ = lazy.submodules(__name__)
 
 if TYPE_CHECKING:
     from mastery_app.services import analyses as analyses
+    from mastery_app.services import arguments as arguments
     from mastery_app.services import backends as backends
+    from mastery_app.services import bars as bars
+    from mastery_app.services import board as board
+    from mastery_app.services import catalog as catalog
     from mastery_app.services import charts as charts
+    from mastery_app.services import explanation as explanation
     from mastery_app.services import hook_calls as hook_calls
     from mastery_app.services import jobs as jobs
+    from mastery_app.services import locks as locks
+    from mastery_app.services import next_up as next_up
     from mastery_app.services import nightly as nightly
+    from mastery_app.services import pending as pending
+    from mastery_app.services import prerequisite_map as prerequisite_map
+    from mastery_app.services import prerequisites as prerequisites
     from mastery_app.services import privacy as privacy
     from mastery_app.services import progress as progress
     from mastery_app.services import recording as recording
     from mastery_app.services import reports as reports
+    from mastery_app.services import review as review
     from mastery_app.services import rules as rules
     from mastery_app.services import setup as setup
     from mastery_app.services import spreadsheets as spreadsheets
     from mastery_app.services import steps as steps
     from mastery_app.services import tables as tables
     from mastery_app.services import withdrawals as withdrawals
+    from mastery_app.services import wording as wording
