@@ -17,7 +17,7 @@ MOST_RETRIED_AT_ONCE = 1000
 class PendingCallAdmin(ReadOnlyAdmin):
     may_delete = True  # to give up on a call
     list_display = ["created_at", "source", "error", "course_key", "who", "failures"]
-    fields = [*list_display, "arguments"]
+    fields = ["created_at", "source", "arguments", "error", "course_key", "who", "failures"]
     list_filter = ["course_key"]
     search_fields = ["error"]
     ordering = ["-pk"]

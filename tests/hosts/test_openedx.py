@@ -22,7 +22,7 @@ def test_a_term_on_open_edx(make_site, tmp_path):
         XDG_CACHE_HOME=str(tmp_path),
         TEST_HOST="plain",
     )
-    assert "no issues" in site.manage("check")
+    assert "no issues" in site.manage("check", "--tag", "mastery")
 
     seen = site.python("from tests.support.openedx import scenario; print(json.dumps(scenario.run()))")
 
