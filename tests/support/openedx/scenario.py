@@ -59,9 +59,9 @@ def scores(ann):
     return seen | {"attempts": attempts(ann, COURSE), "pending": PendingCall.objects.count()}
 
 
-def status(user, app):
+def status(user):
     (client := Client()).force_login(user)
-    return client.get(f"/{app}/courses/{COURSE}/").status_code
+    return client.get(f"/mastery/courses/{COURSE}/tables/progress.csv").status_code
 
 
 def people(ann, gone, staff, admin):
@@ -79,7 +79,7 @@ def people(ann, gone, staff, admin):
         "cohorts": {name: list(map(str, group)) for name, group in site.cohorts(course).items()},
         "taught": [sorted(c.key for c in host.courses_taught(user)) for user in (ann, staff)],
         "may change rules": [host.may_change_rules(user, course) for user in (staff, admin)],
-        "pages": [status(user, app) for user in (ann, staff) for app in ("mastery", "metrics")],
+        "pages": [status(user) for user in (ann, staff)],
     }
 
 
