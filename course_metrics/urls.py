@@ -1,5 +1,11 @@
+from django.urls import path
+
 from course_metrics import report_urls
+from course_metrics.views import tracking
 
 app_name = "course_metrics"
 
-urlpatterns = [*report_urls.urlpatterns]
+urlpatterns = [
+    path("courses/<mastery_key:course>/events/", tracking.record_events, name="events"),
+    *report_urls.urlpatterns,
+]
