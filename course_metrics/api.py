@@ -9,13 +9,14 @@ written at once follows your commit.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import mastery_app.services
 from course_metrics import inputs, services
+from course_metrics.script import tracking_script
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Key, person, valid_key
 from mastery_app.models import Course
@@ -23,6 +24,7 @@ from mastery_app.models import Course
 if TYPE_CHECKING:
     from course_metrics.core.activity import Activity
     from course_metrics.core.quantities import Quantity
+    from course_metrics.core.simulation import Fault
     from course_metrics.services.recommendations import NextUnit
 
 __all__ = [
@@ -39,10 +41,16 @@ __all__ = [
     "set_adaptive_path",
     "set_outline",
     "set_quantity",
+    "simulate_cohort",
+    "tracking_script",
 ]
 
 # These need numpy, which a web process starts without.
-_LOADED_LATE = {"Activity": "core.activity", "NextUnit": "services.recommendations", "Quantity": "core.quantities"}
+_LOADED_LATE = {
+    "Activity": "core.activity",
+    "NextUnit": "services.recommendations",
+    "Quantity": "core.quantities",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -75,8 +83,8 @@ def record_events(
 ) -> int | None:
     """Log events, and return how many were new, or None if they follow your commit.
 
-    Each has an `id`, which makes a repeat harmless, and a `type`. It may have `at` (by default, now), `slide`,
-    `unit`, `tab` and a video's `position` in seconds, or for a seek `from` and `to`.
+    Each has an `id`, which makes a repeat harmless, and a `type`. It may have `at` (by default, now),
+    `slide`, `unit`, `tab` and a video's `position` in seconds, or for a seek `from` and `to`.
     """
     return services.events.record(inputs.clicks(person(user=user, learner=learner, course=course), events))
 
@@ -100,9 +108,9 @@ def set_adaptive_path(
 ) -> None:
     """Say how `finish_unit` decides. Set the outline first.
 
-    `placement` gives, by unit, the grade on the `diagnostic` unit's quiz from which a learner starts there. By
-    default the later units with a quiz share the grades equally. Any other unit is repeated while its grade,
-    or with `basis="mastery"` the share of its components that are mastered, is below `pass_mark`.
+    `placement` gives, by unit, the grade on the `diagnostic` unit's quiz from which a learner starts there.
+    By default the later units with a quiz share the grades equally. Any other unit is repeated while its
+    grade, or with `basis="mastery"` the share of its components that are mastered, is below `pass_mark`.
     """
     options = {name: value for name, value in locals().items() if name != "course"}
     _set_up(course, services.adaptive.configure, inputs.adaptive_path(options))
@@ -134,7 +142,7 @@ def set_quantity(
 ) -> None:
     """Create an external quantity, or change what is given.
 
-    `category` is "behavioural", "performance" or "navigation". `maximum` is the value that counts as full marks.
+    `category` is "behavioural", "performance" or "navigation". `maximum` counts as full marks.
     """
     given = {"key": valid_key("quantity", quantity), "label": label, "category": category, "maximum": maximum}
     _set_up(course, services.external.declare, inputs.quantity(given))
@@ -152,3 +160,22 @@ def record_quantity(
     """Set someone's value of an external quantity, 0 or more. The one with the newest `at` stands."""
     who = person(user=user, learner=learner, course=course)
     services.external.record(inputs.measurement(who, quantity=quantity, value=value, at=at))
+
+
+def simulate_cohort(
+    *,
+    course: Key,
+    learners: int,
+    seed: int = 0,
+    fault: Fault | None = None,
+    cohorts: Sequence[str] = (),
+    quantity: str | None = None,
+) -> None:
+    """Add simulated learners, for trying the reports out.
+
+    The outline must be a welcome, a diagnostic quiz, core units and an end. `fault` is one of
+    `course_metrics.core.simulation`, and `quantity` an external one to make values up for.
+    """
+    services.simulation.fill_course(
+        valid_key("course", course), learners, seed=seed, fault=fault, cohorts=cohorts, external=quantity
+    )

@@ -75,7 +75,9 @@ def _logic(path: AdaptivePath, units: list[Unit]) -> Logic:
 def _result(learner_id: int, unit: Unit, answers: QuerySet[Answer], by_mastery: bool) -> float | None:
     """None for a unit without a quiz."""
     quiz = QuizItem.objects.filter(unit=unit, item__voided=False)
-    if by_mastery and (components := set(Tag.objects.filter(item__quiz_item__in=quiz).values_list("component", flat=True))):
+    if by_mastery and (
+        components := set(Tag.objects.filter(item__quiz_item__in=quiz).values_list("component", flat=True))
+    ):
         mastered = Progress.objects.filter(learner=learner_id, component__in=components, mastered=True)
         return mastered.count() / len(components)
     # Each item's latest answer, so that a failed attempt does not weigh on the next.

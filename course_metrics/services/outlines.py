@@ -1,7 +1,9 @@
 """Set and read a course's outline. Units and slides keep their ids, and so their events."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from django.db.models import QuerySet
 
 from course_metrics.models import QuizItem, Slide, Unit
 from mastery_app.models import Course
@@ -23,11 +25,16 @@ def store(course: Course, units: Outline) -> None:
         for n, slide in enumerate(unit["slides"])
     }
     _place(Slide, course, slides)
-    item_ids = catalog.ensure_items(course, [key for unit in units for key in unit["items"]])
-    wanted = [(unit_ids[unit["key"]], item_ids[key]) for unit in units for key in unit["items"]]
-    quizzes = QuizItem.objects.filter(unit__course=course)
-    if list(quizzes.order_by("pk").values_list("unit", "item")) != wanted:
-        quizzes.delete()
+    items = {unit_ids[unit["key"]]: unit["items"] for unit in units}
+    set_quizzes(course, items, QuizItem.objects.filter(unit__course=course))
+
+
+def set_quizzes(course: Course, items: Mapping[int, Sequence[str]], replaced: QuerySet[QuizItem]) -> None:
+    """`items` holds keys by the id of their unit. Hold the course's lock."""
+    item_ids = catalog.ensure_items(course, [key for keys in items.values() for key in keys])
+    wanted = [(unit_id, item_ids[key]) for unit_id, keys in items.items() for key in keys]
+    if list(replaced.order_by("pk").values_list("unit", "item")) != wanted:
+        replaced.delete()
         bulk.insert_rows(QuizItem, ("unit", "item"), wanted)
 
 
@@ -35,7 +42,8 @@ def _place(model: Any, course: Course, wanted: Mapping[str, Mapping[str, Any]]) 
     """Give the rows with these keys these values, and take the others out of the outline."""
     rows = model.objects.filter(course=course)
     existing = {row.key: row for row in rows}
-    changed, fields = [], set()
+    changed = []
+    fields: set[str] = set()
     for key, row in existing.items():
         values = wanted.get(key, {"position": None})
         if differing := {name: value for name, value in values.items() if getattr(row, name) != value}:
@@ -44,7 +52,11 @@ def _place(model: Any, course: Course, wanted: Mapping[str, Mapping[str, Any]]) 
             fields |= differing.keys()
     if changed:
         model.objects.bulk_update(changed, sorted(fields), batch_size=100)
-    new = (model(course=course, **{**values, "key": key}) for key, values in wanted.items() if key not in existing)
+    new = (
+        model(course=course, **{**values, "key": key})
+        for key, values in wanted.items()
+        if key not in existing
+    )
     model.objects.bulk_create(new, batch_size=_ROWS_PER_QUERY)
     return dict(rows.values_list("key", "pk"))
 
@@ -63,6 +75,8 @@ def read(course: Course) -> Outline:
     slide: Any
     for slide in slides.values("unit", "key", "title", "kind", "expected_seconds"):
         units[slide.pop("unit")]["slides"].append(slide)
-    for unit_id, key in QuizItem.objects.filter(unit__in=units).order_by("pk").values_list("unit", "item__key"):
+    for unit_id, key in (
+        QuizItem.objects.filter(unit__in=units).order_by("pk").values_list("unit", "item__key")
+    ):
         units[unit_id]["items"].append(key)
     return list(units.values())

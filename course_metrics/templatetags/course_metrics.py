@@ -1,17 +1,10 @@
 """`{% load course_metrics %}`"""
 
 from django import template
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.http import HttpRequest
-from django.http.request import HttpHeaders
-from django.middleware.csrf import get_token
-from django.templatetags.static import static
-from django.urls import reverse
-from django.utils.crypto import salted_hmac
-from django.utils.html import format_html
 
-from mastery_app.inputs import Key, valid_key
+from course_metrics.script import tracking_script
+from mastery_app.inputs import Key
 
 register = template.Library()
 
@@ -23,21 +16,3 @@ def track_course(context: template.Context, course: Key) -> str:
     if request is None:
         raise ImproperlyConfigured("{% track_course %} needs a template that is rendered with a request.")
     return tracking_script(request, course)
-
-
-def tracking_script(request: HttpRequest, course: Key) -> str:
-    """The same for Jinja2 or Mako. It makes no query."""
-    if not request.user.is_authenticated:
-        return ""
-    key = valid_key("course", course)
-    # Names the unsent events in the browser, so that on a shared computer they go to nobody else.
-    queue = salted_hmac(__name__, f"{request.user.pk} {key}", algorithm="sha256").hexdigest()[:16]
-    return format_html(
-        '<script defer src="{}" data-url="{}" data-queue="{}" data-csrf-header="{}" data-csrf-token="{}">'
-        "</script>",
-        static("course_metrics/track.js"),
-        reverse("course_metrics:events", kwargs={"course": key}),
-        queue,
-        HttpHeaders.parse_header_name(settings.CSRF_HEADER_NAME),
-        get_token(request),
-    )

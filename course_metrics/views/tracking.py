@@ -32,7 +32,9 @@ def record_events(request: HttpRequest, course: str) -> JsonResponse:
         return _refusal(HTTPStatus.FORBIDDEN, _("You are not signed in."))
     tracking = services.tracking
     try:
-        return JsonResponse(asdict(tracking.receive(request.user, Course.objects.get(key=course), request.read)))
+        return JsonResponse(
+            asdict(tracking.receive(request.user, Course.objects.get(key=course), request.read))
+        )
     except (Course.DoesNotExist, PermissionDenied):
         return _refusal(HTTPStatus.FORBIDDEN, _("You are not enrolled in this course."))
     except InvalidInputError as error:

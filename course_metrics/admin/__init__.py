@@ -1,0 +1,3 @@
+from course_metrics.admin import outline
+
+__all__ = ["outline"]
