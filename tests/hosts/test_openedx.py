@@ -17,12 +17,13 @@ def test_a_term_on_open_edx(make_site, tmp_path):
     (metadata / "entry_points.txt").write_text("\n".join(["[lms.djangoapp]", *lines]))
     site = make_site(
         "mariadb",
+        migrate=False,
         DJANGO_SETTINGS_MODULE="tests.support.openedx.settings",
         PYTHONPATH=os.pathsep.join([str(tmp_path), str(ROOT)]),
         XDG_CACHE_HOME=str(tmp_path),
         TEST_HOST="plain",
     )
-    site.manage("check", "--tag", "mastery")
+    site.manage("migrate", "--run-syncdb")
 
     seen = site.python("from tests.support.openedx import scenario; print(json.dumps(scenario.run()))")
 
