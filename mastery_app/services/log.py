@@ -1,9 +1,12 @@
 """Read the answer log into arrays: the one way in which analyses and replays see it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from django.db.models import Count, Q, QuerySet
@@ -27,19 +30,17 @@ def of_learners(learners: Learners) -> Q:
 
 
 def batches(components: Sequence[Component], learners: Learners = None) -> list[list[Component]]:
-    """Group components so that each group's answers fit comfortably in memory."""
+    """Group components so that each group has about as many answers, and they fit comfortably in memory."""
+    is_class = learners is None or isinstance(learners, QuerySet)
     found: list[list[Component]] = []
     for chunk in bulk.batched(components, COMPONENTS_PER_BATCH):
-        sizes = (
-            _sizes(chunk) if len(chunk) > 1 and (learners is None or isinstance(learners, QuerySet)) else {}
-        )
-        room = -1
-        for component in chunk:
-            if (size := sizes.get(component.pk, 0)) > room:
-                found.append([])
-                room = conf.ANSWERS_PER_PART()
-            found[-1].append(component)
-            room -= size
+        known = _sizes(chunk) if is_class and len(chunk) > 1 else {}
+        sizes = np.array([known.get(component.pk, 0) for component in chunk])
+        count = math.ceil(sizes.sum() / conf.ANSWERS_PER_PART())
+        # Each component goes to the share of the answers in which its middle lies.
+        shares = (np.cumsum(sizes) - sizes / 2) * count // (sizes.sum() + 1)
+        for _share, group in groupby(zip(shares, chunk, strict=True), key=itemgetter(0)):
+            found.append([component for _share, component in group])
     return found
 
 

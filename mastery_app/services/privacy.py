@@ -6,12 +6,12 @@ Both follow the foreign keys, so a table that an app adds later is covered witho
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import CASCADE, BinaryField, Field, Model, Q, QuerySet
+from django.db.models import CASCADE, Model, Q, QuerySet
 
-from mastery_app.models import Course, Learner, PendingCall, Progress
+from mastery_app.models import Course, Learner, PendingCall
 from mastery_app.services import locks
 
-_BOOKKEEPING = {"version", "horizon", "named", "handler"}
+_BOOKKEEPING = {"version", "horizon", "named", "state", "handler"}
 
 
 def _rows(
@@ -63,23 +63,16 @@ def _belongs_to_learner(relation: Any, parent: type[Model]) -> bool:
 
 
 def _records(rows: QuerySet[Any]) -> list[dict[str, Any]]:
-    fields = [f for f in rows.model._meta.concrete_fields if f.name not in _BOOKKEEPING]
-    columns = {field.name: _readable(field) for field in fields if not _is_internal(field, rows.model)}
-    values = rows.order_by("pk").values_list(*columns.values())
-    return [dict(zip(columns, map(_plain, row), strict=True)) for row in values.iterator()]
-
-
-def _is_internal(field: "Field[Any, Any]", model: type[Model]) -> bool:
-    return model is Progress and isinstance(field, BinaryField)
+    if hasattr(rows.model, "readable"):  # a model that packs its figures unpacks them itself
+        return [row.readable() for row in rows.order_by("pk")]
+    fields = [field for field in rows.model._meta.concrete_fields if field.name not in _BOOKKEEPING]
+    values = rows.order_by("pk").values_list(*map(_readable, fields))
+    return [dict(zip((field.name for field in fields), row, strict=True)) for row in values.iterator()]
 
 
 def _readable(field: Any) -> str:
     has_key = field.is_relation and any(f.name == "key" for f in field.related_model._meta.fields)
     return f"{field.name}__key" if has_key else field.name
-
-
-def _plain(value: Any) -> Any:
-    return bytes(value).hex() if isinstance(value, bytes | memoryview) else value
 
 
 def erase(user: Any, outside_id: str | None, course: str | None) -> int:
