@@ -134,7 +134,7 @@ def _utility(findings: Findings, rule: Mapping[str, Any]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--logs", type=Path, help="a folder with the public answer logs")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=3000)
     arguments = parser.parse_args()
     seeds = range(arguments.seed, arguments.seed + 5)
     drawn = random_scenarios(60, arguments.seed)
