@@ -94,7 +94,7 @@ class SimulatedClass:
         reached = total(moments < HORIZON)
         answers = total(moments) + reached
         followed = total(np.clip(HORIZON - 1 - moments, 0, FOLLOW_UP))
-        right = total(self._ahead.take(moments * np.int64(width) + np.arange(width)))
+        right = total(self._ahead.take(moments.astype(np.int64) * width + np.arange(width)))
         score = self._low + self._range * right / np.where(followed > 0, followed, np.nan)
         return Outcomes(
             reached=reached / learners,
