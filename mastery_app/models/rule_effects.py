@@ -15,11 +15,11 @@ class Windfall(models.Model):
     component = models.ForeignKey(Component, models.CASCADE, related_name="+")
 
 
-class Withdrawal(models.Model):
+class ShelvedOverride(models.Model):
     """The `Override` by which an earlier change kept mastery, set aside by a change that keeps none."""
 
-    action = models.ForeignKey(Action, models.CASCADE, related_name="withdrawals")
-    learner = models.ForeignKey(Learner, models.CASCADE, related_name="withdrawals")
+    action = models.ForeignKey(Action, models.CASCADE, related_name="shelved_overrides")
+    learner = models.ForeignKey(Learner, models.CASCADE, related_name="shelved_overrides")
     component = models.ForeignKey(Component, models.CASCADE, related_name="+")
     at = InstantField(null=True)
     kept_by = models.ForeignKey(Action, models.CASCADE, related_name="+")
