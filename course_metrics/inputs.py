@@ -16,7 +16,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import (
     Cleaner,
     Person,
-    _number,
+    as_number,
     clean_key,
     clean_keys,
     clean_name,
@@ -80,7 +80,7 @@ def tab_number(tab: str | None) -> int:
 
 def between(low: float, high: float) -> Cleaner:
     def clean(value: object) -> float:
-        if not low <= (number := _number(in_seconds(value))) <= high:
+        if not low <= (number := as_number(in_seconds(value))) <= high:
             raise ValueError(
                 _("Expected a number from %(low)g to %(high)g, not %(value).80r.")
                 % {"low": low, "high": high, "value": value}

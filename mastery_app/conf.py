@@ -62,6 +62,8 @@ BASE_TEMPLATE = text("BASE_TEMPLATE", "mastery_app/base.html", "the name of a te
 BASE_BLOCK = Setting(
     "BASE_BLOCK", "content", "the name of a block", lambda name: str(name).replace("-", "_").isidentifier()
 )
+REST_AUTHENTICATION = paths("REST_AUTHENTICATION")
+REST_REQUESTS_PER_MINUTE = number("REST_REQUESTS_PER_MINUTE", 6000, 1, 10_000_000)
 
 ANSWER_PRICE = number("ANSWER_PRICE", 0.005, 0, 1)
 EARLY_MASTERY_WEIGHT = number("EARLY_MASTERY_WEIGHT", 5.0, 0.1, 100)

@@ -80,7 +80,7 @@ def clean_time(moment: object) -> int:
     return microseconds
 
 
-def _number(value: Any) -> float:
+def as_number(value: Any) -> float:
     """NaN for whatever is not a number, so that every comparison fails."""
     is_number = isinstance(value, Real | Decimal) or getattr(value, "shape", None) == ()
     try:
@@ -90,7 +90,7 @@ def _number(value: Any) -> float:
 
 
 def _clean_score(value: object) -> float:
-    if not 0 <= (score := _number(value)) <= 1:
+    if not 0 <= (score := as_number(value)) <= 1:
         raise ValueError(_("Expected a number from 0 to 1, not %.80r.") % (value,))
     return score
 
@@ -100,14 +100,14 @@ def in_seconds(duration: object) -> object:
 
 
 def _clean_duration(value: object) -> float:
-    seconds = _number(in_seconds(value))
+    seconds = as_number(in_seconds(value))
     if not 0 <= seconds < math.inf:
         raise ValueError(_("Expected 0 or more seconds, not %.80r.") % (value,))
     return seconds
 
 
 def _clean_hints(value: object) -> int:
-    hints = 0.0 if value is None else _number(value)
+    hints = 0.0 if value is None else as_number(value)
     if not (0 <= hints <= MAX_HINTS and hints.is_integer()):
         raise ValueError(
             _("Expected a whole number from 0 to %(limit)d, not %(value).80r.")

@@ -69,7 +69,7 @@ def named_ids(model: Any, course_id: int, keys: Set[str | None]) -> Ids:
     ids = known_ids(model, course_id, keys)
     if missing := keys - ids.keys():
         locks.lock_course(course := Course(pk=course_id))
-        ids |= catalog._ensure(model, course, "key", sorted(map(str, missing)))
+        ids |= catalog.ensure_rows(model, course, "key", sorted(map(str, missing)))
     return ids
 
 

@@ -1,4 +1,4 @@
-from mastery_app.models import alerts, backfill, imports, prerequisites
+from mastery_app.models import alerts, backfill, imports, prerequisites, rule_effects, tokens
 from mastery_app.models.answers import Answer, EarlyRetraction, PendingCall, Regrade
 from mastery_app.models.audit import Action
 from mastery_app.models.catalog import Component, Course, Instructor, Item, Learner, Tag
@@ -32,4 +32,6 @@ __all__ = [
     "backfill",
     "imports",
     "prerequisites",
+    "rule_effects",
+    "tokens",
 ]

@@ -37,7 +37,9 @@ def inherited_digest(course_key: str | None) -> str:
     return Rule.inherited_digest(Course.objects.filter(key=course_key).values_list("pk", flat=True).first())
 
 
-def _ensure(model: Any, course: Course, field: str, keys: Iterable[Any], **defaults: Any) -> dict[Any, int]:
+def ensure_rows(
+    model: Any, course: Course, field: str, keys: Iterable[Any], **defaults: Any
+) -> dict[Any, int]:
     ids: dict[Any, int] = {}
     for batch in batched(dict.fromkeys(keys), _KEYS_PER_QUERY):
         rows = model.objects.filter(course=course, **{f"{field}__in": batch}).values_list(field, "pk")
@@ -51,19 +53,19 @@ def _ensure(model: Any, course: Course, field: str, keys: Iterable[Any], **defau
 def ensure_components(course: Course, keys: Collection[str]) -> dict[str, int]:
     if not keys:
         return {}
-    return _ensure(Component, course, "key", keys, rule_digest=Rule.inherited_digest(course.pk))
+    return ensure_rows(Component, course, "key", keys, rule_digest=Rule.inherited_digest(course.pk))
 
 
 def ensure_items(course: Course, keys: Iterable[str]) -> dict[str, int]:
-    return _ensure(Item, course, "key", keys)
+    return ensure_rows(Item, course, "key", keys)
 
 
 def ensure_outside_learners(course: Course, outside_ids: Iterable[str]) -> dict[str, int]:
-    return _ensure(Learner, course, "outside_id", outside_ids)
+    return ensure_rows(Learner, course, "outside_id", outside_ids)
 
 
 def ensure_user_learners(course: Course, user_ids: Iterable[Any]) -> dict[Any, int]:
-    return _ensure(Learner, course, "user_id", user_ids)
+    return ensure_rows(Learner, course, "user_id", user_ids)
 
 
 def find_learners(person: Person) -> QuerySet[Learner]:

@@ -1,33 +1,22 @@
-"""The one write path for live answers and retractions, safe inside a host's transaction.
+"""The one write path for live answers and retractions."""
 
-Inside one we never wait for a lock: the host holds its locks to the end, in an order that we do not
-choose, so waiting could deadlock. What cannot be written at once is kept and follows the commit.
-"""
+from django.db import transaction
 
-from dataclasses import asdict
-
-from django.db import DatabaseError, IntegrityError, connection, transaction
-
-from mastery_app.inputs import GradedAnswer, Retraction, clean_user
+from mastery_app.inputs import GradedAnswer, Retraction
 from mastery_app.models import PendingCall
-from mastery_app.services import grades, live, locks, pending
+from mastery_app.services import grades, live, locks, transactions
 from mastery_app.services.live import Outcome
 
 Change = GradedAnswer | Retraction
 
 
 def submit(change: Change) -> Outcome:
-    if not locks.in_transaction():
-        return _apply(change)
-    # On MySQL a deadlock would roll back the host's whole transaction, savepoint or not.
-    if connection.vendor != "mysql":
-        try:
-            return _apply_at_once(change)
-        except DatabaseError as error:
-            if not (locks.is_busy(error) or isinstance(error, IntegrityError)):
-                raise
-    pending.run_after_commit(as_pending(change))
-    return Outcome.QUEUED
+    outcome = transactions.write(
+        lambda: _apply(change),
+        lambda: _apply_at_once(change),
+        lambda: transactions.pack(apply_pending, change),
+    )
+    return outcome or Outcome.QUEUED
 
 
 def _apply(change: Change) -> Outcome:
@@ -59,20 +48,8 @@ def _apply_with_course(change: Change) -> Outcome:
     return Outcome.RESTORED if change.restore else Outcome.RETRACTED
 
 
-def as_pending(change: Change) -> PendingCall:
-    payload = asdict(change)
-    return PendingCall(
-        handler=f"{__name__}.{apply_pending.__name__}",
-        course_key=payload.pop("course"),
-        user_id=payload.pop("user"),
-        outside_id=payload.pop("learner"),
-        payload=payload,
-    )
-
-
 def apply_pending(call: PendingCall) -> None:
-    user = None if call.user_id is None else clean_user(call.user_id)
-    given = call.payload | {"course": call.course_key, "user": user, "learner": call.outside_id}
+    given = transactions.unpack(call)
     if "item" not in given:
         _apply(Retraction(**given))
     else:
