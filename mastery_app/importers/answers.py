@@ -1,0 +1,190 @@
+"""What every format of answers shares: from rows that have been read to the answer log, and back."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from mastery_app.core.arrays import NO_TIME, Ints
+from mastery_app.importers import content_keys, matching, undoing
+from mastery_app.importers.base import Importer
+from mastery_app.importers.source import BadFileError, Progress, Source
+from mastery_app.importers.spool import Rows, Spool, Vocabulary, take
+from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
+from mastery_app.models import Course, Tag
+from mastery_app.models.imports import AnswerChange, Import
+from mastery_app.services import bulk, catalog
+from mastery_app.services.loading import NO_COMPONENT, Columns, Loaded, Loader
+
+Coded = tuple[Ints, Sequence[Any]]  # for each row an index into the values
+
+NO_SKILL = ("",)  # as the components of an answer: the file says that it trains none
+
+_DEFAULTS = {
+    "key": np.array("", object),
+    "at": np.int64(NO_TIME),
+    "graded_at": np.int64(NO_TIME),
+    "response_time": np.float64("nan"),
+    "hints": np.int64(0),
+    "order": np.float64(0),  # of the rows without a time, where that is not the order of the file
+    "listing": np.int64(0),  # rows that differ only in this list one answer twice
+}
+_WRITING_SHARE = 0.75  # the rest is the replay
+
+
+class ReadAnswer(NamedTuple):
+    row: int
+    learner: str
+    item: str
+    components: tuple[str, ...]
+    score: float
+    at: int
+    key: str = ""
+    response_time: float = np.nan
+
+
+class AnswerImporter(Importer):
+    """A subclass's `read` calls `add` or `add_each`."""
+
+    kind = Import.Kind.ANSWERS
+    one_time_is_none = False  # whether a time that all rows share is a mere placeholder
+
+    def __init__(self, source: Source, scratch: IO[bytes]) -> None:
+        super().__init__(source, scratch)
+        self.retracted_keys: set[str] = set()
+        self.item_names: dict[str, str] = {}
+        self._spool = Spool(scratch)
+        self._learners: Vocabulary[str] = Vocabulary()
+        self._items: Vocabulary[str] = Vocabulary()
+        self._component_sets: Vocabulary[tuple[str, ...]] = Vocabulary()
+        self._times: set[int] = set()  # enough of them to tell whether there are two
+
+    def add(self, row: Ints, learner: Coded, item: Coded, components: Coded, **columns: np.ndarray) -> None:
+        """The columns are "score" and any of those with a default."""
+        if not len(row):
+            return
+        default = (self.options.component,) if self.options.component else None
+        sets = [default if default and keys in ((), NO_SKILL) else keys for keys in components[1]]
+        names = map(str.lower, learner[1]) if self.options.match == "email" else learner[1]
+        columns |= {
+            "row": row,
+            "learner": self._learners.codes(names)[learner[0]],
+            "item": self._items.codes(item[1])[item[0]],
+            "components": self._component_sets.codes(sets)[components[0]],
+        }
+        at = columns.get("at", np.array([NO_TIME]))
+        self._times |= {int(at.min()), int(at.max())}
+        self._spool.add(columns)
+
+    def add_each(self, answers: Iterable[ReadAnswer]) -> None:
+        for batch in bulk.batched(answers, ROWS_PER_CHUNK):
+            row, learner, item, components, score, at, key, response_time = zip(*batch, strict=True)
+            self.add(
+                np.array(row),
+                *map(coded, (learner, item, components)),
+                score=np.array(score, np.float64),
+                at=np.array(at, np.int64),
+                key=np.array(key, object),
+                response_time=np.array(response_time, np.float64),
+            )
+
+    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+        course = record.course
+        loader = Loader(course, record.origin, extend=True, counting_only=dry_run)
+        loader.retract(self.retracted_keys)
+        done = 0
+        for columns in self._columns(record):
+            loader.add(columns)
+            done += len(columns.score)
+            progress(_WRITING_SHARE * done / self._spool.size)
+        loaded = loader.finish(lambda share: progress(_WRITING_SHARE + (1 - _WRITING_SHARE) * share))
+        changes = [(pk, "") for pk in loaded.retracted_ids] + loaded.extended
+        bulk.insert_rows(AnswerChange, ("answer", "added", "record"), ((*c, record.pk) for c in changes))
+        self._count(loaded)
+        return bool(loaded.added or loaded.regraded or loaded.awaited or changes)
+
+    @classmethod
+    def undo(cls, record: Import) -> None:
+        undoing.undo_answers(record)
+
+    def _columns(self, record: Import) -> Iterator[Columns]:
+        items, sets = self._items.values(), self._component_sets.values()
+        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
+        item_ids = self._item_ids(record.course, items)
+        keys = list(dict.fromkeys(key for keys in sets for key in keys if key))
+        ids = catalog.ensure_components(record.course, keys) | {"": NO_COMPONENT}
+        self.summary.count(_("Components"), len(keys))
+        self.summary.count(_("Items"), len(items))
+        item_hashes = content_keys.of_texts(items)
+        set_hashes = content_keys.of_texts("\0".join(keys) for keys in sets)
+        id_sets = [tuple(ids[key] for key in keys) for keys in sets]
+        untagged = self._untagged(record.course, item_ids)
+        is_unnamed = np.array([keys in ((), NO_SKILL) for keys in sets], bool)
+        is_undated = self.one_time_is_none and len(self._times) == 1 and self._spool.size > 1
+        if is_undated and NO_TIME not in self._times:
+            self.summary.note(_("All rows have the same time, so they are kept in order without one."))
+        for rows in self._spool.groups():
+            rows = {name: np.full(len(rows["row"]), value) for name, value in _DEFAULTS.items()} | rows
+            rows = take(rows, np.lexsort((rows["order"], rows["learner"])))
+            _refuse_shared_keys(rows)
+            _fill_keys(rows, item_hashes[rows["item"]], set_hashes[rows["components"]])
+            at = np.full_like(rows["at"], NO_TIME) if is_undated else rows["at"]
+            waiting = is_unnamed[rows["components"]] & untagged[rows["item"]]
+            self.summary.count(_("Rows without a component, kept until their item has one"), waiting.sum())
+            yield Columns(
+                learner=learner_ids[rows["learner"]],
+                item=item_ids[rows["item"]],
+                component_sets=id_sets,
+                at=at,
+                graded_at=np.where(rows["graded_at"] == NO_TIME, at, rows["graded_at"]),
+                **{name: rows[name] for name in ("components", "key", "score", "response_time", "hints")},
+            )
+
+    def _item_ids(self, course: Course, keys: list[str]) -> Ints:
+        ids = catalog.ensure_items(course, keys)
+        if self.item_names:
+            nameless = [item for item in course.items.filter(name="") if self.item_names.get(item.key)]
+            for item in nameless:
+                item.name = self.item_names[item.key]
+            course.items.bulk_update(nameless, ["name"], batch_size=200)
+        return np.array([ids[key] for key in keys], np.int64)
+
+    @staticmethod
+    def _untagged(course: Course, item_ids: Ints) -> np.ndarray:
+        tags = bulk.read_columns(Tag.objects.filter(component__course=course), {"item": np.int64})
+        return ~np.isin(item_ids, tags["item"])
+
+    def _count(self, loaded: Loaded) -> None:
+        self.summary.count(_("Rows that repeat an answer, as for another skill"), loaded.merged)
+        self.summary.count(_("New answers"), loaded.added, even_zero=True)
+        self.summary.count(_("Answers already there"), loaded.unchanged)
+        self.summary.count(_("Answers regraded"), loaded.regraded)
+        self.summary.count(_("Answers that gained a component"), len(loaded.extended))
+        self.summary.count(_("Answers voided or retracted"), loaded.retracted)
+
+
+def _refuse_shared_keys(rows: Rows) -> None:
+    """A key such as a quiz attempt's would turn all its answers into regrades of one."""
+    keyed = take(rows, rows["key"] != "")
+    first: dict[tuple[int, str], int] = {}
+    identities = zip(keyed["learner"].tolist(), keyed["key"].tolist(), strict=True)
+    earlier = np.fromiter(map(first.setdefault, identities, range(len(keyed["key"]))), np.int64)
+    for clash in np.flatnonzero(keyed["item"] != keyed["item"][earlier])[:1]:
+        problem = _("Row %d has the same learner and key, but another item. A key names one answer.")
+        raise BadFileError(problem % keyed["row"][earlier[clash]], int(keyed["row"][clash]), "key")
+
+
+def _fill_keys(rows: Rows, item: np.ndarray, components: np.ndarray) -> None:
+    """Know a row without a key by its content, and by how often that has come before.
+
+    Timed rows that differ only in their components get one key: they are one answer.
+    """
+    keyless = rows["key"] == ""
+    if not keyless.any():
+        return
+    details = content_keys.mixed(components, np.nan_to_num(rows["response_time"], nan=-1), rows["hints"])
+    details[rows["at"] != NO_TIME] = 0
+    content = content_keys.mixed(item, rows["score"] + 0.0, rows["at"], details)[keyless]
+    alike = content_keys.mixed(content, *(c[keyless] for c in (rows["learner"], components, rows["listing"])))
+    rows["key"][keyless] = content_keys.as_keys(content_keys.mixed(content, content_keys.occurrences(alike)))

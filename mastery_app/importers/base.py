@@ -1,0 +1,43 @@
+"""What a format implements."""
+
+from typing import IO, ClassVar
+
+from django.utils.functional import Promise
+
+from mastery_app.importers.source import Progress, Source
+from mastery_app.models.imports import Import
+
+
+class Importer:
+    """Reads one file of one format. List it in `IMPORTERS`, in a module in `registry.importer_modules`."""
+
+    name: ClassVar[str]  # the value of the option "format"; unique among those of its kind
+    label: ClassVar[Promise | str]
+    kind: ClassVar[str]  # an `Import.Kind`
+
+    def __init__(self, source: Source, scratch: IO[bytes]) -> None:
+        """`scratch` is a temporary file, for a `Spool`."""
+        self.source, self.options, self.summary = source, source.options, source.summary
+        self.scratch = scratch
+
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
+        raise NotImplementedError
+
+    def read(self) -> None:
+        """Read and check the whole file. There is no transaction yet, so nobody has to wait."""
+        raise NotImplementedError
+
+    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+        """Store what was read, count it in the summary, and say whether anything changed.
+
+        This runs in one transaction that holds the locks of the course and of its learners, and runs again
+        if that loses a race. A dry run is rolled back, so it may leave out what does not affect the counts.
+        Keep what `undo` needs in `record.changes`, without naming a learner.
+        """
+        raise NotImplementedError
+
+    @classmethod
+    def undo(cls, record: Import) -> None:
+        """Under the same locks. The learners, items and components left unused are removed afterwards."""
+        raise NotImplementedError

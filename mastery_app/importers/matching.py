@@ -1,0 +1,100 @@
+"""Find or create the learners that a file names. Accounts are linked only on request, and never created."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from django.contrib.auth import get_user_model
+from django.core.exceptions import FieldError, ValidationError
+from django.db.models import F
+from django.db.models.functions import Lower
+from django.utils.translation import gettext as _
+
+from mastery_app.core.arrays import Ints
+from mastery_app.importers.source import BadFileError, Source
+from mastery_app.models import Answer, Learner
+from mastery_app.models.imports import Import
+from mastery_app.services import bulk, catalog
+
+_PER_QUERY = 900
+
+
+def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
+    """One id for each name. The caller holds the course's lock."""
+    match, course = source.options.match, record.course
+    if match == "email":
+        names = [name.lower() for name in names]
+    ids: dict[str, int] = {}
+    if match:
+        for batch in bulk.batched(dict.fromkeys(names), _PER_QUERY):
+            ids |= _link(record, _accounts(match, batch))
+        source.summary.count(_("Learners with an account"), len(ids), even_zero=True)
+    outside = catalog.ensure_outside_learners(course, (name for name in names if name not in ids))
+    source.summary.count(_("Learners without an account") if match else _("Learners"), len(outside))
+    ids |= outside
+    return np.array([ids[name] for name in names], np.int64)
+
+
+def _accounts(match: str, names: list[str]) -> dict[str, Any]:
+    """The primary key of the user that each name means."""
+    model = get_user_model()
+    field = {"username": model.USERNAME_FIELD, "email": model.get_email_field_name(), "pk": "pk"}[match]
+    try:
+        users = model._base_manager.annotate(known_as=Lower(field) if match == "email" else F(field))
+    except FieldError:
+        raise BadFileError(_("This site's users have no email address to match by.")) from None
+    wanted = {}
+    for name in names:
+        with suppress(ValidationError):  # not even of the right type
+            value = users.query.annotations["known_as"].output_field.to_python(name)
+            if not isinstance(value, int) or (str(value) == name and abs(value) < 2**63):
+                wanted[value] = name
+    found = {}
+    for value, pk in users.filter(known_as__in=wanted).values_list("known_as", "pk"):
+        if value in wanted:  # MySQL also finds other cases and accents
+            if wanted[value] in found:
+                raise BadFileError(_("Several accounts have the address %.80r.") % value)
+            found[wanted[value]] = pk
+    return found
+
+
+def _link(record: Import, accounts: dict[str, Any]) -> dict[str, int]:
+    learners = Learner.objects.filter(course=record.course)
+    by_user = {learner.user_id: learner for learner in learners.filter(user__in=accounts.values())}
+    by_name = {learner.outside_id: learner for learner in learners.filter(outside_id__in=accounts)}
+    new = []
+    for name, user in accounts.items():
+        own, named = by_user.get(user), by_name.get(name)
+        if named and named != own and (own or named.user_id is not None):
+            problem = _(
+                "%.80r is already in this course as another learner than the account that it matches. "
+                "Undo the import that added it, then import again with matching."
+            )
+            raise BadFileError(problem % name)
+        if named and not own:
+            _fill(record, named, "user_id", user)
+        elif own and own.outside_id is None:
+            _fill(record, own, "outside_id", name)  # so that a later import finds them without matching
+        elif not own:
+            new.append(Learner(course=record.course, user_id=user, outside_id=name))
+    Learner.objects.bulk_create(new)
+    ids = dict(learners.filter(user__in=accounts.values()).values_list("user", "pk"))
+    return {name: ids[user] for name, user in accounts.items()}
+
+
+def _fill(record: Import, learner: Learner, field: str, value: Any) -> None:
+    Learner.objects.filter(pk=learner.pk).update(**{field: value})
+    record.changes.setdefault("linked", {}).setdefault(field, []).append(learner.pk)
+
+
+def unlink(record: Import) -> None:
+    """Undo the links that an import made, except for someone who has since answered on the site."""
+    linked: dict[str, Iterable[int]] = record.changes.get("linked", {})
+    for field, ids in linked.items():
+        for batch in bulk.batched(ids, _PER_QUERY):
+            if field == "user_id":
+                live = Answer.objects.filter(learner__in=batch).exclude(origin__startswith=Import.ORIGIN)
+                batch = list(set(batch) - set(live.values_list("learner", flat=True).distinct()))
+            both = Learner.objects.filter(pk__in=batch).exclude(user=None).exclude(outside_id=None)
+            both.update(**{field: None})

@@ -1,0 +1,91 @@
+"""What someone can tell an import about a file that does not say it itself."""
+
+import io
+import math
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from mastery_app import inputs
+from mastery_app.core.errors import InvalidInputError
+
+CHOICES = {
+    "match": {
+        "username": gettext_lazy("By username"),
+        "email": gettext_lazy("By email address"),
+        "pk": gettext_lazy("By the user's primary key"),
+    },
+    "dates": {
+        "day-first": gettext_lazy("Day first: 31/01/2024"),
+        "month-first": gettext_lazy("Month first: 01/31/2024"),
+    },
+    "decimal": {"point": gettext_lazy("Point: 1,234.5"), "comma": gettext_lazy("Comma: 1.234,5")},
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """An empty value leaves the matter to the file."""
+
+    format: str = ""
+    match: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # our name for a column, and the file's
+    component: str = ""  # for answers that name none
+    max_score: float | None = None
+    skill_model: str = ""
+    source_course: str = ""  # which of the courses in a log
+    sheet: str = ""
+    time_zone: str = ""
+    dates: str = ""
+    decimal: str = ""
+    encoding: str = ""
+
+    def __post_init__(self) -> None:
+        cleaners = {
+            "component": inputs.clean_key,
+            "max_score": _clean_maximum,
+            "time_zone": _clean_zone,
+            "encoding": _clean_encoding,
+        }
+        given = {name: value for name in cleaners if (value := getattr(self, name)) not in ("", None)}
+        inputs.cleaned({name: cleaners[name] for name in given}, given)
+
+    @property
+    def zone(self) -> tzinfo:
+        """Of the times that name none."""
+        return ZoneInfo(self.time_zone) if self.time_zone else timezone.get_default_timezone()
+
+
+def parse_columns(pairs: list[str]) -> dict[str, str]:
+    """From texts like "learner=Student ID"."""
+    columns = {}
+    for pair in pairs:
+        ours, _equals, theirs = (part.strip() for part in pair.partition("="))
+        if not (ours and theirs):
+            problem = _("Expected our name and the file's, as in learner=Student, not %.80r.") % pair
+            raise InvalidInputError({"columns": problem})
+        columns[ours.lower()] = theirs
+    return columns
+
+
+def _clean_maximum(value: float) -> None:
+    if not 0 < value < math.inf:
+        raise ValueError(_("Expected a number above 0."))
+
+
+def _clean_zone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(_("Expected a time zone such as Europe/Prague, not %.80r.") % name) from None
+
+
+def _clean_encoding(name: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except LookupError:
+        raise ValueError(_("Expected an encoding such as cp1252 or utf-16, not %.80r.") % name) from None

@@ -1,0 +1,121 @@
+"""An open file: unpacked, decoded and held to the limits as it streams."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any, TypeVar
+
+from django.utils.translation import gettext as _
+
+from mastery_app import conf
+from mastery_app.core.errors import MasteryError
+from mastery_app.importers.options import Options
+from mastery_app.importers.summary import Summary
+
+MEGABYTE = 1 << 20
+MAX_LINE = MEGABYTE  # characters in a line, a row or a JSON record
+_HEAD = 2 * MAX_LINE
+_BLOCK = 1 << 16
+
+T = TypeVar("T")
+Progress = Callable[[float], None]  # takes the share done, from 0 to 1
+
+
+class BadFileError(MasteryError):
+    """Rows count from 1 at the top of the file, as in a spreadsheet."""
+
+    def __init__(self, problem: object, row: int | None = None, column: str | None = None) -> None:
+        facts = {"problem": problem, "row": row, "column": column}
+        if row is not None and column is not None:
+            problem = _("Row %(row)d, column “%(column).80s”: %(problem)s") % facts
+        elif row is not None:
+            problem = _("Row %(row)d: %(problem)s") % facts
+        super().__init__(str(problem).replace("\0", "").encode(errors="replace").decode())
+
+
+def parsed(row: int, column: str, parser: Callable[[Any], T], value: Any) -> T:
+    """Give a parser's `ValueError` its place in the file."""
+    try:
+        return parser(value)
+    except ValueError as error:
+        raise BadFileError(error, row, column) from error
+
+
+def too_long(row: int) -> BadFileError:
+    return BadFileError(_("This row is longer than the limit of %d characters.") % MAX_LINE, row)
+
+
+def check_unpacked_size(size: int, limit_mb: int) -> None:
+    if size > limit_mb * MEGABYTE:
+        raise BadFileError(_("Unpacked, the file is larger than the limit of %d MB. Split it.") % limit_mb)
+
+
+class Source:
+    """`file` must be seekable. Each call of `text` or `lines` starts again from the top."""
+
+    def __init__(self, file: IO[bytes], course: str, options: Options, progress: Progress) -> None:
+        self.file, self.course, self.options, self.progress = file, course, options, progress
+        self.summary = Summary()
+        self.cache: dict[str, Any] = {}  # for what several formats look at to recognise a file
+        self._size = file.seek(0, io.SEEK_END)
+        file.seek(0)
+        self._magic = file.read(4)
+
+    @property
+    def is_workbook(self) -> bool:
+        return self._magic == b"PK\x03\x04"
+
+    @cached_property
+    def head(self) -> str:
+        """The beginning of a text file."""
+        if self.is_workbook:
+            return ""
+        with self.text(quiet=True) as text:
+            return text.read(_HEAD)
+
+    @contextmanager
+    def text(self, *, quiet: bool = False) -> Iterator[IO[str]]:
+        """Bytes that do not decode become escapes like \\xe9, so that keys that differ stay different."""
+        self.file.seek(0)
+        unpacked = (
+            gzip.GzipFile(fileobj=self.file, mode="rb") if self._magic[:2] == b"\x1f\x8b" else self.file
+        )
+        metered = _Metered(unpacked, lambda: None if quiet else self.report_position())
+        encoding = self.options.encoding or "utf-8-sig"
+        try:
+            with io.TextIOWrapper(io.BufferedReader(metered, _BLOCK), encoding, "backslashreplace") as text:
+                yield text
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise BadFileError(_("The gzip file is damaged or cut short (%s).") % error) from error
+        except UnicodeError as error:
+            raise BadFileError(_("The file is not in the encoding given (%s).") % error) from error
+
+    def lines(self) -> Iterator[str]:
+        with self.text() as text:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
+                if len(line) > MAX_LINE:
+                    raise too_long(number)
+                yield line
+
+    def report_position(self) -> None:
+        self.progress(self.file.tell() / max(self._size, 1))
+
+
+class _Metered(io.RawIOBase):
+    def __init__(self, stream: Any, on_read: Callable[[], None]) -> None:
+        self._stream, self._on_read = stream, on_read
+        self._size, self._limit_mb = 0, conf.MAX_UNPACKED_MB()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(len(buffer))
+        buffer[: len(block)] = block
+        self._size += len(block)
+        check_unpacked_size(self._size, self._limit_mb)
+        self._on_read()
+        return len(block)

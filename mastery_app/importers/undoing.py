@@ -1,0 +1,142 @@
+"""Take back what an import added, and nothing that has come to depend on it."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Count, Exists, Max, Model, OuterRef, QuerySet
+
+from mastery_app.models import (
+    Answer,
+    Component,
+    Course,
+    EarlyRetraction,
+    Item,
+    Learner,
+    Override,
+    Progress,
+    Regrade,
+    StepResult,
+    Tag,
+)
+from mastery_app.models.imports import AnswerChange, Import
+from mastery_app.services import bulk, loading, replay, tagging
+
+_IDS_PER_QUERY = 900
+_CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
+_CREATED[Tag] = "component__course"
+
+
+def last_ids(course: Course) -> dict[str, int]:
+    """Under the course's locks, what lies between two of these was created by the import."""
+    return {
+        model.__name__: model.objects.filter(**{path: course}).aggregate(last=Max("pk"))["last"] or 0
+        for model, path in _CREATED.items()
+    }
+
+
+def created(record: Import, model: Any) -> QuerySet[Any]:
+    before, after = (record.changes[when][model.__name__] for when in ("before", "after"))
+    return model.objects.filter(**{_CREATED[model]: record.course}, pk__gt=before, pk__lte=after)
+
+
+def undo_answers(record: Import) -> None:
+    course = record.course
+    in_course = Answer.objects.filter(learner__in=Learner.objects.filter(course=course))
+    added = in_course.filter(origin=record.origin)
+    touched = Counter(dict(added.values_list("learner").annotate(answers=Count("*"))))
+    touched.update(_undo_regrades(record))
+    touched.update(_undo_changes(record, in_course))
+    for learners in bulk.batched(touched, _IDS_PER_QUERY):
+        answers = Answer.objects.filter(learner__in=learners, origin=record.origin)
+        for relation in _relations(Answer):
+            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
+        answers._raw_delete(answers.db)  # the collector would load every row
+    untagged = _remove_tags(record)
+    components = list(course.components.all())
+    loading.replay_learners(components, touched)
+    replay.replay(tagging.components_of(course, untagged), notify=False)
+    _drop_baseless_mastery(record, components, touched)
+
+
+def _undo_regrades(record: Import) -> list[int]:
+    learners = []
+    ours = Regrade.objects.filter(answer__learner__course=record.course, origin=record.origin)
+    for pk, answer, learner in list(ours.order_by("-pk").values_list("pk", "answer", "answer__learner")):
+        regrade = Regrade.objects.filter(pk=pk)
+        [(score, graded_at)] = bulk.raw_rows(regrade.values_list("score", "graded_at"))
+        # If a newer grade has replaced ours, it stays, and now follows the one that we replaced.
+        later = Regrade.objects.filter(answer=answer, pk__gt=pk).order_by("pk").first()
+        holder = Regrade.objects.filter(pk=later.pk) if later else Answer.objects.filter(pk=answer)
+        holder.update(score=score, graded_at=graded_at)
+        regrade.delete()
+        learners.append(learner)
+    return learners
+
+
+def _undo_changes(record: Import, in_course: QuerySet[Answer]) -> list[int]:
+    early = created(record, EarlyRetraction)
+    overtaken = list(
+        in_course.filter(retracted=True, key__in=early.values("key")).values_list("pk", "learner")
+    )
+    changes = AnswerChange.objects.filter(record=record)
+    found = list(changes.values_list("answer", "answer__learner", "added", "answer__named"))
+    for pk, _learner, added, named in found + [(*row, "", "") for row in overtaken]:
+        left = loading.named_ids(named) - loading.named_ids(added) or {loading.NO_COMPONENT}
+        change = {"named": Answer.name_components(left)} if added else {"retracted": False}
+        Answer.objects.filter(pk=pk).update(**change)
+    changes.delete()
+    early.delete()
+    return [row[1] for row in (*found, *overtaken)]
+
+
+def _remove_tags(record: Import) -> set[int]:
+    """Those that no remaining answer names. Returns the components that other answers stop counting for."""
+    affected = set()
+    tags = list(created(record, Tag).filter(item__pinned=False).values_list("pk", "item", "component"))
+    for batch in bulk.batched(tags, _IDS_PER_QUERY):
+        answers = Answer.objects.filter(item__in={item for _pk, item, _component in batch})
+        names = set(answers.values_list("item", "named").distinct())
+        needed = {(item, component) for item, named in names for component in loading.named_ids(named)}
+        unused = [tag for tag in batch if tag[1:] not in needed]
+        Tag.objects.filter(pk__in=[tag[0] for tag in unused]).delete()
+        affected |= {component for _pk, item, component in unused if (item, "") in names}
+    return affected
+
+
+def _drop_baseless_mastery(record: Import, components: list[Component], touched: Counter[int]) -> None:
+    """Mastery that a rule change has kept since the import goes, if no answer is left behind it."""
+    pair = {"learner": OuterRef("learner"), "component": OuterRef("component")}
+    kept = Override.objects.filter(
+        Exists(Progress.objects.filter(**pair, attempts=0)),
+        component__course=record.course,
+        kind=Override.Kind.KEPT,
+        action__created_at__gte=record.created_at,
+    )
+    baseless = {pk: learner for pk, learner in kept.values_list("pk", "learner") if learner in touched}
+    for batch in bulk.batched(baseless, _IDS_PER_QUERY):
+        Override.objects.filter(pk__in=batch).delete()
+    loading.replay_learners(components, Counter(baseless.values()))
+
+
+def remove_unused(record: Import) -> None:
+    """The learners, items and components that the import created, unless something else refers to them."""
+    for model in (Learner, Item, Component):
+        unused = created(record, model)
+        if model is Learner:
+            unused = unused.filter(cohort="", enrolled=True)
+        for relation in _relations(model):
+            if not _is_computed(relation.related_model):
+                rows = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+                unused = unused.filter(~Exists(rows))
+        for batch in bulk.batched(list(unused.values_list("pk", flat=True)), _IDS_PER_QUERY):
+            model.objects.filter(pk__in=batch).delete()
+
+
+def _relations(model: type[Model]) -> list[Any]:
+    fields = model._meta.get_fields(include_hidden=True)
+    return [field for field in fields if field.auto_created and (field.one_to_many or field.one_to_one)]
+
+
+def _is_computed(model: type[Model]) -> bool:
+    """Whether the nightly job writes it."""
+    return any(field.related_model is StepResult for field in model._meta.fields)

@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+
+from mastery_app.management.importing import ImportCommand
+from mastery_app.models.imports import Import
+
+
+class Command(ImportCommand):
+    help = "Import answers, components or a course's set-up. The format is recognised from the contents."
+    kinds = (Import.Kind.ANSWERS, Import.Kind.SETUP)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        add = parser.add_argument
+        add("--skill-model", metavar="NAME", help="Which KC model of a DataShop export to use.")
+        add("--component", metavar="KEY", help="For the answers that name none.")
+        add("--max-score", type=float, metavar="POINTS", help="What a fully right answer scores.")
