@@ -1,5 +1,7 @@
 """The formats of `mastery_app`, the most particular first."""
 
+from mastery_app.importers.answer_logs import TrackingLogAnswers, XapiAnswers
 from mastery_app.importers.answer_tables import Assistments, OwnTable, ResearchTable
+from mastery_app.importers.datashop import Steps, Transactions
 
-IMPORTERS = [Assistments, ResearchTable, OwnTable]
+IMPORTERS = [XapiAnswers, TrackingLogAnswers, Steps, Transactions, Assistments, ResearchTable, OwnTable]

@@ -80,7 +80,7 @@ class Table:
         return found
 
     def rows(self, needed: int = 0) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its number, as wide as the header. One that ends before `needed` cells is an error."""
+        """Each row with its number, as wide as the header. Fewer than `needed` cells are an error."""
         width, number, summary = len(self.header), self.header_row, self.source.summary
         self._characters = self._row_start = 0
         try:

@@ -63,7 +63,9 @@ class Loader:
     writing is left out, and the caller must roll back.
     """
 
-    def __init__(self, course: Course, origin: str, *, extend: bool = False, counting_only: bool = False):
+    def __init__(
+        self, course: Course, origin: str, *, extend: bool = False, counting_only: bool = False
+    ) -> None:
         locks.lock_whole_course(course)
         self._course, self._origin = course, origin
         self._extend, self._counting_only = extend, counting_only
