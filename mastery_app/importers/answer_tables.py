@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -145,7 +145,7 @@ class OwnTable(AnswerTable):
         chunk, score = self.graded(chunk)
         response_time = chunk.numbers("response_time")
         chunk.refuse(response_time < 0, "response_time", _("Expected 0 or more seconds, not %(text)r."))
-        given = {
+        given: dict[str, Callable[[], np.ndarray]] = {
             "key": lambda: chunk.keys("key"),
             "graded_at": lambda: chunk.times("graded_at"),
             "order": lambda: chunk.numbers("order"),

@@ -45,7 +45,7 @@ class Options:
     encoding: str = ""
 
     def __post_init__(self) -> None:
-        cleaners = {
+        cleaners: dict[str, inputs.Cleaner] = {
             "component": inputs.clean_key,
             "max_score": _clean_maximum,
             "time_zone": _clean_zone,

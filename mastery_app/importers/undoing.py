@@ -86,7 +86,7 @@ def _undo_changes(record: Import, in_course: QuerySet[Answer]) -> list[int]:
         Answer.objects.filter(pk=pk).update(**change)
     changes.delete()
     early.delete()
-    return [row[1] for row in (*found, *overtaken)]
+    return [int(row[1]) for row in (*found, *overtaken)]
 
 
 def _remove_tags(record: Import) -> set[int]:

@@ -165,7 +165,9 @@ class Loader:
         self._tags.update((item, component) for component in components if component != NO_COMPONENT)
 
     def _retracted_early(self, answers: Columns) -> Bools:
-        early = set(EarlyRetraction.objects.filter(course=self._course).values_list("learner", "key"))
+        early: set[tuple[Any, str]] = set(
+            EarlyRetraction.objects.filter(course=self._course).values_list("learner", "key")
+        )
         if not early:
             return np.zeros(len(answers.key), bool)
         identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)

@@ -1,0 +1,29 @@
+import io
+from itertools import count
+from textwrap import dedent
+
+import pytest
+from django.core.management import call_command
+
+
+@pytest.fixture
+def command(db):
+    def run(*arguments, course="alg"):
+        out = io.StringIO()
+        call_command("mastery_import", *map(str, arguments), course=course, stdout=out)
+        return out.getvalue()
+
+    return run
+
+
+@pytest.fixture
+def load(command, tmp_path):
+    """Import a text or bytes as a file. Returns what the command prints."""
+    numbers = count()
+
+    def run(content, *arguments, **options):
+        path = tmp_path / f"file{next(numbers)}"
+        path.write_bytes(dedent(content).lstrip("\n").encode() if isinstance(content, str) else content)
+        return command(path, *arguments, **options)
+
+    return run

@@ -1,0 +1,43 @@
+"""What the database holds, in terms that tests can compare."""
+
+from django.apps import apps
+
+from mastery_app.models import Answer, Component, Progress
+from mastery_app.models.imports import Import
+from mastery_app.services import bulk, log, progress, replay
+
+
+def answers(*fields):
+    """In the order in which they count. Times are microseconds."""
+    fields = fields or ("learner__outside_id", "item__key", "score")
+    rows = Answer.objects.order_by("learner__outside_id", bulk.microseconds("at"), "pk")
+    return list(bulk.raw_rows(rows.values_list(*fields)))
+
+
+def attempts(course="alg"):
+    rows = Progress.objects.filter(component__course__key=course)
+    return {(p.learner.outside_id, p.component.key): p.attempts for p in rows.select_related()}
+
+
+def everything(*, but_history=False):
+    """Every row of ours. History is what an undo rightly leaves behind, and the ids of progress."""
+    tables = {}
+    for model in apps.get_app_config("mastery_app").get_models():
+        if not (but_history and model.__name__ in ("Import", "Action", "RuleRevision", "Job")):
+            ignored = ("version", "id" if model is Progress else "") if but_history else ()
+            fields = [field.attname for field in model._meta.fields if field.attname not in ignored]
+            rows = model.objects.values_list(*fields)
+            tables[model.__name__] = sorted(
+                repr([bytes(v) if isinstance(v, memoryview) else v for v in row]) for row in rows
+            )
+    return tables
+
+
+def last_import():
+    return Import.objects.latest("pk").pk
+
+
+def assert_progress_is_a_replay():
+    components = list(Component.objects.all())
+    expected = replay.recompute(log.Reading(components))
+    assert replay.differences(progress.stored(components, None), expected) == []

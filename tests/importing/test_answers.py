@@ -1,0 +1,227 @@
+"""How rows are known, ordered and undone, whatever their format."""
+
+from datetime import UTC, datetime
+
+import pytest
+from django.core.management import CommandError
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mastery_app import api, signals
+from mastery_app.importers import spool, tables
+from mastery_app.models import Answer, Course, Learner, Progress
+from tests.importing.stored import answers, assert_progress_is_a_replay, attempts, everything, last_import
+
+UNTIMED = "learner,component,item,score\n"
+TIMED = "learner,component,item,score,time\n"
+KEYED = "learner,component,item,score,time,key\n"
+
+
+def record(**given):
+    return api.record_answer(**{"learner": "ann", "course": "alg", "item": "q1", "score": 1} | given)
+
+
+def test_an_import_moves_progress_and_sends_no_signal(load, django_capture_on_commit_callbacks):
+    heard = []
+
+    def listen(**arguments):
+        heard.append(arguments)
+
+    for signal in (signals.progress_changed, signals.mastery_achieved):
+        signal.connect(listen)
+    with django_capture_on_commit_callbacks(execute=True):
+        load(UNTIMED + "".join(f"ann,add,q{n},1\n" for n in range(7)) + "bob,add,q1,1\nbob,add,q2,0\n")
+    ann, bob = (api.get_progress(learner=name, course="alg", component="add") for name in ("ann", "bob"))
+    assert (ann.mastered, ann.mastered_at, ann.attempts) == (True, None, 7)
+    assert bob.estimate == pytest.approx(0.21)
+    assert not heard
+
+
+def test_true_repeats_are_kept_and_a_second_import_changes_nothing(load):
+    file = UNTIMED + "ann,add,q1,1\n" * 3
+    load(file)
+    before = everything()
+    assert "Nothing new" in load(file)
+    assert everything() == before
+    assert attempts() == {("ann", "add"): 3}
+
+
+def test_a_cumulative_export_adds_what_is_new_wherever_it_stands(load):
+    load(UNTIMED + "ann,add,q1,0\nbob,add,q1,1\n")
+    assert "New answers: 3" in load(
+        UNTIMED + "al,add,q1,1\nann,add,q1,0\nann,add,q2,1\nann,add,q1,0\nbob,add,q1,1\n"
+    )
+    assert answers()[1:4] == [("ann", "q1", 0), ("ann", "q2", 1), ("ann", "q1", 0)]
+
+
+def test_keys_from_content_never_change(load):
+    # Other keys would make the next cumulative export double every answer.
+    load(TIMED + "ann,add,q1,1,\nann,add,q1,1,2024-01-01T00:00Z\n")
+    assert answers("key") == []
+
+
+def test_rows_without_a_time_keep_their_order_before_the_timed(load):
+    record(item="live", components=["add"])
+    load(TIMED + "ann,add,b,1,2024-03-02\nann,add,z,1,\nann,add,a,1,2024-03-01\nann,add,y,1,0\n")
+    load(UNTIMED + "ann,add,x,1\n")
+    assert [item for (item,) in answers("item__key")] == ["z", "y", "x", "a", "b", "live"]
+
+
+def test_one_constant_time_is_no_time_even_when_a_later_export_has_more(load):
+    week_one = TIMED + "ann,add,q1,1,2024-03-01\n" * 2
+    load(week_one)
+    assert answers("at") == [(None,), (None,)]
+    assert "New answers: 1" in load(week_one + "ann,add,q1,1,2024-03-08\n")
+
+
+def test_rows_of_one_answer_with_several_skills(load):
+    load(TIMED + "ann,add,q1,1,2024-03-01\nann,carry,q1,1,2024-03-01\nann,add~~borrow,q2,0,2024-03-02\n")
+    assert answers() == [("ann", "q1", 1), ("ann", "q2", 0)]
+    assert attempts() == {("ann", "add"): 2, ("ann", "carry"): 1, ("ann", "borrow"): 1}
+
+
+def test_a_second_file_adds_a_skill_to_an_answer_and_undo_takes_it_off(load, command):
+    load(KEYED + "ann,add,q1,1,,k\n")
+    before = everything(but_history=True)
+    load(KEYED + "ann,carry,q1,1,,k\n")
+    assert (len(answers()), attempts()) == (1, {("ann", "add"): 1, ("ann", "carry"): 1})
+    command("--undo", last_import())
+    assert everything(but_history=True) == before
+
+
+def test_a_corrected_file_regrades_and_the_old_one_cannot_undo_that(load):
+    old, new = (KEYED + f"ann,add,q1,{score},2024-03-01,k\n" for score in (0, 1))
+    load(old)
+    assert "Answers regraded: 1" in load(new)
+    assert "Nothing new" in load(old)
+    assert answers("score") == [(1,)]
+    record(key="k", score=0.5)
+    assert "Nothing new" in load(new)
+    assert_progress_is_a_replay()
+
+
+def test_undoing_a_regrade_keeps_a_newer_one(load, command):
+    load(KEYED + "ann,add,q1,0,,k\nann,add,q2,0,,m\n")
+    load(KEYED + "ann,add,q1,1,,k\nann,add,q2,1,,m\n")
+    record(key="m", score=0.5)
+    command("--undo", last_import())
+    assert answers("score") == [(0,), (0.5,)]
+    assert_progress_is_a_replay()
+
+
+def test_retracted_answers_stay_retracted(load):
+    record(key="k", components=["add"])
+    for key in ("k", "early"):
+        api.retract_answer(course="alg", key=key)
+    load(KEYED + "ann,add,q1,1,,k\nann,add,q2,1,,early\nann,add,q3,1,,other\n")
+    assert attempts() == {("ann", "add"): 1}
+
+
+def test_a_key_shared_by_two_items_is_refused(load):
+    with pytest.raises(CommandError, match=r"Row 3, column “key”: Row 2 has the same learner and key"):
+        load(KEYED + "ann,add,q1,1,,quiz\nann,add,q2,0,,quiz\n")
+    assert not Course.objects.exists()
+
+
+def test_a_new_tag_reaches_other_learners_answers_until_it_is_undone(load, command):
+    record(learner="bob")
+    before = everything(but_history=True)
+    load(UNTIMED + "ann,add,q1,1\n")
+    assert attempts() == {("ann", "add"): 1, ("bob", "add"): 1}
+    command("--undo", last_import())
+    assert everything(but_history=True) == before
+
+
+def test_undo_keeps_what_came_later(load, command):
+    file = UNTIMED + "ann,add,q1,1\nbob,carry,q2,1\n"
+    load(file)
+    record(components=["add"])
+    command("--undo", last_import())
+    assert attempts() == {("ann", "add"): 1}
+    assert [learner.outside_id for learner in Learner.objects.all()] == ["ann"]
+    assert "Undone" in command("--list")
+    with pytest.raises(CommandError, match="no import"):
+        command("--undo", last_import())
+    assert "New answers: 2" in load(file)
+
+
+def test_undo_takes_away_mastery_that_a_rule_change_kept(load, command):
+    load(UNTIMED + "ann,add,q1,1\n" * 7)
+    api.set_rule(course="alg", criterion="ncc", threshold=20)
+    assert Progress.objects.get().mastered
+    command("--undo", last_import())
+    assert not Progress.objects.exists()
+
+
+def test_a_dry_run_counts_the_same_and_stores_nothing(load):
+    load(KEYED + "ann,add,q1,0,,k\n")
+    before = everything()
+    file = KEYED + "ann,add,q1,1,,k\nbob,add,q1,,,m\nbob,new,q2,1,,n\nbob,new,q2,0,,n\n"
+    dry = load(file, "--dry-run")
+    assert everything() == before
+    assert "Skipped, no score: 1 (row 3)" in dry
+    assert dry.splitlines()[:-1] == load(file).splitlines()[:-1]
+
+
+@pytest.mark.parametrize("match", ["username", "email", "pk"])
+def test_accounts_are_linked_only_on_request_and_never_created(load, make_user, django_user_model, match):
+    ann = make_user("ann", email="Ann@example.org")
+    name = {"username": "ann", "email": "ann@EXAMPLE.org", "pk": ann.pk}[match]
+    file = UNTIMED + f"{name},add,q1,1\nANN,add,q1,1\n{10**30},add,q1,1\n"
+    load(file)
+    assert not Learner.objects.exclude(user=None).exists()
+    assert "Learners without an account: 2" in load(file, "--match", match)
+    assert api.get_progress(user=ann, course="alg", component="add").attempts == 1
+    assert (Answer.objects.count(), django_user_model.objects.count()) == (3, 1)
+
+
+def test_undo_removes_a_wrong_link(load, command, make_user):
+    ann = make_user("ann")
+    load(UNTIMED + "ann,add,q1,1\n")
+    load(UNTIMED + "ann,add,q1,1\n", "--match", "username")
+    command("--undo", last_import())
+    assert api.get_progress(user=ann, course="alg", component="add").attempts == 0
+
+
+def test_history_joins_a_users_live_answers(load, make_user):
+    ann = make_user("ann")
+    record(user=ann, learner=None, components=["add"])
+    load(UNTIMED + "ann,add,q1,1\n", "--match", "username")
+    assert "Nothing new" in load(UNTIMED + "ann,add,q1,1\n")
+    assert api.get_progress(user=ann, course="alg", component="add").attempts == 2
+
+
+def test_an_address_that_two_accounts_share_is_refused(load, make_user):
+    for _twin in range(2):
+        make_user(email="home@example.org")
+    with pytest.raises(CommandError, match="Several accounts"):
+        load(UNTIMED + "home@example.org,add,q1,1\n", "--match", "email")
+
+
+def test_importing_equals_recording(load, monkeypatch):
+    monkeypatch.setattr(tables, "ROWS_PER_CHUNK", 4)
+    monkeypatch.setattr(spool, "ROWS_PER_GROUP", 3)
+    row = st.tuples(
+        st.sampled_from("abc"), st.integers(0, 7), st.sampled_from([0, 0.5, 1]), st.integers(1, 3)
+    )
+
+    def state(course):
+        rows = Progress.objects.filter(component__course__key=course)
+        return sorted(rows.values_list("learner__outside_id", "component__key", "attempts", "estimate"))
+
+    @settings(max_examples=25)
+    @given(st.lists(st.lists(row, max_size=12), min_size=1, max_size=3))
+    def check(files):
+        Course.objects.all().delete()
+        for rows in files:
+            text = "learner,component,item,score,time,key,graded_at\n"
+            for learner, key, score, day in rows:
+                at, graded_at = datetime(2024, 1, 1, key % 5, tzinfo=UTC), datetime(2024, 2, day, tzinfo=UTC)
+                text += f"{learner},c{key % 2},q{key % 3},{score},{at},{key},{graded_at}\n"
+                names = {"learner": learner, "item": f"q{key % 3}", "components": [f"c{key % 2}"]}
+                record(course="live", **names, score=score, key=key, at=at, graded_at=graded_at)
+            load(text + "z,,q9,1,2020-01-01,k,\n")
+        assert [row[:3] for row in state("alg")] == [row[:3] for row in state("live")]
+        assert [row[3] for row in state("alg")] == pytest.approx([row[3] for row in state("live")])
+
+    check()
