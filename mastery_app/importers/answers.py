@@ -55,7 +55,7 @@ class AnswerImporter(Importer):
         self.retracted_keys: set[str] = set()
         self.item_names: dict[str, str] = {}
         self._spool = Spool(scratch)
-        self._learners: Vocabulary[str] = Vocabulary()
+        self._learners = matching.LearnerNames(self.options)
         self._items: Vocabulary[str] = Vocabulary()
         self._component_sets: Vocabulary[tuple[str, ...]] = Vocabulary()
         self._times: set[int] = set()  # enough of them to tell whether there are two
@@ -66,10 +66,9 @@ class AnswerImporter(Importer):
             return
         default = (self.options.component,) if self.options.component else None
         sets = [default if default and keys in ((), NO_SKILL) else keys for keys in components[1]]
-        names = map(str.lower, learner[1]) if self.options.match == "email" else learner[1]
         columns |= {
             "row": row,
-            "learner": self._learners.codes(names)[learner[0]],
+            "learner": self._learners.codes(learner[1])[learner[0]],
             "item": self._items.codes(item[1])[item[0]],
             "components": self._component_sets.codes(sets)[components[0]],
         }

@@ -12,7 +12,9 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import Ints
+from mastery_app.importers.options import Options
 from mastery_app.importers.source import BadFileError, Source
+from mastery_app.importers.spool import Vocabulary
 from mastery_app.models import Answer, Learner
 from mastery_app.models.imports import Import
 from mastery_app.services import bulk, catalog
@@ -20,11 +22,22 @@ from mastery_app.services import bulk, catalog
 _PER_QUERY = 900
 
 
+class LearnerNames(Vocabulary[str]):
+    """An address that is to be matched is one learner in any case, under its first spelling."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self._spellings: dict[str, str] | None = {} if options.match == "email" else None
+
+    def codes(self, values: Iterable[str]) -> Ints:
+        if self._spellings is not None:
+            values = [self._spellings.setdefault(name.lower(), name) for name in values]
+        return super().codes(values)
+
+
 def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
-    """One id for each name. The caller holds the course's lock."""
+    """One id for each of the `LearnerNames`. The caller holds the course's lock."""
     match, course = source.options.match, record.course
-    if match == "email":
-        names = [name.lower() for name in names]
     ids: dict[str, int] = {}
     if match:
         for batch in bulk.batched(dict.fromkeys(names), _PER_QUERY):
@@ -47,7 +60,9 @@ def _accounts(match: str, names: list[str]) -> dict[str, Any]:
     wanted = {}
     for name in names:
         with suppress(ValidationError):  # not even of the right type
-            value = users.query.annotations["known_as"].output_field.to_python(name)
+            value = users.query.annotations["known_as"].output_field.to_python(
+                name.lower() if match == "email" else name
+            )
             if not isinstance(value, int) or (str(value) == name and abs(value) < 2**63):
                 wanted[value] = name
     found = {}

@@ -122,6 +122,99 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file_name", models.CharField(max_length=255, verbose_name="file")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("answers", "Answers"),
+                            ("clicks", "Clicks"),
+                            ("setup", "Components or a course's set-up"),
+                        ],
+                        max_length=10,
+                        verbose_name="contents",
+                    ),
+                ),
+                ("format", models.CharField(blank=True, max_length=40, verbose_name="format")),
+                ("options", models.JSONField(default=dict, editable=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("uploaded", "Uploaded"),
+                            ("checked", "Checked, not imported yet"),
+                            ("done", "Imported"),
+                            ("unchanged", "Nothing new"),
+                            ("undone", "Undone"),
+                        ],
+                        default="uploaded",
+                        max_length=10,
+                        verbose_name="status",
+                    ),
+                ),
+                ("summary", models.JSONField(default=dict, editable=False)),
+                ("changes", models.JSONField(default=dict, editable=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="time")),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="by",
+                    ),
+                ),
+                (
+                    "course",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
+                        to="mastery_app.course",
+                        verbose_name="course",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "import",
+                "verbose_name_plural": "imports",
+            },
+        ),
+        migrations.CreateModel(
+            name="AnswerChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("added", models.TextField(blank=True)),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="mastery_app.answer"
+                    ),
+                ),
+                (
+                    "record",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answer_changes",
+                        to="mastery_app.import",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Instructor",
             fields=[
                 (
@@ -260,6 +353,17 @@ class Migration(migrations.Migration):
                 "verbose_name": "background job",
                 "verbose_name_plural": "background jobs",
             },
+        ),
+        migrations.AddField(
+            model_name="import",
+            name="job",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="mastery_app.job",
+            ),
         ),
         migrations.CreateModel(
             name="Learner",
@@ -958,6 +1062,26 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UploadPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("data", models.BinaryField()),
+                (
+                    "record",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parts",
+                        to="mastery_app.import",
                     ),
                 ),
             ],
