@@ -57,7 +57,7 @@ def test_a_cumulative_export_adds_what_is_new_wherever_it_stands(load):
 def test_keys_from_content_never_change(load):
     # Other keys would make the next cumulative export double every answer.
     load(TIMED + "ann,add,q1,1,\nann,add,q1,1,2024-01-01T00:00Z\n")
-    assert answers("key") == [("~8dc955334efb1ed2",), ("",)]
+    assert answers("key") == [("~8dc955334efb1ed2",), ("~97b5af28d8fbd81a",)]
 
 
 def test_rows_without_a_time_keep_their_order_before_the_timed(load):
