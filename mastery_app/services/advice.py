@@ -1,5 +1,6 @@
 """Threshold advice and fitted models for a course's components, alone and pooled."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ from mastery_app.models import Component, Course
 from mastery_app.services import backends, log, reports
 from mastery_app.services.analyses import Batch
 from mastery_app.services.tables import Table
+
+logger = logging.getLogger(__name__)
 
 # Pooling takes components until it has this many answers: more would cost time and change nothing.
 POOLED_ANSWERS = 100_000
@@ -91,7 +94,11 @@ def pooled(course: Course, advice: Mapping[str, Advice]) -> Advice | None:
     sample, _ = _sample(used, [practice], reading.item_keys)
     together = replace(sample, groups=np.zeros_like(sample.groups), group_count=1)
     people = practice.answers.learner[practice.answers.sequences.starts]
-    found = pooled_advice(together, people, practice.rule, preferences())
+    try:
+        found = pooled_advice(together, people, practice.rule, preferences())
+    except Exception:  # a third party's criterion may fail on simulated answers alone
+        logger.exception("Pooling the small components of course %r failed.", course.key)
+        return None
     return found | {"rule_digest": commonest[0][0], "components": [component.key for component in components]}
 
 

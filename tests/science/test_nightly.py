@@ -157,3 +157,11 @@ def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings)
     assert [row["component"] for row in nightly("alg")["advice"]] == ["B3"]
     (failure,) = reports.require(Course.objects.get()).all("failure").values()
     assert "too many" in failure
+
+
+def test_a_criterion_that_fails_in_pooling_does_not_stop_the_report(settings, caplog):
+    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.SmallClassesOnly"]}
+    api.set_rule(course="alg", criterion="small")
+    fill("alg", "B1", "B3", learners=8)
+    assert [row["component"] for row in nightly("alg")["advice"]] == ["B1", "B3"]
+    assert "too many" in caplog.text

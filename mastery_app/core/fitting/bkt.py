@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
+from mastery_app.core.criteria.learner_models import ALMOST_CERTAIN
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.fitting.prefixes import Prefixes
 
@@ -84,7 +85,7 @@ class _Pass:
         for level in tree.levels[1:]:
             before = self.known.take(tree.parents[level])
             after = scale[level] * before / (self.if_unknown[level] + gap[level] * before)
-            np.add(after, learned[level], out=self.known[level])
+            np.minimum(after + learned[level], ALMOST_CERTAIN, out=self.known[level])
         self.lift = (1 - slip - guess).take(tree.groups)
         self.chance = guess.take(tree.groups) + self.lift * self.known
 
