@@ -1,5 +1,8 @@
 """How a course is scored, and what the nightly job keeps for it."""
 
+from math import isnan
+from typing import Any
+
 from django.db import models
 
 from mastery_app.models import Course, Learner, StepResult
@@ -35,8 +38,10 @@ class NightlyScore(models.Model):
 class LearnerMeasurements(models.Model):
     """One learner's rows of each table in `core.measurements.Measurements`, as bytes.
 
-    The report's `layout` section names their columns.
+    The report's `LAYOUT` section names their columns.
     """
+
+    LAYOUT = "metrics-layout"
 
     result = models.ForeignKey(StepResult, models.CASCADE, related_name="+")
     learner = models.ForeignKey(Learner, models.CASCADE, related_name="measurements")
@@ -45,6 +50,20 @@ class LearnerMeasurements(models.Model):
     reading = models.BinaryField()
     visits = models.BinaryField()
     recommended = models.BinaryField()
+
+    def readable(self) -> dict[str, list[dict[str, Any]]]:
+        """The same rows with their columns' names, for a learner who asks for their data."""
+        import numpy as np
+
+        layout: Any = self.result.sections.get(name=self.LAYOUT).data
+        tables = {}
+        for name, columns in layout.items():
+            rows = np.frombuffer(getattr(self, name), dtype=[tuple(column) for column in columns]).tolist()
+            tables[name] = [
+                {column: cell for (column, _type), cell in zip(columns, row, strict=True) if not isnan(cell)}
+                for row in rows
+            ]
+        return tables
 
 
 class FoldedEvents(models.Model):

@@ -13,7 +13,7 @@ from mastery_app.models import Learner, StepResult
 from mastery_app.services import bulk
 from mastery_app.services.reports import Sections
 
-LAYOUT = "metrics-layout"
+LAYOUT = LearnerMeasurements.LAYOUT
 _TABLES = [field.name for field in fields(Measurements)]
 
 

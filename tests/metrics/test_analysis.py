@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from course_metrics.core import published, statistics
+from course_metrics.core import statistics
 from course_metrics.core.analysis import Choices, as_of
-from course_metrics.core.simulation import HardQuiz, IgnoredRecommendations, LeavingSlide, simulate
 from course_metrics.core.tables import DAY, SECOND
+from tests.metrics import planted
 from tests.metrics.arrays import (
     SIMULATED_END,
     cohort_of,
@@ -15,53 +15,19 @@ from tests.metrics.arrays import (
     grades,
     outline_of,
     report_of,
-    simulated_cohort,
     stays_of,
 )
 
-SEEDS = 20
+SEEDS = range(20)
 
 
-def findings(seed, fault=None):
-    return report_of(simulated_cohort(simulate(200, seed=seed, fault=fault)))["findings"]
-
-
-@pytest.fixture
-def _quick(monkeypatch):
-    """Findings use neither of the two slowest analyses."""
-    monkeypatch.setattr(published, "SAMPLES", 1)
-    monkeypatch.setattr(statistics, "unit_tests", lambda _: [])
-
-
-def a_leaving_slide(seed):
-    unit, slide = 2 + seed % 4, seed % 6
-    return LeavingSlide(unit, slide), {"kind": "loss", "unit": unit, "stop": 3 + 6 * (unit - 2) + slide}
-
-
-def a_hard_quiz(seed):
-    return HardQuiz(2 + seed % 4), {"kind": "hard_quiz", "unit": 2 + seed % 4}
-
-
-def ignored_recommendations(seed):
-    return IgnoredRecommendations(), {"kind": "ignored"}
-
-
-@pytest.mark.usefixtures("_quick")
-@pytest.mark.parametrize("plant", [a_leaving_slide, a_hard_quiz, ignored_recommendations])
+@pytest.mark.parametrize("plant", planted.FAULTS)
 def test_the_first_finding_names_a_planted_fault(plant):
-    named = 0
-    for seed in range(SEEDS):
-        fault, expected = plant(seed)
-        named += any(expected.items() <= first.items() for first in findings(seed, fault)[:1])
-    print(f"{plant.__name__}: named in {named} of {SEEDS}")
-    assert named >= 0.9 * SEEDS
+    assert planted.share_named(plant, 200, SEEDS) >= 0.9
 
 
-@pytest.mark.usefixtures("_quick")
 def test_a_healthy_course_rarely_gets_a_false_alarm():
-    alarms = sum(bool(findings(seed)) for seed in range(SEEDS))
-    print(f"false alarms in {alarms} of {SEEDS}")
-    assert alarms <= 0.1 * SEEDS
+    assert planted.share_alarmed(200, SEEDS) <= 0.1
 
 
 @pytest.fixture(scope="module")

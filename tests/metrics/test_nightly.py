@@ -157,6 +157,7 @@ def test_erasing_a_learner_leaves_nothing_about_them(settings):
     night(course)
     assert "ann-the-learner" not in json.dumps(list(Section.objects.values_list("data")))
     assert (LearnerMeasurements.objects.count(), FoldedEvents.objects.count()) == (1, 1)
+    assert ann.measurements.get().readable()["units"][0]["time_spent"] == 693
     ann.delete()
     assert (LearnerMeasurements.objects.count(), FoldedEvents.objects.count()) == (0, 0)
     assert exported(course, "quantities") == exported(course, "paths") == []
