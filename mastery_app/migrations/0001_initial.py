@@ -1008,6 +1008,57 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "reason",
+                    models.CharField(
+                        choices=[
+                            ("wheel_spinning", "No three correct in a row in the latest ten answers"),
+                            ("plateau", "More of the same questions is unlikely to change anything"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("attempts", models.IntegerField()),
+                ("correct", models.IntegerField()),
+                ("recency", models.BigIntegerField()),
+                (
+                    "component",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alerts",
+                        to="mastery_app.component",
+                    ),
+                ),
+                (
+                    "learner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alerts",
+                        to="mastery_app.learner",
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alerts",
+                        to="mastery_app.stepresult",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Tag",
             fields=[
                 (
@@ -1166,6 +1217,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="section",
             constraint=models.UniqueConstraint(fields=("result", "name", "key"), name="mastery_section"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["result", "recency", "id"], name="mastery_alert_recent"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["learner", "result"], name="mastery_alert_learner"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["component", "result", "recency"], name="mastery_alert_component"),
         ),
         migrations.AddConstraint(
             model_name="tag",

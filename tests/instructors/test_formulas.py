@@ -1,0 +1,84 @@
+"""The array code against plain loops, and the flag for wrong keys in simulation."""
+
+import math
+import statistics
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import answer_keys
+from mastery_app.core import stuck
+from mastery_app.core.item_statistics import item_statistics
+from mastery_app.core.practice import AnswerLog
+from mastery_app.core.sequences import Sequences
+from mastery_app.core.simulation import SCENARIOS
+
+
+def signs(histories, factors=(math.nan,) * 3):
+    passed = np.array([mark == "1" for mark in "".join(histories)])
+    columns = np.tile(np.array(factors)[:, None], len(histories))
+    return stuck.signs(Sequences([len(history) for history in histories]), passed, columns)
+
+
+@given(st.lists(st.text("01", min_size=1, max_size=25), min_size=1, max_size=8))
+def test_wheel_spinning_is_no_three_in_a_row_in_the_latest_ten(histories):
+    found = signs(histories)
+    assert found.wheel_spinning.tolist() == [len(h) >= 10 and "111" not in h[-10:] for h in histories]
+    assert found.correct.tolist() == [history.count("1") for history in histories]
+    assert not found.plateau.any()
+
+
+def test_a_plateau_is_a_low_prediction_that_another_answer_would_not_move():
+    # After 7 wrong answers p = σ(−3.3) = 0.036; a wrong one moves it by 0.009, and has chance 0.964.
+    # After 6, p = 0.047 and the move is 0.012. One who is always right settles too, but high.
+    found = signs(["0" * 7, "0" * 6, "1" * 20, "0101010"], (-1.2, 0.5, -0.3))
+    assert found.plateau.tolist() == [True, False, False, False]
+
+
+def test_item_statistics_equal_a_plain_calculation():
+    rng = np.random.default_rng(3)
+    log = [
+        (component, learner, int(rng.integers(5)), float(rng.random() < 0.3 + learner / 120), time)
+        for component in (4, 9)
+        for learner in range(60)
+        for time in rng.choice([math.nan, 2, 3.5, 10, 41], rng.integers(1, 12))
+    ]
+    component, learner, item, score, time = map(np.array, zip(*log, strict=True))
+    order = np.arange(len(log))
+    found = item_statistics(AnswerLog(component, learner, order, order, item, score, time, 0 * score))
+
+    tries = {}
+    for number, (c, who, question, mark, seconds) in enumerate(log):
+        stage = min(7, sum(row[:2] == (c, who) for row in log[:number]))
+        tries.setdefault((c, who, question), (mark, seconds, stage))
+    pairs = sorted({(c, question) for c, _who, question in tries})
+    keys = {pair: [key for key in tries if key[::2] == pair] for pair in pairs}
+    mean = {pair: statistics.mean(tries[key][0] for key in keys[pair]) for pair in pairs}
+
+    def expected(key):
+        others = {k: v[0] - mean[k[::2]] for k, v in tries.items() if k[0] == key[0] and k != key}
+        own = [value for k, value in others.items() if k[1] == key[1]]
+        stage = [value for k, value in others.items() if tries[k][2] == tries[key][2]]
+        return sum(own) / (len(own) + 2) + sum(stage) / (len(stage) + 30) if own else None
+
+    assert list(zip(found.component, found.item, strict=True)) == pairs
+    for row, pair in enumerate(pairs):
+        times = [tries[key][1] for key in keys[pair] if not math.isnan(tries[key][1])]
+        points = [(x, tries[key][0]) for key in keys[pair] if (x := expected(key)) is not None]
+        assert found.learners[row] == len(keys[pair])
+        assert found.correct[row] == pytest.approx(mean[pair])
+        assert found.median_time[row] == pytest.approx(statistics.median(times))
+        assert found.discrimination[row] == pytest.approx(statistics.correlation(*zip(*points, strict=True)))
+
+
+@pytest.mark.parametrize(
+    "scenarios",
+    [SCENARIOS.values(), answer_keys.random_scenarios(12, np.random.default_rng(11))],
+    ids=["the paper's", "random"],
+)
+def test_flipped_keys_are_flagged_and_sound_ones_are_not(scenarios):
+    flipped, sound = answer_keys.flagged(scenarios, learners=100, seed=5)
+    assert flipped >= 0.9
+    assert sound <= 0.02
