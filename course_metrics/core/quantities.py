@@ -149,11 +149,10 @@ class Grade(Quantity):
     category = PERFORMANCE
 
     def in_units(self, activity: Activity) -> Floats:
-        answers = activity.answers
-        return ratio(activity.tallied(answers, "earned"), activity.tallied(answers, "out_of"))
+        return _unit_share(activity, activity.answers)
 
     def in_course(self, activity: Activity) -> Floats:
-        return _share(activity, activity.answers)
+        return _course_share(activity, activity.answers)
 
 
 class Mastered(Quantity):
@@ -162,14 +161,17 @@ class Mastered(Quantity):
     category = PERFORMANCE
 
     def in_units(self, activity: Activity) -> Floats:
-        mastery = activity.mastery
-        return ratio(activity.tallied(mastery, "earned"), activity.tallied(mastery, "out_of"))
+        return _unit_share(activity, activity.mastery)
 
     def in_course(self, activity: Activity) -> Floats:
-        return _share(activity, activity.mastery.compress(activity.mastery["unit"] == NOWHERE))
+        return _course_share(activity, activity.mastery.compress(activity.mastery["unit"] == NOWHERE))
 
 
-def _share(activity: Activity, tally: Table) -> Floats:
+def _unit_share(activity: Activity, tally: Table) -> Floats:
+    return ratio(activity.tallied(tally, "earned"), activity.tallied(tally, "out_of"))
+
+
+def _course_share(activity: Activity, tally: Table) -> Floats:
     earned, out_of = (
         totals(tally["learner"], tally[name], len(activity.ids)) for name in ("earned", "out_of")
     )

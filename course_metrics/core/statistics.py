@@ -1,4 +1,4 @@
-"""Distributions, correlations and tests between units. No row of these tables is one learner's."""
+"""Distributions, correlations and tests between units."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise

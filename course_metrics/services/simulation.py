@@ -10,13 +10,13 @@ from django.utils.translation import gettext as _
 from course_metrics.core.simulation import CourseShape, Fault, simulate
 from course_metrics.core.tables import Table
 from course_metrics.models import (
-    Clickstream,
     Event,
     ExternalQuantity,
     ExternalValue,
     QuizItem,
     Recommendation,
 )
+from course_metrics.services import streams
 from course_metrics.services.score_setup import Setup
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Answer
@@ -74,7 +74,7 @@ def fill_course(
                 *((real[c][part[c]] if c in real else part[c]).tolist() for c in columns), strict=True
             )
 
-    Clickstream.objects.bulk_create((Clickstream(learner_id=pk) for pk in people), batch_size=1000)
+    streams.lock_many(people)
     columns: tuple[str, ...] = ("learner", "at", "type", "tab", "slide", "unit")
     bulk.insert_rows(
         Event, ("key", *columns, "origin"), ((*row, ORIGIN) for row in rows(made.events, "id", *columns))

@@ -2,14 +2,13 @@
 
 from itertools import count
 
-from course_metrics.core.event_types import EventType
+from course_metrics import api as metrics_api
 from course_metrics.core.simulation import CourseShape
 from course_metrics.core.tables import DAY, SECOND
-from course_metrics.models import AdaptivePath, Clickstream, Event, QuizItem, Slide, Unit
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
-from mastery_app.models import Course, Item, Learner, Report
-from mastery_app.models.fields import now_microseconds
+from mastery_app.models import Course, Report
+from mastery_app.models.fields import now_microseconds, to_datetime
 from mastery_app.services import nightly, spreadsheets, tables
 
 _keys = count(1)
@@ -18,23 +17,26 @@ _keys = count(1)
 def outlined(key="chess", slides=(4,), questions=None, titles=None):
     """Units are u0, u1, …; the slides of u0 are u0s0, u0s1, … and its items u0q0, …"""
     api.set_course(course=key, name=key.title())
-    course = Course.objects.get(key=key)
-    for position, size in enumerate(slides):
-        title = titles[position] if titles else f"Unit {position}"
-        unit = Unit.objects.create(course=course, key=f"u{position}", title=title, position=position)
-        Slide.objects.bulk_create(
-            Slide(course=course, unit=unit, key=f"{unit.key}s{n}", position=n) for n in range(size)
-        )
-        for n in range(questions[position] if questions else 0):
-            api.set_item(course=key, item=f"{unit.key}q{n}", components=[f"skill{position}"])
-            QuizItem.objects.create(unit=unit, item=Item.objects.get(course=course, key=f"{unit.key}q{n}"))
-    return course
+    units = [
+        {
+            "key": f"u{position}",
+            "title": titles[position] if titles else f"Unit {position}",
+            "slides": [f"u{position}s{n}" for n in range(size)],
+            "items": [f"u{position}q{n}" for n in range(questions[position] if questions else 0)],
+        }
+        for position, size in enumerate(slides)
+    ]
+    metrics_api.set_outline(course=key, units=units)
+    for position, unit in enumerate(units):
+        for item in unit["items"]:
+            api.set_item(course=key, item=item, components=[f"skill{position}"])
+    return Course.objects.get(key=key)
 
 
 def simulated(key="chess", learners=120, shape=None, titles=None, **how):
     shape = shape or CourseShape()
     course = outlined(key, shape.slides, shape.questions, titles)
-    AdaptivePath.objects.create(course=course, diagnostic=course.units.get(key="u1"))
+    metrics_api.set_adaptive_path(course=key, diagnostic="u1")
     api.set_rule(course=key, criterion="ncc", threshold=3)
     fill_course(key, learners, **how)
     return course
@@ -42,22 +44,17 @@ def simulated(key="chess", learners=120, shape=None, titles=None, **how):
 
 def click(course, learner, *events, days_ago=1):
     """Each event is a second, a type and perhaps a slide's key."""
-    api.enrol(learner=learner, course=course.key)
-    person = Learner.objects.get(course=course, outside_id=learner)
-    slides = dict(course.slides.values_list("key", "pk"))
     start = (now_microseconds() // DAY - days_ago) * DAY
-    Event.objects.bulk_create(
-        Event(
-            learner=person,
-            key=next(_keys),
-            at=start + second * SECOND,
-            type=EventType[kind.upper()],
-            slide_id=slides[slide[0]] if slide else None,
-        )
-        for second, kind, *slide in events
+    metrics_api.record_events(
+        learner=learner,
+        course=course.key,
+        events=[
+            {"id": str(next(_keys)), "at": to_datetime(start + second * SECOND), "type": kind}
+            | ({"slide": slide[0]} if slide else {})
+            for second, kind, *slide in events
+        ],
     )
-    Clickstream.objects.update_or_create(learner=person, defaults={"version": next(_keys)})
-    return person
+    return course.learners.get(outside_id=learner)
 
 
 def night(course):

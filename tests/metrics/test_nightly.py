@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -7,7 +8,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from course_metrics.core.quantities import BEHAVIOURAL, Completion, Quantity
+from course_metrics import api as metrics_api
+from course_metrics.core.quantities import Completion, Quantity
+from course_metrics.core.simulation import HardQuiz
 from course_metrics.core.tables import DAY
 from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore, Slide
 from course_metrics.report_checks import check_report_settings
@@ -19,6 +22,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import click, exported, night, outlined, simulated
+from tests.support.site import ROOT
 
 pytestmark = pytest.mark.django_db
 
@@ -57,6 +61,15 @@ def test_the_worked_example_comes_out_of_the_commands(capsys):
     assert exported(course, "paths") == [
         {"learner": "ann", "deviation": 0, "actual": ["u0"], "recommended": ["u0"]}
     ]
+
+
+def test_a_hard_placement_quiz_is_no_finding():
+    course = simulated(fault=HardQuiz(unit=1))
+    night(course)
+    assert exported(course, "findings") == []
+    metrics_api.set_adaptive_path(course="chess")
+    night(course)
+    assert exported(course, "findings")[0]["finding"].startswith("The quiz in Unit 1 looks too hard")
 
 
 def test_answers_alone_give_the_metric_of_grades():
@@ -219,11 +232,8 @@ def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
             fill_course(key, 2)
 
 
-class Pauses(Quantity):
-    name, label, category, kind = "pauses", "Pauses", BEHAVIOURAL, "number"
-
-    def in_units(self, activity):
-        return activity.over_slides(activity.reading["pauses"])
+# The manual's example defines `Pauses`.
+exec(re.search("```python(.*?)```", (ROOT / "docs/course-metrics-settings.md").read_text("utf-8"), re.S)[1])
 
 
 class StrictCompletion(Completion):
