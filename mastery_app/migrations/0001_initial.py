@@ -49,6 +49,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Backfill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("adapter", mastery_app.models.fields.KeyField(max_length=100, unique=True)),
+                ("last_row", models.JSONField(null=True)),
+                ("rows", models.BigIntegerField(default=0)),
+                ("failures", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Withdrawal",
             fields=[
                 (
@@ -59,6 +74,27 @@ class Migration(migrations.Migration):
                         related_name="withdrawal",
                         serialize=False,
                         to="mastery_app.answer",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AnswerIds",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("found", models.BooleanField()),
+                ("ids", models.BinaryField()),
+                (
+                    "backfill",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="answer_ids",
+                        to="mastery_app.backfill",
                     ),
                 ),
             ],

@@ -3,9 +3,27 @@
 from django.db import models
 
 from mastery_app.models.answers import Answer
+from mastery_app.models.fields import KeyField
 
 
 class Withdrawal(models.Model):
     """Marks an answer as retracted only because the host no longer has it."""
 
     answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True, related_name="withdrawal")
+
+
+class Backfill(models.Model):
+    """A backfill that has not finished, and how far it has come."""
+
+    adapter = KeyField(unique=True, max_length=100)
+    last_row = models.JSONField(null=True)
+    rows = models.BigIntegerField(default=0)
+    failures = models.BigIntegerField(default=0)
+
+
+class AnswerIds(models.Model):
+    """Some of the answers that counted when a backfill began, or that it has since found in the host."""
+
+    backfill = models.ForeignKey(Backfill, models.CASCADE, related_name="answer_ids")
+    found = models.BooleanField()
+    ids = models.BinaryField()  # 64-bit integers

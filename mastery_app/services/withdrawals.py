@@ -9,7 +9,7 @@ from mastery_app.adapters import Change
 from mastery_app.inputs import GradedAnswer, Person
 from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.models.backfill import Withdrawal
-from mastery_app.services import bulk, catalog, locks, pending, replay
+from mastery_app.services import bulk, catalog, locks, pending, replay, transactions
 
 _IDS_PER_QUERY = 900
 
@@ -37,22 +37,18 @@ def _answers(person: Person, key: str | None) -> QuerySet[Answer]:
 
 
 def _as_pending(change: Change, *, gone: bool) -> PendingCall:
-    return PendingCall(
-        handler=f"{__name__}.{apply_pending.__name__}",
-        course_key=change.course,
-        user_id=change.user,
-        outside_id=change.learner,
-        payload={"key": change.key, "gone": gone},
-    )
+    person = Person(course=change.course, user=change.user, learner=change.learner)
+    return transactions.pack(apply_pending, person, key=change.key, gone=gone)
 
 
 def apply_pending(call: PendingCall) -> None:
-    person = Person(course=call.course_key, user=call.user_id, learner=call.outside_id)
-    locks.lock_learners(
-        Learner.objects.filter(pk__in=list(catalog.find_learners(person).values_list("pk", flat=True)))
-    )
-    for pk, learner, item in _answers(person, call.payload["key"]).values_list("pk", "learner", "item"):
-        if mark([pk], gone=call.payload["gone"]):
+    given = transactions.unpack(call)
+    key, gone = given.pop("key"), given.pop("gone")
+    person = Person(**given)
+    learner_ids = list(catalog.find_learners(person).values_list("pk", flat=True))
+    locks.lock_learners(Learner.objects.filter(pk__in=learner_ids))
+    for pk, learner, item in _answers(person, key).values_list("pk", "learner", "item"):
+        if mark([pk], gone=gone):
             replay.replay_learner(learner, [item])
 
 
