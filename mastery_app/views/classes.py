@@ -1,0 +1,41 @@
+"""What the pages about a class share: the learner and the component that their address names."""
+
+from functools import cached_property
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from mastery_app import conf
+from mastery_app.host import get_host
+from mastery_app.models import Component, Learner
+from mastery_app.views.base import CoursePage
+
+
+class ClassPage(CoursePage):
+    @cached_property
+    def learner(self) -> Learner:
+        return get_object_or_404(get_host().enrolled(self.course), pk=self.kwargs["learner"])
+
+    @cached_property
+    def learner_name(self) -> str:
+        return get_host().display_names(self.course.learners.filter(pk=self.learner.pk))[self.learner.pk]
+
+    @cached_property
+    def component(self) -> Component:
+        return get_object_or_404(self.course.components, key=self.kwargs["component"])
+
+    def url(self, name: str, **arguments: Any) -> str:
+        return reverse(f"mastery_app:{name}", kwargs={"course": self.course.key, **arguments})
+
+    def subject(self) -> str:
+        return str(self.title)
+
+    def get_title(self) -> str:
+        return f"{self.subject()} · {self.course}"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {
+            "subject": self.subject(),
+            "active_days": conf.ACTIVE_DAYS(),
+        }

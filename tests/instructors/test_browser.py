@@ -1,0 +1,82 @@
+"""An instructor's morning, in a real browser."""
+
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from tests.instructors.classes import COURSE, answer, night, progress, url
+
+
+@pytest.fixture
+def visit(page, sign_in, live_server, instructor):
+    sign_in(instructor)
+    return lambda address: page.goto(live_server.url + address)
+
+
+def press(page, text):
+    """Reach a link or a button by the Tab key alone, and follow it."""
+    for _ in range(80):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.innerText") == text:
+            assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") != "none"
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            return
+    pytest.fail(f"The keyboard does not reach {text!r}.")
+
+
+def mastered(page, component):
+    page.get_by_role("link", name="Overview").click()
+    return page.locator("#mastery-class tr", has_text=component).locator("td").nth(1)
+
+
+def test_find_the_stuck_learner_and_see_why_by_keyboard(stories, page, visit):
+    visit(reverse("mastery_app:home"))
+    press(page, "spinner on Fractions")
+    expect(page.get_by_text("No three correct in a row in the latest ten answers")).to_be_visible()
+    expect(page.get_by_text("4 correct answers in a row from scratch")).to_be_visible()
+    expect(page.locator(".mastery-chart svg")).to_be_visible()
+    expect(page.locator(".mastery-answers tbody tr")).to_have_count(10)
+    press(page, "Adding")
+    expect(page.get_by_role("heading", name="spinner on Adding")).to_be_visible()
+    press(page, "Grant mastery")
+    page.get_by_label("Reason").fill("Showed it at the board")
+    press(page, "Grant mastery")
+    expect(page.get_by_text("Reason: Showed it at the board")).to_be_visible()
+
+
+def test_void_an_item_and_see_the_class_replayed(stories, page, visit):
+    for name in ("one", "two", "three"):
+        answer(name, "adding", "11011")
+    night()
+    visit(url("course_report"))
+    expect(mastered(page, "Adding")).to_have_text("0")
+    page.locator("#mastery-class").get_by_role("link", name="Adding").click()
+    page.get_by_role("link", name="Void adding2").click()
+    page.get_by_label("Reason").fill("Two options were right")
+    page.get_by_role("button", name="Void for everyone").click()
+    expect(page.get_by_text("Learners who gained mastery: 3; who lost it: 0.")).to_be_visible()
+    expect(mastered(page, "Adding")).to_have_text("3")
+    page.get_by_role("link", name="Actions", exact=True).click()
+    page.get_by_role("button", name="Undo").click()
+    expect(mastered(page, "Adding")).to_have_text("0")
+
+
+def test_restart_a_component_for_a_learner_and_for_the_class(stories, page, visit):
+    visit(url("grid", COURSE))
+    page.get_by_label("Name").fill("slip")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="Slipped").click()
+    page.get_by_role("link", name="Restart").click()
+    page.get_by_label("Reason").fill("Back after a long illness")
+    page.get_by_role("button", name="Restart").click()
+    expect(page.get_by_text("Earlier answers no longer count.")).to_be_visible()
+    assert (progress("slipper").attempts, progress("master").attempts) == (0, 4)
+
+    page.get_by_role("link", name="The class on this component").click()
+    page.get_by_role("link", name="Restart for the class").click()
+    page.get_by_label("Reason").fill("A new term")
+    page.get_by_role("button", name="Restart").click()
+    expect(mastered(page, "Fractions")).to_have_text("0")
+    expect(page.get_by_text("Nobody is stuck.")).to_be_visible()
