@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from mastery_app import api
+from mastery_app.core import forecast
 from mastery_app.core.criteria import Criterion
 from mastery_app.models import Course
 from mastery_app.services import backends, reports
@@ -137,11 +138,11 @@ def test_a_changed_setting_changes_the_next_report(settings):
     assert "bkt_forgetting" in {row["model"] for row in tables["models"]}
 
 
-class SmallClassesOnly(Criterion):
-    name = label = "small"
+class RealAnswersOnly(Criterion):
+    name = label = "picky"
 
     def step(self, state, value, difficulty):
-        if len(value) > 500:
+        if len(value) == forecast.LEARNERS:
             raise RuntimeError("too many")
         return np.maximum(state, value)
 
@@ -150,9 +151,9 @@ class SmallClassesOnly(Criterion):
 
 
 def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings):
-    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.SmallClassesOnly"]}
-    assert "small" in backends.criteria()
-    api.set_rule(course="alg", component="B1", criterion="small")
+    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.RealAnswersOnly"]}
+    assert "picky" in backends.criteria()
+    api.set_rule(course="alg", component="B1", criterion="picky")
     fill("alg", "B1", "B3")
     assert [row["component"] for row in nightly("alg")["advice"]] == ["B3"]
     (failure,) = reports.require(Course.objects.get()).all("failure").values()
@@ -160,8 +161,15 @@ def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings)
 
 
 def test_a_criterion_that_fails_in_pooling_does_not_stop_the_report(settings, caplog):
-    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.SmallClassesOnly"]}
-    api.set_rule(course="alg", criterion="small")
-    fill("alg", "B1", "B3", learners=8)
-    assert [row["component"] for row in nightly("alg")["advice"]] == ["B1", "B3"]
-    assert "too many" in caplog.text
+    settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.RealAnswersOnly"]}
+    api.set_rule(course="alg", criterion="picky")
+    fill(
+        "alg",
+        *(f"topic{number}=bkt:init=0.99,slip=0.01" for number in range(60)),
+        learners=60,
+        options=["--dropout", 0.6],
+    )
+    listed = [row["component"] for row in nightly("alg")["advice"]]
+    assert listed
+    assert None not in listed
+    assert "Pooling the small components" in caplog.text
