@@ -11,6 +11,8 @@ from mastery_app import lazy
 __getattr__ = lazy.submodules(__name__)
 
 if TYPE_CHECKING:
+    from mastery_app.services import actions as actions
+    from mastery_app.services import alerts as alerts
     from mastery_app.services import analyses as analyses
     from mastery_app.services import arguments as arguments
     from mastery_app.services import backends as backends
@@ -19,11 +21,15 @@ if TYPE_CHECKING:
     from mastery_app.services import catalog as catalog
     from mastery_app.services import charts as charts
     from mastery_app.services import explanation as explanation
+    from mastery_app.services import grid as grid
+    from mastery_app.services import health as health
     from mastery_app.services import hook_calls as hook_calls
     from mastery_app.services import jobs as jobs
+    from mastery_app.services import learning_charts as learning_charts
     from mastery_app.services import locks as locks
     from mastery_app.services import next_up as next_up
     from mastery_app.services import nightly as nightly
+    from mastery_app.services import overview as overview
     from mastery_app.services import pending as pending
     from mastery_app.services import prerequisite_map as prerequisite_map
     from mastery_app.services import prerequisites as prerequisites
@@ -35,6 +41,7 @@ if TYPE_CHECKING:
     from mastery_app.services import rules as rules
     from mastery_app.services import setup as setup
     from mastery_app.services import spreadsheets as spreadsheets
+    from mastery_app.services import statuses as statuses
     from mastery_app.services import steps as steps
     from mastery_app.services import tables as tables
     from mastery_app.services import withdrawals as withdrawals
