@@ -1,4 +1,4 @@
-"""All that ties the LMS to django-mastery: an adapter for its attempts, and its answers to a few questions."""
+"""All that ties the LMS to django-mastery: an adapter for its attempts, and what the host decides."""
 
 from typing import Any
 

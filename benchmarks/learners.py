@@ -1,0 +1,93 @@
+"""The tags and a learner's pages, against Django admin's list of 100 users."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from itertools import cycle
+
+from django.contrib.auth import get_user_model
+from django.db import connection, transaction
+from django.template import Context, Template
+from django.test import Client, override_settings
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmarks import courses
+from benchmarks.harness import Bench
+from mastery_app import api
+from mastery_app.services import prerequisites
+
+COURSE = "course"
+TAGS = {
+    "one bar": '{% mastery_bar course "component0" %}',
+    "all bars": "{% mastery_bars course %}",
+    "one bar for each component, in a loop": "{% for key in keys %}{% mastery_bar course key %}{% endfor %}",
+    "next up": "{% mastery_next_up course %}",
+}
+
+
+def prepare(learners: int, components: int) -> list[str]:
+    """The user "learner" has worked on every component, and has mastered and reviewed half of them."""
+    courses.store(COURSE, courses.simulate(200 * learners, learners, components))
+    keys = [f"component{number}" for number in range(components)]
+    prerequisites.set_by_keys(
+        COURSE, {key: keys[max(n - 12, 0) : max(n - 9, 0)] for n, key in enumerate(keys)}
+    )
+    api.set_rule(course=COURSE, criterion="ema", levels={"Familiar": 0.5, "Proficient": 0.75})
+    user, start = get_user_model().objects.create_user("learner"), timezone.now() - timedelta(days=90)
+    with transaction.atomic():
+        for number, key in enumerate(keys):
+            for attempt in range(12):
+                api.record_answer(
+                    user=user,
+                    course=COURSE,
+                    item=f"item{number * courses.ITEMS_PER_COMPONENT + attempt}",
+                    components=[key],
+                    score=int(number % 2 == 0 or (number >> attempt % 8) % 2 * (attempt % 4) > 0),
+                    at=start + timedelta(days=3 * attempt),
+                )
+    courses.analyse_tables()
+    return keys
+
+
+def signed_in(name: str) -> Callable[[str], None]:
+    client = Client()
+    client.force_login(get_user_model().objects.get(username=name))
+
+    def get(address: str) -> None:
+        assert client.get(address).status_code == 200
+
+    return get
+
+
+def run(bench: Bench) -> None:
+    users = get_user_model().objects
+    keys = prepare(bench.size(100, 5000), bench.size(20, 200))
+    users.create_superuser("admin")
+    for number in range(100):
+        users.create_user(f"user{number}")
+    as_admin, as_learner = signed_in("admin"), signed_in("learner")
+    context = {"user": users.get(username="learner"), "course": COURSE, "keys": keys}
+
+    def tag(source: str) -> Callable[[], object]:
+        template = Template("{% load mastery %}" + source)
+        return lambda: template.render(Context(context))
+
+    def admin_list() -> None:
+        as_admin(reverse("admin:auth_user_changelist"))
+
+    unseen = cycle(keys[1::2])  # each time another history, so that no chart comes from the cache
+    works = {name: tag(source) for name, source in TAGS.items()} | {
+        "my progress": lambda: as_learner(reverse("mastery_app:my_progress")),
+        "why this status": lambda: as_learner(
+            reverse("mastery_app:my_component", args=[COURSE, next(unseen)])
+        ),
+    }
+    admin_list()
+    with override_settings(MASTERY={"REVIEW": True}):
+        for name, work in works.items():
+            work()
+            with CaptureQueriesContext(connection) as queries:
+                work()
+            what = f"{name} ({len(queries)} queries)"
+            bench.compare(what, work, "the admin's list of users", admin_list, at_most=3, rounds=7)
