@@ -51,7 +51,7 @@ def answer(request: HttpRequest, question_id: int) -> HttpResponse:
     elif api.is_unlocked(user=request.user, course=COURSE, component=slug):
         given = form.cleaned_data["given"]
         attempt, _created = Attempt.objects.get_or_create(
-            user=request.user,
+            user_id=request.user.pk,
             question=question,
             shown_at=form.cleaned_data["shown_at"],
             defaults={"given": given, "correct": given == question.answer},

@@ -48,7 +48,8 @@ def test_only_those_in_the_course_see_it_and_only_their_own_progress(
     answer("a", "1", item="private")
     address = url(name, "alg", *PAGES[name])
     assert client.get(address).status_code == 302
-    assert client_for(other := make_user(is_staff=True)).get(address).status_code == 404
+    other = make_user(is_staff=True)
+    assert client_for(other).get(address).status_code == 404
     api.enrol(user=other, course="alg")
     assert not re.search("private|more correct", client_for(other).get(address).content.decode())
 
