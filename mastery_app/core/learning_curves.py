@@ -13,7 +13,9 @@ FEWEST_POINTS = 3
 FEWEST_LEARNERS = 10  # behind each point
 EASY_START = 0.85
 LEAST_RISE = 0.05
+GOOD_RISE = 0.2
 HARD_END = 0.6
+_STANDARD_ERRORS = 1.645
 _SIMULATED = 400
 
 
@@ -24,7 +26,8 @@ class LearningCurve:
     verdict: str
     learners: Ints
     observed: Floats
-    expected: Floats | None
+    expected: Floats | None = None
+    margin: float | None = None  # of the rise from the first point to the last
 
 
 def tally(group: Ints, position: Ints, score: Floats, groups: int) -> tuple[Ints, Floats]:
@@ -42,17 +45,29 @@ def learning_curve(counts: Ints, totals: Floats, model: Learners | None) -> Lear
     learners = counts[:points]
     observed = totals[:points] / learners
     if model is None or points < FEWEST_POINTS:
-        return LearningCurve("too_little_data", learners, observed, None)
+        return LearningCurve("too_little_data", learners, observed)
     expected = model.paths(_luck(points), TARGET_ACCURACY)[0].mean(axis=1)
-    return LearningCurve(_verdict(expected[0], expected[-1]), learners, observed, expected)
+    margin = _margin(learners, expected)
+    return LearningCurve(_verdict(expected[0], expected[-1], margin), learners, observed, expected, margin)
 
 
-def _verdict(first: float, last: float) -> str:
+def _margin(learners: Ints, chances: Floats) -> float:
+    """As for a straight line through the points."""
+    position = np.arange(len(learners))
+    squares = learners * (position - np.average(position, weights=learners)) ** 2
+    slope_error = np.sqrt(squares @ (chances * (1 - chances))) / squares.sum()
+    return float(_STANDARD_ERRORS * slope_error * position[-1])
+
+
+def _verdict(first: float, last: float, margin: float) -> str:
     if first >= EASY_START:
         return "too_easy"
-    if last - first < LEAST_RISE:
+    rises = last - first >= max(LEAST_RISE, margin)
+    if not rises and last - first + margin < GOOD_RISE:
         return "no_learning"
-    return "still_hard" if last < HARD_END else "good"
+    if last < HARD_END:
+        return "still_hard"
+    return "good" if rises else "too_little_data"
 
 
 @cache

@@ -72,6 +72,7 @@ def _analyse(answers: AnswerLog, fits: Mapping[int, Any]) -> Iterator[tuple[int,
             "points": len(curve.learners),
             "first": None if curve.expected is None else curve.expected[0],
             "last": None if curve.expected is None else curve.expected[-1],
+            "margin": curve.margin,
             "suspects": suspects,
         }
         yield pk, health, curve, items
@@ -96,6 +97,7 @@ class ComponentHealth:
     points: int = 0
     first: float | None = None
     last: float | None = None
+    margin: float | None = None
     suspects: Sequence[Mapping[str, Any]] = ()
 
     @classmethod
@@ -181,7 +183,7 @@ def curve_points(stored: Mapping[str, Any] | None) -> list[dict[str, Any]]:
 
 
 def health_table(course: Course) -> Table:
-    figures = ("learners", "answers", "correct", "points", "first", "last")
+    figures = ("learners", "answers", "correct", "points", "first", "last", "margin")
     rows = [
         (health.component.key, health.verdict.value, *(getattr(health, name) for name in figures))
         for health in Summary(course, reports.require(course)).components

@@ -32,7 +32,7 @@ def learning_curve(points: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
                 "scale": {"domain": [0, 1]},
                 "axis": {"format": "%"},
             },
-            "color": {"field": "series", "title": None, "sort": list(names.values())},
+            "color": {"field": "series", "type": "nominal", "title": None, "sort": list(names.values())},
         },
         "layer": [
             {"transform": [{"filter": {"field": "field", "equal": field}}], "mark": {"type": "line", **look}}

@@ -108,7 +108,9 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
 def _stored(learners: Collection[int]) -> Iterable[tuple[Any, ...]]:
     for batch in bulk.batched(learners, _IDS_PER_QUERY):
         answers = Answer.objects.filter(learner__in=batch)
-        yield from bulk.raw_rows(answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal"))
+        yield from bulk.raw_rows(
+            answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal")
+        )
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
@@ -117,7 +119,9 @@ def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
     return sortable(answer.graded_at) > sortable(graded_at)
 
 
-def _load(wanted: dict[tuple[int, Any], GradedAnswer], origin: str, read_at: int, course: Course) -> loading.Loaded:
+def _load(
+    wanted: dict[tuple[int, Any], GradedAnswer], origin: str, read_at: int, course: Course
+) -> loading.Loaded:
     loader = loading.Loader(course, origin)
     answers = list(wanted.values())
     items = catalog.ensure_items(course, (answer.item for answer in answers))

@@ -39,7 +39,10 @@ class RestartForm(ReasonForm):
 
 class VoidForm(ReasonForm):
     keep_earned = forms.BooleanField(
-        label=_("Let learners keep mastery that they have already earned"), required=False, initial=True
+        label=_("Let learners keep mastery that they have already earned"),
+        label_suffix="",
+        required=False,
+        initial=True,
     )
 
 
