@@ -1,1 +1,194 @@
-"""Courses, components, items and people."""
+"""Courses, components and people."""
+
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.text import capfirst
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import services
+from mastery_app.admin.base import MasteryAdmin
+from mastery_app.admin.lists import USERNAME, count_of, links, report_link
+from mastery_app.admin.prerequisites import PrerequisiteInline
+from mastery_app.admin.rules import ChangeRuleView
+from mastery_app.models import Component, Course, Instructor, Learner, Rule, Tag
+from mastery_app.views.rule_steps import id_list
+
+Inline = admin.TabularInline[Any, Any] if TYPE_CHECKING else admin.TabularInline
+
+
+class CatalogAdmin(MasteryAdmin):
+    """Once a row exists its key and course are fixed: the host's answers arrive under them."""
+
+    ordering = ["pk"]
+    show_facets = admin.ShowFacets.NEVER
+
+    def list_url(self, model: str, query: str) -> str:
+        return f"{reverse(f'{self.admin_site.name}:mastery_app_{model}_changelist')}?{query}"
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        fixed = [name for name in ("course", "key") if hasattr(obj, name)]
+        return [*fixed, *self.readonly_fields]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [name for name in self.fields or () if obj or name not in self.readonly_fields]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if course := getattr(obj, "course", None):
+            services.locks.lock_course(course)
+        # Saving every column would put back a lock counter or a flag that has moved since the page loaded.
+        columns = {field.name for field in obj._meta.concrete_fields} & set(form.changed_data)
+        if not change:
+            obj.save()
+        elif columns:
+            obj.save(update_fields=columns)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
+        """Counts, where Django would load and list every answer."""
+        counts = {self.opts.verbose_name_plural: len(objs), **services.removal.losses(self.model, objs)}
+        return [f"{capfirst(self.opts.verbose_name)}: {obj}" for obj in objs], counts, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        services.removal.delete(queryset)
+
+
+class InstructorInline(Inline):  # type: ignore[valid-type, misc]
+    model = Instructor
+    raw_id_fields = ["user"]
+    extra = 1
+
+
+@admin.register(Course)
+class CourseAdmin(CatalogAdmin):
+    list_display = ["__str__", "key", "contents", "pages"]
+    search_fields = ["key", "name"]
+    fields = ["key", "name", "rule", "contents", "pages"]
+    readonly_fields = ["rule", "contents", "pages"]
+    inlines = [InstructorInline]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Course]:
+        counts = {
+            "component_count": count_of(Component.objects.all(), "course"),
+            "learner_count": count_of(Learner.objects.all(), "course"),
+        }
+        return super().get_queryset(request).annotate(**counts)
+
+    @admin.display(description=_("rule"))
+    def rule(self, course: Course) -> str:
+        return services.rule_pages.in_words(Rule.inherited_digest(course.pk), in_full=True)
+
+    @admin.display(description=_("contents"))
+    def contents(self, course: Any) -> str:
+        query = f"course__id__exact={course.pk}"
+        return links(
+            [
+                (self.list_url("component", query), gettext("Components (%d)") % course.component_count),
+                (self.list_url("learner", query), gettext("Learners (%d)") % course.learner_count),
+                (self.list_url("item", query), gettext("Items")),
+                (self.list_url("answer", f"course={course.pk}"), gettext("Answers")),
+            ]
+        )
+
+    @admin.display(description=_("go to"))
+    def pages(self, course: Course) -> str:
+        edit = reverse(f"{self.admin_site.name}:mastery_app_rule_edit")
+        change = (f"{edit}?course={course.pk}", gettext("Change the rule"))
+        return links([change, *report_link("course_report", gettext("Report"), course=course.key)])
+
+
+@admin.register(Component)
+class ComponentAdmin(CatalogAdmin):
+    list_display = ["__str__", "key", "course", "rule_in_force", "items_count"]
+    list_filter = ["course"]
+    list_select_related = ["course"]
+    search_fields = ["key", "name"]
+    autocomplete_fields = ["course"]
+    fields = ["course", "key", "name", "description"]
+    inlines = [PrerequisiteInline]
+    actions = ["change_rule"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Component]:
+        own_rule = Exists(Rule.objects.filter(component=OuterRef("pk")))
+        items = count_of(Tag.objects.all(), "component")
+        return super().get_queryset(request).annotate(has_own_rule=own_rule, item_count=items)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listing = super().get_changelist_instance(request)
+        edit = reverse(f"{self.admin_site.name}:mastery_app_rule_edit")
+        services.rule_pages.load_rules(component.rule_digest for component in listing.result_list)
+        for component in listing.result_list:
+            component.rule_url = f"{edit}?components={component.pk}"
+        return listing
+
+    @admin.display(description=_("rule"))
+    def rule_in_force(self, component: Any) -> str:
+        origin = gettext("its own") if component.has_own_rule else gettext("inherited")
+        words = services.rule_pages.in_words(component.rule_digest)
+        return format_html('<a href="{}">{}</a> ({})', component.rule_url, words, origin)
+
+    @admin.display(description=_("items"))
+    def items_count(self, component: Any) -> str:
+        return links([(self.list_url("item", f"component={component.pk}"), component.item_count)])
+
+    def has_rule_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("mastery_app.change_rule")
+
+    @admin.action(description=_("Change the rule of the selected components"), permissions=["rule"])
+    def change_rule(self, request: HttpRequest, queryset: QuerySet[Component]) -> HttpResponse:
+        # Shown here and now: a redirect's address could not hold thousands of ids.
+        return ChangeRuleView.as_view(site=self.admin_site, selected=id_list(queryset))(request)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> Any:
+        if component := kwargs.get("obj"):
+            context |= {
+                "evidence": services.rule_pages.evidence(services.proposals.Target(None, [component])),
+                "may_change": self.has_rule_permission(request),
+                "change_url": reverse(f"{self.admin_site.name}:mastery_app_rule_edit"),
+                "ids": id_list([component]),
+            }
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+class LearnerForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean(self) -> None:
+        super().clean()
+        names = {name: self.cleaned_data.get(name) for name in ("user", "outside_id") if name in self.fields}
+        if not self.instance.pk and not any(names.values()) and not self.errors:
+            self.add_error(None, gettext("Give a user, an outside id, or both."))
+        # Django skips the unique constraints here, because the course is no field of the form.
+        for name, value in names.items() if self.instance.pk else ():
+            if value and self.instance.course.learners.filter(**{name: value}).exists():
+                self.add_error(name, gettext("Another learner of this course has that already."))
+
+
+@admin.register(Learner)
+class LearnerAdmin(CatalogAdmin):
+    form = LearnerForm
+    list_display = ["__str__", "course", "outside_id", "cohort", "enrolled"]
+    list_filter = ["enrolled", "course"]
+    search_fields = [f"user__{USERNAME}", "outside_id", "cohort"]
+    autocomplete_fields = ["course"]
+    raw_id_fields = ["user"]
+    fields = ["course", "user", "outside_id", "cohort", "enrolled", "answer_log"]
+    readonly_fields = ["answer_log"]
+    list_select_related = ["course", "user"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """A name can be added, but not replaced: that would hand one person's answers to another."""
+        named = [name for name in ("user", "outside_id") if getattr(obj, name, None)]
+        return [*named, *super().get_readonly_fields(request, obj)]
+
+    @admin.display(description=_("answers"))
+    def answer_log(self, learner: Learner) -> str:
+        return links([(self.list_url("answer", f"learner={learner.pk}"), gettext("Open the answer log"))])

@@ -1,0 +1,173 @@
+"""Items, and the components that they train."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin import helpers
+from django.contrib.admin.widgets import FilteredSelectMultiple
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import services
+from mastery_app.admin.catalog import CatalogAdmin
+from mastery_app.admin.lists import IdFilter, count_of, links, report_link
+from mastery_app.models import Answer, Component, Course, Item, Tag
+from mastery_app.models.fields import MAX_KEY_LENGTH
+
+ITEMS_NAMED = 10
+_TAGGING_HELP = _("All answers to the item, past and future, then count for these. Earned mastery is kept.")
+
+
+def untagged(items: QuerySet[Item]) -> QuerySet[Item]:
+    """Those whose answers count for nothing yet."""
+    own = {"item": OuterRef("pk")}
+    return items.filter(
+        ~Exists(Tag.objects.filter(**own)), Exists(Answer.objects.filter(**own)), voided=False
+    )
+
+
+class UntaggedFilter(admin.SimpleListFilter):
+    title = _("components")
+    parameter_name = "untagged"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", gettext("Has answers but no component"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Item]) -> QuerySet[Item]:
+        return untagged(queryset) if self.value() else queryset
+
+
+class ComponentFilter(IdFilter):
+    title, parameter_name, model = _("component"), "component", Component
+
+    def narrow(self, rows: QuerySet[Item], pk: int) -> QuerySet[Item]:
+        return rows.filter(tags__component=pk)
+
+
+def _components_field(**options: Any) -> forms.ModelMultipleChoiceField:  # type: ignore[type-arg]
+    return forms.ModelMultipleChoiceField(
+        Component.objects.none(), label=_("Components"), help_text=_TAGGING_HELP, required=False, **options
+    )
+
+
+class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
+    trains = _components_field(widget=FilteredSelectMultiple(_("components"), is_stacked=False))
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk and (field := self.fields.get("trains")):
+            field.queryset = self.instance.course.components.order_by("pk")  # type: ignore[attr-defined]
+            field.initial = list(self.instance.tags.values_list("component", flat=True))
+
+
+class TagForm(forms.Form):
+    components = _components_field(widget=forms.SelectMultiple({"size": 10}))
+    new = forms.CharField(label=_("Or the key of a new component"), max_length=MAX_KEY_LENGTH, required=False)
+
+    def __init__(self, course: Course, data: Any) -> None:
+        super().__init__(data)
+        self.fields["components"].queryset = course.components.order_by("pk")  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        if not self.errors and not any(self.cleaned_data.values()):
+            self.add_error("components", gettext("Choose at least one component, or name a new one."))
+
+
+@admin.register(Item)
+class ItemAdmin(CatalogAdmin):
+    form = ItemForm
+    list_display = ["__str__", "course", "trained", "answer_log", "state"]
+    list_filter = [UntaggedFilter, ComponentFilter, "voided", "course"]
+    list_select_related = ["course"]
+    search_fields = ["key", "name"]
+    autocomplete_fields = ["course"]
+    readonly_fields = ["answer_log", "voiding"]
+    actions = ["tag"]
+    sortable_by = ()  # any other order would count the answers of every item
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        components = "trains" if self.has_change_permission(request, obj) else "trained"
+        return ["course", "key", "name", *([components, *self.readonly_fields] if obj else [])]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Item]:
+        items = super().get_queryset(request).prefetch_related("components")
+        return items.annotate(answer_count=count_of(Answer.objects.all(), "item"))
+
+    @admin.display(description=_("components"))
+    def trained(self, item: Item) -> str:
+        return ", ".join(map(str, item.components.all()))
+
+    @admin.display(description=_("answers"))
+    def answer_log(self, item: Any) -> str:
+        return links([(self.list_url("answer", f"item={item.pk}"), item.answer_count)])
+
+    @admin.display(description=_("state"), empty_value="")
+    def state(self, item: Item) -> str:
+        return gettext("voided") if item.voided else ""
+
+    @admin.display(description=_("voided"))
+    def voiding(self, item: Item) -> str:
+        label = (
+            gettext("Yes: see the Content report") if item.voided else gettext("No: see the Content report")
+        )
+        return links(report_link("content", label, course=item.course.key)) or self.state(item)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        waiting = {"untagged_count": untagged(Item.objects.all()).count()}
+        return super().changelist_view(request, waiting | (extra_context or {}))
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        if "trains" in form.changed_data:
+            wanted = {form.instance.pk: [component.pk for component in form.cleaned_data["trains"]]}
+            services.tagging.set_tags(form.instance.course, wanted, actor=request.user)
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        if "_save" in request.POST:  # its components can be chosen only now that it has a course
+            request.POST = request.POST.copy()  # type: ignore[assignment]
+            request.POST["_continue"] = "yes"  # type: ignore[misc]
+        return super().response_add(request, obj, post_url_continue)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
+        problem = gettext("The answers to “%s”. To stop them counting, void the item in the Content report.")
+        protected = [problem % item for item in objs if item.answer_count]
+        return *super().get_deleted_objects(objs, request)[:3], protected
+
+    @admin.action(description=_("Set the components of the selected items"), permissions=["change"])
+    def tag(self, request: HttpRequest, queryset: QuerySet[Item]) -> HttpResponse | None:
+        courses = list(Course.objects.filter(pk__in=queryset.values("course"))[:2])
+        if len(courses) != 1:
+            problem = gettext("Select items of one course: the filter by course helps.")
+            self.message_user(request, problem, messages.ERROR)
+            return None
+        form = TagForm(courses[0], request.POST if "tag" in request.POST else None)
+        if form.is_valid():
+            self._tag(request, courses[0], list(queryset.values_list("pk", flat=True)), form.cleaned_data)
+            return None
+        context = self.admin_site.each_context(request) | {
+            "title": gettext("Set the components of items"),
+            "opts": self.opts,
+            "form": form,
+            "items": queryset[:ITEMS_NAMED],
+            "count": queryset.count(),
+            "selection": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
+            "select_across": request.POST.get("select_across", "0"),
+        }
+        return TemplateResponse(request, "admin/mastery_app/item/tag.html", context)
+
+    def _tag(self, request: HttpRequest, course: Course, items: list[int], chosen: dict[str, Any]) -> None:
+        def work(course: Course) -> Any:
+            new = services.catalog.ensure_components(course, [chosen["new"]] if chosen["new"] else [])
+            components = {*new.values(), *(component.pk for component in chosen["components"])}
+            return services.tagging.set_tags(course, dict.fromkeys(items, components), actor=request.user)
+
+        shift = services.setup.in_course(course.key, work)
+        done = ngettext(
+            "%(items)d item is tagged, and its answers count. Mastery gained: %(gained)d.",
+            "%(items)d items are tagged, and their answers count. Mastery gained: %(gained)d.",
+            len(items),
+        )
+        self.message_user(request, done % {"items": len(items), "gained": len(shift.gained)})

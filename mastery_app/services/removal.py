@@ -1,0 +1,53 @@
+"""Delete parts of a course, under its locks, so that progress still equals a replay."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import Model, QuerySet
+
+from mastery_app.models import Answer, Component, Course, Item, Learner, Progress
+from mastery_app.services import bulk, locks
+
+_IDS_PER_QUERY = 500
+
+
+def delete(rows: QuerySet[Any]) -> None:
+    """Courses, components, learners, or items. An item that has answers stays."""
+    model = rows.model
+    found = list(rows.values_list("pk", "pk" if model is Course else "course"))
+    doomed = [
+        model.objects.filter(pk__in=[pk for pk, _course in batch])
+        for batch in bulk.batched(found, _IDS_PER_QUERY)
+    ]
+
+    def work() -> None:
+        for course in sorted({course for _pk, course in found}):
+            locks.lock_whole_course(Course(pk=course))
+        for batch in doomed:
+            if model is Course:
+                _delete_answers(Answer.objects.filter(learner__in=Learner.objects.filter(course__in=batch)))
+            (batch.filter(answers=None) if model is Item else batch).delete()
+
+    locks.retrying(work)
+
+
+def _delete_answers(answers: QuerySet[Answer]) -> None:
+    # Django's own cascade would load every answer.
+    for relation in Answer._meta.related_objects:
+        dependents: Any = relation.related_model
+        dependents._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
+    answers._raw_delete(answers.db)
+
+
+def losses(model: type[Model], rows: Sequence[Model] | QuerySet[Any]) -> dict[Any, int]:
+    """How many answers and progress rows would go too, by the plural name of each."""
+    paths: dict[type[Model], dict[Any, str]] = {
+        Course: {Learner: "course", Answer: "item__course", Progress: "component__course"},
+        Learner: {Answer: "learner", Progress: "learner"},
+        Component: {Progress: "component"},
+        Item: {},
+    }
+    return {
+        kind._meta.verbose_name_plural: kind.objects.filter(**{f"{path}__in": rows}).count()
+        for kind, path in paths[model].items()
+    }

@@ -1,0 +1,82 @@
+"""Criteria side by side on the course's own answers."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from mastery_app import services
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models import Course
+from mastery_app.views.rule_forms import BackendsForm, Option
+from mastery_app.views.thresholds import ThresholdsTab
+
+AT_FIRST = {"rule": ["current", "advised", "bkt"], "criterion": ["ncc"]}
+
+
+class CompareForm(BackendsForm):
+    def __init__(self, course: Course, data: Any) -> None:
+        super().__init__(data)
+        self.specs: list[dict[str, Any]] = []
+        self.fields["component"] = forms.ModelChoiceField(
+            course.components.order_by("pk"),
+            label=_("Component"),
+            empty_label=_("All components together"),
+            required=False,
+        )
+        self.fields["rule"] = forms.MultipleChoiceField(
+            choices=services.comparisons.named_rules().items(),
+            label=_("From this course"),
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+        )
+        self.fields["criterion"] = forms.MultipleChoiceField(
+            choices=[(name, name) for name in self.criteria], required=False
+        )
+
+    def criterion_options(self) -> list[Option]:
+        return self.options("criterion", self.criteria)
+
+    def clean(self) -> None:
+        chosen = list(dict.fromkeys(self.cleaned_data.get("criterion", [])))
+        self.cleaned_data["rule"] = list(dict.fromkeys(self.cleaned_data.get("rule", [])))
+        self.check_chosen("criterion", self.criteria, chosen)
+        if not 2 <= len(chosen) + len(self.cleaned_data["rule"]) <= services.graphs.MOST_SERIES:
+            self.add_error(None, _("Choose from 2 to %d rules to compare.") % services.graphs.MOST_SERIES)
+        for name in [] if self.errors else chosen:
+            self.specs.append(self.criterion_spec(name))
+            try:
+                services.backends.build_rule(self.specs[-1])
+            except InvalidInputError as error:
+                self.blame(error, name, {})
+
+
+class ComparePage(ThresholdsTab):
+    template_name = "mastery_app/thresholds/compare.html"
+    title = gettext_lazy("Compare rules")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        given = self.request.GET.copy()
+        if not given.keys() - {"component"}:
+            for name, chosen in AT_FIRST.items():
+                given.setlist(name, chosen)
+        form = CompareForm(self.course, given)
+        context = super().get_context_data(**kwargs) | {"form": form}
+        if not form.is_valid():
+            return context
+        component = form.cleaned_data["component"]
+        components = [component] if component else list(self.course.components.order_by("pk"))
+        comparison = services.comparisons.Comparison(components, self.sections)
+        sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)
+        four_ways = comparison.four_ways()
+        return context | {
+            "component": component,
+            "left_out": comparison.left_out,
+            "sides": sides,
+            "missing": missing,
+            "chart": services.comparisons.chart(sides),
+            "pairs": services.comparisons.pairs(sides),
+            "four_ways": four_ways,
+            "four_way_pairs": services.comparisons.pairs(four_ways),
+        }

@@ -1,0 +1,147 @@
+"""Edit, preview, apply and revert: the steps that the admin and the instructors' pages share."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.generic import TemplateView
+
+from mastery_app import host, services
+from mastery_app.core.errors import MasteryError
+from mastery_app.core.presets import presets
+from mastery_app.models import Action, Component, Course, Job
+from mastery_app.views.rule_forms import ConfirmForm, RuleForm
+
+if TYPE_CHECKING:
+    from mastery_app.services.proposals import Target
+    from mastery_app.services.rules import RuleChange
+
+
+def picked(components: QuerySet[Component], given: QueryDict) -> list[Component]:
+    """Those that the `components` parameter names by id, once or with commas."""
+    ids = {part for value in given.getlist("components") for part in value.split(",") if part}
+    if not all(pk.isascii() and pk.isdigit() and len(pk) < 19 for pk in ids):
+        raise Http404
+    found = components.select_related("course").in_bulk(map(int, ids))
+    if len(found) < len(ids):
+        raise Http404
+    return sorted(found.values(), key=lambda component: (component.course_id, component.pk))
+
+
+def id_list(components: Iterable[Component]) -> str:
+    return ",".join(str(component.pk) for component in components)
+
+
+class Steps(TemplateView):
+    """A subclass checks the permission, and puts the step's template in its own frame."""
+
+    @classmethod
+    def as_view(cls, **options: Any) -> Any:
+        # Our own transaction can be retried if it loses a race with an answer; the request's cannot.
+        return transaction.non_atomic_requests(super().as_view(**options))
+
+    def back_url(self) -> str:
+        raise NotImplementedError
+
+    def may_see_names(self, course: Course) -> bool:
+        return host.teaches(self.request.user, course)
+
+    def show(self, step: str, **context: Any) -> HttpResponse:
+        shared = {"step_template": f"mastery_app/thresholds/_{step}.html", "back_url": self.back_url()}
+        return self.render_to_response(self.get_context_data(**shared, **context))
+
+    def finish(self, outcome: Job | str) -> HttpResponse:
+        if isinstance(outcome, Job):
+            return redirect("mastery_app:job", job=outcome.pk)
+        messages.success(self.request, outcome, fail_silently=True)
+        return redirect(self.back_url())
+
+
+class ChangeSteps(Steps):
+    """The rule comes from the form, or from a `source`: "advice", or "inherit" to remove it.
+
+    `preset` fills the form, and `adopt` previews it with a fitted model. Only a POST applies anything.
+    """
+
+    target: "Target"
+
+    @cached_property
+    def given(self) -> QueryDict:
+        return self.request.POST if self.request.method == "POST" else self.request.GET
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        step = request.POST.get("step")
+        if (source := self.given.get("source")) in ("advice", "inherit"):
+            changes = services.proposals.advised(self.target) if source == "advice" else self.target.removal()
+            if not changes:
+                return self._form(RuleForm(self.target), _("There is no advice to follow at the moment."))
+            if step == "edit":
+                rule = changes[0].rule
+                return self._form(RuleForm(self.target, spec=rule.spec() if rule else None))
+            return self._decide(changes, [("source", source)])
+        form = RuleForm(self.target, request.POST) if step else self._started()
+        if form.is_valid() and step != "edit":
+            return self._decide(form.changes, form.carried())
+        return self._form(form)
+
+    post = get
+
+    def _started(self) -> RuleForm:
+        if preset := presets().get(self.given.get("preset", "")):
+            return RuleForm(self.target, spec=preset.spec)
+        if self.target.only and (model := self.given.get("adopt")):
+            if not (spec := services.proposals.adopted(self.target.only, model)):
+                raise Http404
+            return RuleForm(self.target, spec=spec).submitted()
+        return RuleForm(self.target)
+
+    def show(self, step: str, **context: Any) -> HttpResponse:
+        return super().show(step, target=self.target, ids=id_list(self.target.components), **context)
+
+    def _form(self, form: RuleForm, notice: str = "") -> HttpResponse:
+        evidence = services.rule_pages.evidence(self.target)
+        return self.show("form", form=form, presets=presets(), notice=notice, evidence=evidence)
+
+    def _decide(self, changes: Sequence["RuleChange"], carried: list[tuple[str, Any]]) -> HttpResponse:
+        seen, notice = self._fingerprint(changes), ""
+        is_applying = self.request.POST.get("step") == "apply"
+        confirm = ConfirmForm(self.request.POST if is_applying else None)
+        if is_applying and self.given.get("seen") != seen:
+            notice = _("The rule or its data changed after your preview. Look again before you apply it.")
+        elif confirm.is_valid():
+            return self.finish(services.rule_jobs.apply(changes, actor=self.request.user, **confirm.how()))
+        outlook = services.rule_pages.Outlook(changes, self.may_see_names)
+        return self.show(
+            "preview", outlook=outlook, carried=carried, seen=seen, confirm=confirm, notice=notice
+        )
+
+    def _fingerprint(self, changes: Sequence["RuleChange"]) -> str:
+        before = [rule.spec() for rule in dict.fromkeys(self.target.rules)]
+        return hashlib.sha256(repr([before, [(c.scope, c.digest) for c in changes]]).encode()).hexdigest()
+
+
+class RevertSteps(Steps):
+    action: Action
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        confirm = ConfirmForm(request.POST if request.method == "POST" else None)
+        entry = services.rule_pages.Entry(self.action)
+        try:
+            if confirm.is_valid():
+                return self.finish(
+                    services.rule_jobs.revert(self.action, actor=request.user, **confirm.how())
+                )
+            return self.show(
+                "revert", entry=entry, plan=services.reverts.preview(self.action), confirm=confirm
+            )
+        except MasteryError as error:
+            return self.show("revert", entry=entry, problem=str(error))
+
+    post = get

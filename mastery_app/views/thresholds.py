@@ -1,0 +1,142 @@
+"""Instructors' pages about thresholds: the advice, the graphs, the models, and changing a rule."""
+
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from mastery_app import host, services
+from mastery_app.models import Action, Component
+from mastery_app.views.base import CoursePage
+from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, id_list, picked
+
+if TYPE_CHECKING:
+    from mastery_app.services.proposals import Target
+    from mastery_app.services.thresholds import Concern
+
+MOST_IN_FULL = 5
+OVERLAID_AT_FIRST = 4
+
+
+class ThresholdsTab(CoursePage):
+    tab = "mastery_app:thresholds"
+
+    @cached_property
+    def may_change(self) -> bool:
+        return host.may_change_rules(self.request.user, self.course)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        change_url = reverse("mastery_app:change_rule", kwargs={"course": self.course.key})
+        return super().get_context_data(**kwargs) | {"may_change": self.may_change, "change_url": change_url}
+
+
+class ThresholdsPage(ThresholdsTab):
+    template_name = "mastery_app/thresholds/course.html"
+    title = gettext_lazy("Thresholds")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        advice = services.thresholds.CourseAdvice(self.sections)
+        concerns = advice.concerns(self.course.components.order_by("pk"))
+        urgent = services.thresholds.most_urgent_first(concerns)
+        listed = urgent + [concern for concern in concerns if not concern.needs_a_look]
+        pooled = [concern.component for concern in concerns if advice.pooled(concern.component)]
+        advised = [concern.component for concern in urgent if concern.is_advised]
+        return super().get_context_data(**kwargs) | {
+            "concerns": listed,
+            "urgent": urgent[:MOST_IN_FULL],
+            "more_urgent": len(urgent[MOST_IN_FULL:]),
+            "advised": {"count": len(advised), "is_many": len(advised) > 1, "ids": id_list(advised)},
+            "pooled": pooled
+            and {"words": advice.pooled(pooled[0]), "count": len(pooled), "ids": id_list(pooled)},
+            "history": services.rule_pages.history(self.course),
+            **self._overlay(listed),
+        }
+
+    def _overlay(self, concerns: list["Concern"]) -> dict[str, Any]:
+        chosen = picked(self.course.components.all(), self.request.GET)
+        answered = [c.component for c in concerns if c.words is None or c.words.advice["answers"]]
+        shown = chosen[: services.graphs.MOST_SERIES] or answered[:OVERLAID_AT_FIRST]
+        curves = self.sections.all("curve", [component.pk for component in shown])
+        names = Counter(map(str, shown))
+        graphs = [
+            services.graphs.Graph(f"{c} ({c.key})" if names[str(c)] > 1 else str(c), curves[str(c.pk)])
+            for c in shown
+            if str(c.pk) in curves
+        ]
+        is_corrected = self.request.GET.get("curve") == "corrected"
+        return {
+            "chosen": set(chosen),
+            "shown_ids": id_list(shown),
+            "graphs": graphs,
+            "too_many": len(chosen) > len(shown),
+            "is_corrected": is_corrected,
+            "overlay": services.graphs.overlay({g.name: g.curve for g in graphs}, corrected=is_corrected),
+        }
+
+
+class ComponentThresholdsPage(ThresholdsTab):
+    template_name = "mastery_app/thresholds/component.html"
+
+    @cached_property
+    def component(self) -> Component:
+        return get_object_or_404(self.course.components, key=self.kwargs["component"])
+
+    def get_title(self) -> str:
+        return _("Threshold of %s") % self.component
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        component = self.component
+        failure = self.sections.get("failure", component.pk)
+        fits = services.thresholds.models_in_words(self.sections.get("models", component.pk))
+        return super().get_context_data(**kwargs) | {
+            "component": component,
+            "ids": id_list([component]),
+            "failure": failure,
+            "evidence": services.rule_pages.evidence(services.proposals.Target(self.course, [component])),
+            "fits": fits,
+            "calibration": services.graphs.calibration(fits.get("models", [])),
+            "history": services.rule_pages.history(self.course, component),
+        }
+
+
+class StepsTab(ThresholdsTab):
+    template_name = "mastery_app/thresholds/step.html"
+
+    def is_allowed(self) -> bool:
+        return self.may_change
+
+    def back_url(self) -> str:
+        return reverse("mastery_app:thresholds", kwargs={"course": self.course.key})
+
+
+class ChangeRulePage(StepsTab, ChangeSteps):
+    title = gettext_lazy("Change the rule")
+
+    @cached_property
+    def target(self) -> "Target":  # type: ignore[override]
+        return services.proposals.Target(self.course, picked(self.course.components.all(), self.given))
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # With nothing ticked, the button for the ticked components must not mean the whole course.
+        if "ticked" in self.given and not self.target.components:
+            return self.show("untargeted")
+        return super().get(request, *args, **kwargs)
+
+    def back_url(self) -> str:
+        if component := self.target.only:
+            keys = {"course": self.course.key, "component": component.key}
+            return reverse("mastery_app:component_thresholds", kwargs=keys)
+        return super().back_url()
+
+
+class RevertRulePage(StepsTab, RevertSteps):
+    title = gettext_lazy("Revert a rule change")
+
+    @cached_property
+    def action(self) -> Action:  # type: ignore[override]
+        return get_object_or_404(self.course.actions, pk=self.kwargs["action"], kind=Action.Kind.RULE)

@@ -1,0 +1,56 @@
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from mastery_app import api
+
+
+def test_from_advice_to_preview_to_apply_to_revert(live_server, simulated, page, sign_in, make_user, masters):
+    instructor = make_user("instructor")
+    api.add_instructor(user=instructor, course="c", may_change_rules=True)
+    before = masters("fractions")
+    sign_in(instructor)
+    page.goto(live_server.url + reverse("mastery_app:thresholds", args=["c"]))
+    page.get_by_role("link", name="Preview this change").first.click()
+    gained = int(page.locator("dt:text('Would gain it') + dd").inner_text())
+    expect(page.locator(".mastery-chart svg")).to_contain_text("New rule")
+    assert gained
+    assert masters("fractions") == before
+
+    page.get_by_label("Reason").fill("As advised")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_role("status")).to_contain_text(f"Mastery gained: {gained}, lost: 0")
+    assert len(masters("fractions") - before) == gained
+
+    page.get_by_role("link", name="Revert this change").click()
+    page.get_by_role("button", name="Revert").click()
+    expect(page.get_by_role("status")).to_contain_text("The change is reverted.")
+    expect(page.get_by_role("link", name="Preview this change").first).to_be_visible()
+    assert masters("fractions") == before
+
+
+def test_an_admin_chooses_another_criterion_and_names_a_level(
+    live_server, answer, page, sign_in, boss, masters
+):
+    answer("ann", "01101")
+    sign_in(boss)
+    page.goto(live_server.url + reverse("admin:mastery_app_component_changelist"))
+    page.get_by_role("link", name="7 correct answers in a row from scratch").click()
+    expect(page.get_by_label("Answers in a row", exact=True)).to_be_hidden()
+    page.get_by_text("Other criteria").click()
+    page.get_by_role("radio", name="Correct answers in a row").check()
+    expect(page.get_by_label("Memory")).to_be_hidden()
+    page.get_by_label("Answers in a row", exact=True).fill("2")
+    page.get_by_text("Named levels").click()
+    page.get_by_label("Name of level 1").fill("Started")
+    page.get_by_label("Threshold of level 1").fill("1")
+    page.keyboard.press("Enter")
+
+    page.get_by_role("button", name="Adjust the rule").click()
+    expect(page.get_by_label("Name of level 1")).to_have_value("Started")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#result_list")).to_contain_text("2 correct answers in a row from scratch")
+    assert (masters(), api.get_progress(learner="ann", course="c", component="x").level) == (
+        {"ann"},
+        "Started",
+    )
