@@ -1,1 +1,149 @@
-"""Upload a file, see what it would do, and undo it."""
+"""Upload a file, see what it holds, import it and undo that. Also the download of a course's set-up."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.helpers import AdminForm
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import host, importers, services
+from mastery_app.admin.base import ReadOnlyAdmin
+from mastery_app.admin.import_form import UploadForm, may_import
+from mastery_app.models import Course, Job
+from mastery_app.models.imports import Import
+
+_FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
+_VIEW_SETUP = [f"mastery_app.view_{model}" for model in ("import", "component", "item", "rule")]
+
+
+class SetupForm(forms.Form):
+    course = forms.ModelChoiceField(Course.objects.order_by("name", "key"), label=_("Course"))
+
+
+@admin.register(Import)
+class ImportAdmin(ReadOnlyAdmin):
+    list_display = ["file_name", "course", "kind", "state", "actor", "created_at"]
+    list_filter = ["status", "kind"]
+    list_select_related = ["course", "actor", "job"]
+    search_fields = ["file_name", "course__key", "course__name"]
+    ordering = ["-pk"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Import]:
+        return super().get_queryset(request).defer("changes")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("mastery_app.add_import")
+
+    @admin.display(description=_("status"), ordering="status")
+    def state(self, record: Import) -> str:
+        job = record.job
+        return (
+            record.get_status_display()
+            if not job or job.status == Job.Status.DONE
+            else job.get_status_display()
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        download = path(
+            "setup/", self.admin_site.admin_view(self.setup_view), name="mastery_app_import_setup"
+        )
+        return [download, *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {"title": _("Imports"), "may_export": request.user.has_perms(_VIEW_SETUP)}
+        return super().changelist_view(request, context | (extra_context or {}))
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        bound = (request.POST, request.FILES) if request.method == "POST" else ()
+        form = UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
+        if form.is_valid():
+            given = form.cleaned_data
+            course = given["course"] or services.setup.in_course(given["new_course"], lambda new: new)
+            record = importers.uploads.keep(
+                given["file"], course, given["kind"], given["options"], request.user
+            )
+            importers.uploads.start(record, "import" if "import" in request.POST else "check", request.user)
+            return redirect(self._url("change", record.pk))
+        rest = [name for name in form.fields if name not in _FIRST_FIELDS]
+        fieldsets: Any = [
+            (None, {"fields": [name for name in _FIRST_FIELDS if name in form.fields]}),
+            (_("If the file needs explaining"), {"fields": rest, "classes": ["collapse"]}),
+        ]
+        return self._page(request, "upload", _("Import a file"), form=AdminForm(form, fieldsets, {}))  # type: ignore[arg-type]
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        record = self.get_object(request, object_id)
+        is_own = record and record.actor_id == request.user.pk and self.has_add_permission(request)
+        if not (is_own or self.has_view_permission(request)):
+            raise PermissionDenied
+        if record is None:
+            raise Http404
+        is_running = bool(record.job and not record.job.finished_at)
+        steps = self._steps(request, record)
+        if request.method == "POST":
+            return self._take_step(request, record, steps)
+        response = self._page(
+            request,
+            "undo" if "undo" in request.GET and "undo" in steps else "import",
+            record.file_name,
+            record=record,
+            steps=steps,
+            is_running=is_running,
+            teaches=host.teaches(request.user, record.course),
+        )
+        if is_running:
+            response["Refresh"] = "2"
+        return response
+
+    def _steps(self, request: HttpRequest, record: Import) -> list[str]:
+        if not may_import(request.user, record.kind):
+            return []
+        if record.status in Import.WAITING:
+            return ["import", "discard"] if record.parts.exists() else ["discard"]
+        may_undo = record.status == Import.Status.DONE and request.user.has_perm("mastery_app.delete_import")
+        return ["undo"] if may_undo else []
+
+    def _take_step(self, request: HttpRequest, record: Import, steps: list[str]) -> HttpResponse:
+        step = request.POST.get("step", "")
+        if not may_import(request.user, record.kind) or (
+            step == "undo" and not request.user.has_perm("mastery_app.delete_import")
+        ):
+            raise PermissionDenied
+        if step == "discard" and step in steps:
+            importers.uploads.discard(record)
+            return redirect(self._url("add"))
+        if step in steps:  # otherwise the button was pressed twice
+            importers.uploads.start(record, step, request.user)
+        return redirect(self._url("change", record.pk))
+
+    def setup_view(self, request: HttpRequest) -> HttpResponse:
+        if not request.user.has_perms(_VIEW_SETUP):
+            raise PermissionDenied
+        form = SetupForm(request.GET or None)
+        if not form.is_valid():
+            return self._page(request, "setup", _("Download a course's set-up"), form=form)
+        course = form.cleaned_data["course"]
+        disposition = content_disposition_header(True, f"{slugify(course.key) or 'course'}-setup.json")
+        text = importers.course_setup.export(course)
+        return HttpResponse(text, "application/json", headers={"Content-Disposition": disposition})
+
+    def _url(self, view: str, *args: Any) -> str:
+        return reverse(f"admin:mastery_app_import_{view}", args=args, current_app=self.admin_site.name)
+
+    def _page(self, request: HttpRequest, name: str, title: Any, **context: Any) -> TemplateResponse:
+        request.current_app = self.admin_site.name
+        context = self.admin_site.each_context(request) | {"title": title, "opts": self.opts} | context
+        return TemplateResponse(request, f"admin/mastery_app/import/{name}.html", context)

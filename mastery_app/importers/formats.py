@@ -2,6 +2,20 @@
 
 from mastery_app.importers.answer_logs import TrackingLogAnswers, XapiAnswers
 from mastery_app.importers.answer_tables import Assistments, OwnTable, ResearchTable
+from mastery_app.importers.course_setup import SetupFile
 from mastery_app.importers.datashop import Steps, Transactions
+from mastery_app.importers.frameworks import CanvasOutcomes, ItemTable, MoodleCompetencies
 
-IMPORTERS = [XapiAnswers, TrackingLogAnswers, Steps, Transactions, Assistments, ResearchTable, OwnTable]
+IMPORTERS = [
+    SetupFile,
+    XapiAnswers,
+    TrackingLogAnswers,
+    Steps,
+    Transactions,
+    Assistments,
+    ResearchTable,
+    OwnTable,
+    CanvasOutcomes,
+    MoodleCompetencies,
+    ItemTable,
+]

@@ -45,6 +45,10 @@ def decode(text: str, row: int, start: int = 0) -> tuple[Any, int]:
     return value, end
 
 
+def not_json(error: ValueError, row: int) -> BadFileError:
+    return BadFileError(_("This is not valid JSON (%s).") % getattr(error, "msg", error), row)
+
+
 def _too_deep(row: int) -> BadFileError:
     return BadFileError(_("The JSON is nested deeper than the limit of %d levels.") % MAX_DEPTH, row)
 
@@ -65,9 +69,7 @@ def records(source: Source, wrapper: str) -> Iterator[tuple[int, dict[str, Any]]
         except ValueError as error:
             if len(text) - start > MAX_LINE and text.find("\n", start, start + MAX_LINE) < 0:
                 raise too_long(row) from None
-            raise BadFileError(
-                _("This is not valid JSON (%s).") % getattr(error, "msg", error), row
-            ) from None
+            raise not_json(error, row) from None
         if window.position - start > MAX_LINE:
             raise too_long(row)
         if not isinstance(value, dict):

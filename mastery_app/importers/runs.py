@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import asdict
 from importlib import import_module
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -104,12 +104,13 @@ def _recognise(source: Source, kinds: Collection[str]) -> type[Importer]:
     raise BadFileError(problem % {"header": ", ".join(header), "names": names})
 
 
-def undo(course: Course, number: int) -> None:
+def undo(course: Course, number: int, *, actor: Any = None) -> None:
     def work() -> None:
         locks.lock_whole_course(course)
         record = Import.objects.filter(course=course, pk=number, status=Import.Status.DONE).first()
         if record is None:
             raise MasteryError(_("This course has no import %d that could be undone.") % number)
+        record.actor = actor  # for the audit log; the record keeps who imported
         next(known for known in importers([record.kind]) if known.name == record.format).undo(record)
         matching.unlink(record)
         undoing.remove_unused(record)

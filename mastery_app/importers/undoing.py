@@ -15,6 +15,7 @@ from mastery_app.models import (
     Override,
     Progress,
     Regrade,
+    RuleRevision,
     StepResult,
     Tag,
 )
@@ -125,7 +126,7 @@ def remove_unused(record: Import) -> None:
         if model is Learner:
             unused = unused.filter(cohort="", enrolled=True)
         for relation in _relations(model):
-            if not _is_computed(relation.related_model):
+            if not _is_dispensable(relation.related_model):
                 rows = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
                 unused = unused.filter(~Exists(rows))
         for batch in bulk.batched(list(unused.values_list("pk", flat=True)), _IDS_PER_QUERY):
@@ -137,6 +138,6 @@ def _relations(model: type[Model]) -> list[Any]:
     return [field for field in fields if field.auto_created and (field.one_to_many or field.one_to_one)]
 
 
-def _is_computed(model: type[Model]) -> bool:
-    """Whether the nightly job writes it."""
-    return any(field.related_model is StepResult for field in model._meta.fields)
+def _is_dispensable(model: type[Model]) -> bool:
+    """Whether it is history, or something that the nightly job writes."""
+    return model is RuleRevision or any(field.related_model is StepResult for field in model._meta.fields)

@@ -23,6 +23,7 @@ class Import(models.Model):
         UNCHANGED = "unchanged", _("Nothing new")
         UNDONE = "undone", _("Undone")
 
+    WAITING = (Status.UPLOADED, Status.CHECKED)
     ORIGIN = "import:"
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="imports", verbose_name=_("course"))

@@ -1,0 +1,194 @@
+"""The parts of a course's set-up. Each is a mapping, so that it can be compared and undone by entry."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from django.utils.functional import Promise
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from mastery_app import inputs, registry
+from mastery_app.models import Answer, Component, Course, Item, Rule, Tag
+from mastery_app.models.imports import Import
+from mastery_app.services import backends, bulk, catalog, loading, prerequisites, replay, rules, tagging
+
+Entries = Mapping[str, Any]
+
+_PER_QUERY = 900
+
+
+class SetupPart:
+    """Add a subclass to `registry.setup_parts`. Values are JSON, and name things by key."""
+
+    name: ClassVar[str]
+    label: ClassVar[Promise | str]
+
+    def export(self, course: Course) -> Entries:
+        raise NotImplementedError
+
+    def clean(self, value: Any, current: Any) -> Any:
+        """An entry from a file, as `export` would give it once it is stored, or a `ValueError`."""
+        raise NotImplementedError
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        """Under the course's locks. When undoing, None is an entry that was not there before."""
+        raise NotImplementedError
+
+
+def parts() -> list[SetupPart]:
+    return [
+        Components(),
+        Items(),
+        Rules(),
+        Prerequisites(),
+        *(import_string(p)() for p in registry.setup_parts),
+    ]
+
+
+def _fields(value: Any, current: Any, blank: Entries, cleaners: Mapping[str, inputs.Cleaner]) -> Any:
+    """What a file leaves out stays as it is."""
+    if not isinstance(value, dict):
+        raise ValueError(_("Expected a JSON object."))
+    return inputs.cleaned(cleaners, {**(current or blank), **value})
+
+
+def _rename(model: Any, ids: Mapping[str, int], entries: Entries, fields: list[str]) -> None:
+    for batch in bulk.batched(entries, _PER_QUERY):
+        changed = []
+        for row in model.objects.filter(pk__in=[ids[key] for key in batch]):
+            wanted = {name: (entries[row.key] or {}).get(name, "") for name in fields}
+            if any(getattr(row, name) != value for name, value in wanted.items()):
+                vars(row).update(wanted)
+                changed.append(row)
+        model.objects.bulk_update(changed, fields, batch_size=100)
+
+
+class Components(SetupPart):
+    name = "components"
+    label = gettext_lazy("Components")
+
+    def export(self, course: Course) -> Entries:
+        rows = course.components.order_by("pk").values_list("key", "name", "description")
+        return {key: {"name": name, "description": description} for key, name, description in rows}
+
+    def clean(self, value: Any, current: Any) -> Any:
+        cleaners = {"name": inputs.clean_name, "description": inputs.clean_text}
+        return _fields(value, current, dict.fromkeys(cleaners, ""), cleaners)
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        ids = catalog.ensure_components(record.course, inputs.clean_keys(entries))
+        _rename(Component, ids, entries, ["name", "description"])
+
+
+class Items(SetupPart):
+    name = "items"
+    label = gettext_lazy("Items")
+
+    def export(self, course: Course) -> Entries:
+        trained = defaultdict(list)
+        for item, key in Tag.objects.filter(component__course=course).values_list("item", "component__key"):
+            trained[item].append(key)
+        rows = course.items.order_by("pk").values_list("pk", "key", "name", "pinned")
+        return {
+            key: {"name": name, "components": sorted(trained[pk]), "pinned": pinned}
+            for pk, key, name, pinned in rows
+        }
+
+    def clean(self, value: Any, current: Any) -> Any:
+        cleaners: dict[str, inputs.Cleaner] = {
+            "name": inputs.clean_name,
+            "components": inputs.clean_keys,
+            "pinned": bool,
+        }
+        item = _fields(value, current, {"name": "", "components": [], "pinned": False}, cleaners)
+        keys = set(item["components"])
+        if current and not item["pinned"]:  # components that answers named never outrank what is there
+            keys = set(current["components"]) | (set() if current["pinned"] else keys)
+            item["pinned"] = current["pinned"]
+        return item | {"components": sorted(keys), "pinned": item["pinned"] and bool(keys)}
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        course = record.course
+        ids = catalog.ensure_items(course, inputs.clean_keys(entries))
+        _rename(Item, ids, entries, ["name"])
+        trained = {key: (entry or {}).get("components", []) for key, entry in entries.items()}
+        components = catalog.ensure_components(course, [key for keys in trained.values() for key in keys])
+        tags = {ids[item]: [components[key] for key in keys] for item, keys in trained.items()}
+        pinned = {ids[key] for key, entry in entries.items() if entry and entry["pinned"]}
+        if undoing:
+            affected = _restore_tags(tags, pinned)
+        else:
+            if pinned:
+                by_hand = {item: tags.pop(item) for item in pinned}
+                tagging.set_tags(course, by_hand, actor=record.actor, reason=record.file_name)
+            affected = tagging.add_tags(course, ((item, pk) for item, pks in tags.items() for pk in pks))
+        replay.replay(tagging.components_of(course, affected), notify=False)
+
+
+def _restore_tags(tags: Mapping[int, list[int]], pinned: set[int]) -> set[int]:
+    affected = set()
+    for batch in bulk.batched(tags, _PER_QUERY):
+        wanted = {(item, component) for item in batch for component in tags[item]}
+        answers = Answer.objects.filter(item__in=set(batch) - pinned)
+        for item, named in answers.values_list("item", "named").distinct():
+            wanted |= {(item, pk) for pk in loading.named_ids(named)}
+        known = set(
+            Component.objects.filter(pk__in={pk for _item, pk in wanted}).values_list("pk", flat=True)
+        )
+        stored = Tag.objects.filter(item__in=batch)
+        affected |= known | set(stored.values_list("component", flat=True))
+        stored.delete()
+        bulk.insert_rows(Tag, ("item", "component"), sorted(tag for tag in wanted if tag[1] in known))
+        Item.objects.filter(pk__in=batch).update(pinned=False)
+        Item.objects.filter(pk__in=pinned.intersection(batch)).update(pinned=True)
+    return affected
+
+
+class Rules(SetupPart):
+    """By component key. The course's own rule has the empty key."""
+
+    name = "rules"
+    label = gettext_lazy("Rules")
+
+    def export(self, course: Course) -> Entries:
+        rows = (
+            Rule.objects.filter(course=course)
+            .order_by("pk")
+            .values_list("component__key", "revision__digest")
+        )
+        in_force = backends.rules_for(digest for _key, digest in rows)
+        return {key or "": in_force[digest].spec() for key, digest in rows}
+
+    def clean(self, value: Any, current: Any) -> Any:
+        if not isinstance(value, dict):
+            raise ValueError(_("Expected a JSON object."))
+        rule = backends.build_rule(value)
+        rule.ensure_sound()
+        return rule.spec()
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        course = record.course
+        catalog.ensure_components(course, inputs.clean_keys(filter(None, entries)))
+        components = {component.key: component for component in course.components.all()}
+        changes = [
+            rules.RuleChange(course, components.get(key), backends.build_rule(spec) if spec else None)
+            for key, spec in entries.items()
+        ]
+        for batch in bulk.batched(changes, _PER_QUERY):
+            rules.apply(batch, keep_earned=not undoing, actor=record.actor, reason=record.file_name)
+
+
+class Prerequisites(SetupPart):
+    name = "prerequisites"
+    label = gettext_lazy("Prerequisites")
+
+    def export(self, course: Course) -> Entries:
+        return {key: sorted(required) for key, required in prerequisites.by_keys(course.key).items()}
+
+    def clean(self, value: Any, current: Any) -> Any:
+        return sorted(inputs.clean_keys(value)) or None
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        prerequisites.set_by_keys(record.course.key, {key: keys or [] for key, keys in entries.items()})

@@ -1,0 +1,134 @@
+"""Files uploaded in the admin wait in the database until a job checks or imports them."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import timedelta
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django.db import connection, connections
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from mastery_app.core.errors import MasteryError
+from mastery_app.importers import runs
+from mastery_app.importers.options import Options
+from mastery_app.importers.source import MEGABYTE, BadFileError, Progress
+from mastery_app.models import Course, Job
+from mastery_app.models.imports import Import, UploadPart
+from mastery_app.services import jobs, locks
+
+KEPT_FOR = timedelta(days=1)
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+def keep(file: Any, course: Course, kind: str, options: Options, actor: Any) -> Import:
+    def work() -> Import:
+        record = Import.objects.create(
+            course=course, file_name=file.name[:255], kind=kind, options=asdict(options), actor=actor
+        )
+        file.seek(0)
+        while data := file.read(MEGABYTE):
+            UploadPart.objects.create(record=record, data=data)
+        return record
+
+    discard_stale()
+    return locks.retrying(work)
+
+
+def discard_stale() -> None:
+    """An upload holds more about learners than we use, so none stays for long."""
+    stale = Import.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
+    _discard(UploadPart.objects.filter(record__in=stale))
+
+
+def discard(record: Import) -> None:
+    def work() -> None:
+        locks.lock_course(record.course)  # a job may be importing it
+        _discard(record.parts.all())
+        Import.objects.filter(pk=record.pk, status__in=Import.WAITING).delete()
+
+    locks.retrying(work)
+
+
+def _discard(parts: Any) -> None:
+    locks.retrying(lambda: parts._raw_delete(parts.db))  # a host's delete signal would load the file
+
+
+def start(record: Import, step: str, actor: Any) -> None:
+    """`step` is "check", "import" or "undo"."""
+    title = {"check": _("Check %s"), "import": _("Import %s"), "undo": _("Undo the import of %s")}[step]
+    how = {"number": record.pk, "step": step, "language": translation.get_language()}
+
+    def work() -> None:
+        Import.objects.filter(pk=record.pk).update(
+            job=jobs.submit(carry_out, title=title % record, course=record.course, actor=actor, **how)
+        )
+
+    locks.retrying(work)
+
+
+def carry_out(job: Job) -> str:
+    step = job.payload["step"]
+    with translation.override(job.payload["language"]):
+        record = Import.objects.filter(pk=job.payload["number"]).first()
+        if record is None:
+            raise MasteryError(_("This upload has been discarded."))
+        if step == "undo" and record.status != Import.Status.UNDONE:
+            runs.undo(record.course, record.pk, actor=job.actor)
+        elif step != "undo" and record.status in Import.WAITING:
+            _import(job, record, dry_run=step == "check")
+        record.refresh_from_db()
+        if record.status not in Import.WAITING:
+            _discard(record.parts.all())
+        return record.get_status_display()
+
+
+def _import(job: Job, record: Import, *, dry_run: bool) -> None:
+    waiting = Import.objects.filter(pk=record.pk, status__in=Import.WAITING)
+    try:
+        with _assembled(record) as file, _reporting(job) as progress:
+            options = Options(**record.options)
+            runs.run(
+                file, record, record.course.key, options, [record.kind], dry_run=dry_run, progress=progress
+            )
+    except runs.AlreadyImportedError:
+        return
+    except BadFileError:
+        _discard(record.parts.all())
+        raise
+    locks.retrying(lambda: waiting.update(status=record.status, format=record.format, summary=record.summary))
+
+
+@contextmanager
+def _assembled(record: Import) -> Iterator[IO[bytes]]:
+    parts = list(record.parts.order_by("pk").values_list("pk", flat=True))
+    with TemporaryFile() as file:
+        for pk in parts or [0]:
+            data = UploadPart.objects.filter(pk=pk).values_list("data", flat=True).first()
+            if data is None:
+                raise MasteryError(_("The file is no longer kept. Upload it again."))
+            file.write(data)
+        yield file
+
+
+@contextmanager
+def _reporting(job: Job) -> Iterator[Progress]:
+    """Another thread has another connection, and so is seen while the import's transaction is open."""
+    due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+
+    def report(share: float) -> None:
+        nonlocal due
+        is_locked = connection.vendor == "sqlite" and connection.in_atomic_block
+        if time.monotonic() >= due and not is_locked:
+            due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            reporter.submit(jobs.report_progress, job, share)
+
+    with ThreadPoolExecutor(max_workers=1) as reporter:
+        try:
+            yield report
+        finally:
+            reporter.submit(connections.close_all)

@@ -1,0 +1,86 @@
+"""Published data sets, against a plain reading of each."""
+
+import csv
+import io
+import json
+from collections import Counter
+
+import pytest
+from django.core.management import call_command
+from django.db.models import Sum
+
+from mastery_app import api
+from mastery_app.models import Answer, Component, Progress, Report
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        dialect = {} if "assistments2009" in path.name else {"delimiter": "\t", "quoting": csv.QUOTE_NONE}
+        header, *rows = csv.reader(file, **dialect)
+    return header, rows
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "skill"),
+    [
+        ("assistments2009-two-skills.csv", "correct", "skill_name"),
+        ("statics-test.tsv", "correct", "skill_id"),
+        ("kddcup2010-steps.csv", "Correct First Attempt", "KC(Default)"),
+        ("datashop-steps.txt", "First Attempt", "KC (Default)"),
+        ("datashop-transactions.txt", "Outcome", "KC (Default)"),
+    ],
+)
+def test_counts_agree_with_a_plain_reading(command, shared_data, name, outcome, skill):
+    header, rows = rows_of(path := shared_data / "answers" / name)
+    if "Attempt At Step" in header:
+        rows = [row for row in rows if row[header.index("Attempt At Step")] == "1"]
+    columns = [n for n, title in enumerate(header) if title == skill]
+    skills = Counter(
+        key for row in rows for key in {k.strip() for n in columns for k in row[n].split("~~")} if key
+    )
+    right = sum(row[header.index(outcome)].lower() in ("1", "correct") for row in rows)
+
+    api.set_rule(course="alg", criterion="ema", retry_interval=0)
+    command(path)
+    assert (Answer.objects.count(), Answer.objects.filter(score=1).count()) == (len(rows), right)
+    assert dict(Progress.objects.values_list("component__key").annotate(Sum("attempts"))) == skills
+    assert "Nothing new" in command(path)
+
+
+def test_the_effort_and_score_of_two_assistments_skills(command, shared_data):
+    command(shared_data / "answers/assistments2009-two-skills.csv")
+    call_command("mastery_nightly", verbosity=0)
+    call_command("mastery_export", "effort-score", course="alg", format="json", stdout=(out := io.StringIO()))
+    names = ("learners", "reached", "scored", "effort", "score")
+    rows = [row for row in json.loads(out.getvalue()) if row["threshold"] == 0.9]
+    assert {row["component"]: [round(row[name], 6) for name in names] for row in rows} == {
+        "Box and Whisker": [505, 161, 139, 9.900621, 0.792941],
+        "Table": [713, 268, 223, 10.798507, 0.797452],
+    }
+
+
+@pytest.mark.parametrize("name", ["openedx-problems.log", "openedx-engagement.log"])
+def test_tracking_logs(command, shared_data, name):
+    path = shared_data / "events" / name
+    events = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line[:1] == "{"]
+    checks = [e for e in events if (e["event_type"], e["event_source"]) == ("problem_check", "server")]
+    command(path, "--component=all")
+    assert sorted(Answer.objects.values_list("learner__outside_id", "score")) == sorted(
+        (e["username"], e["event"]["grade"] / e["event"]["max_grade"]) for e in checks
+    )
+    call_command("mastery_nightly", verbosity=0)
+    assert Report.objects.get().status == Report.Status.PUBLISHED
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "column", "value"),
+    [
+        ("canvas-outcomes.csv", "vendor_guid", "object_type", "outcome"),
+        ("moodle-competencies.csv", "Id number", "Is framework", ""),
+    ],
+)
+def test_frameworks(command, shared_data, name, key, column, value):
+    with (path := shared_data / "frameworks" / name).open(encoding="utf-8-sig", newline="") as file:
+        expected = [row[key] for row in csv.DictReader(file) if row[column] == value]
+    command(path)
+    assert list(Component.objects.order_by("pk").values_list("key", flat=True)) == expected
