@@ -12,7 +12,7 @@ from mastery_app import inputs
 from mastery_app.importers import json_records, setup_parts
 from mastery_app.importers.base import Importer
 from mastery_app.importers.source import MEGABYTE, BadFileError, Progress, Source
-from mastery_app.models import Action, Component, Course
+from mastery_app.models import Action, Component, Course, Override
 from mastery_app.models.imports import Import
 from mastery_app.services import replay
 
@@ -77,6 +77,7 @@ class SetupImporter(Importer):
                 if before:
                     part.store(record, before, undoing=True)
         if is_whole:  # otherwise some of the mastery that the import kept still needs keeping
+            Override.objects.filter(action__in=actions).delete()
             actions.update(undone_at=timezone.now())
             replay.replay(record.course.components.filter(pk__in=kept_in), notify=False)
 

@@ -21,7 +21,9 @@ from mastery_app.importers.source import MAX_LINE, BadFileError, Source, too_lon
 
 SEPARATORS = ",\t;|"
 ROWS_ABOVE_HEADER = 30
+MAX_COLUMNS = 16_384
 ROWS_PER_CHUNK = 50_000
+_LINES_SEARCHED = 200
 _CHARACTERS_PER_CHUNK = 16_000_000
 
 T = TypeVar("T")
@@ -161,12 +163,13 @@ def _unquoted(text: str) -> str:
 def candidates(source: Source) -> list[Table]:
     """Each of the first rows as a header, under each separator."""
     if "tables" not in source.cache:
-        readers = {s: _reader(io.StringIO(source.head), s) for s in SEPARATORS}
+        lines = list(islice(io.StringIO(source.head), _LINES_SEARCHED))
         found = []
-        for separator, rows in ({"": workbooks.rows(source)} if source.is_workbook else readers).items():
+        for separator in [""] if source.is_workbook else SEPARATORS:
+            rows = _reader(lines, separator) if separator else workbooks.rows(source)
             with suppress(csv.Error):
                 for number, row in enumerate(islice(rows, ROWS_ABOVE_HEADER + 1), start=1):
-                    if 1 < len(row) < 20_000:
+                    if 1 < len(row) <= MAX_COLUMNS:
                         found.append(Table(source, separator, number, row))
         source.cache["tables"] = sorted(found, key=lambda table: table.header_row)
     return source.cache["tables"]

@@ -93,7 +93,10 @@ def _undo_changes(record: Import, in_course: QuerySet[Answer]) -> list[int]:
 def _remove_tags(record: Import) -> set[int]:
     """Those that no remaining answer names. Returns the components that other answers stop counting for."""
     affected = set()
-    tags = list(created(record, Tag).filter(item__pinned=False).values_list("pk", "item", "component"))
+    # Setting an item's components by hand and taking that back gives its tags new ids.
+    renewed = Tag.objects.filter(item__in=created(record, Item), component__in=created(record, Component))
+    ours = (created(record, Tag) | renewed).filter(item__pinned=False)
+    tags = list(ours.values_list("pk", "item", "component"))
     for batch in bulk.batched(tags, _IDS_PER_QUERY):
         answers = Answer.objects.filter(item__in={item for _pk, item, _component in batch})
         names = set(answers.values_list("item", "named").distinct())

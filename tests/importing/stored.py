@@ -2,7 +2,7 @@
 
 from django.apps import apps
 
-from mastery_app.models import Answer, Component, Progress
+from mastery_app.models import Answer, Component, Progress, Tag
 from mastery_app.models.imports import Import
 from mastery_app.services import bulk, log, progress, replay
 
@@ -20,11 +20,11 @@ def attempts(course="alg"):
 
 
 def everything(*, but_history=False):
-    """Every row of ours. History is what an undo rightly leaves behind, and the ids of progress."""
+    """Every row of ours. History is what an undo rightly leaves behind, and the ids of rows that it writes anew."""
     tables = {}
     for model in apps.get_app_config("mastery_app").get_models():
         if not (but_history and model.__name__ in ("Import", "Action", "RuleRevision", "Job")):
-            ignored = ("version", "id" if model is Progress else "") if but_history else ()
+            ignored = ("version", "id" if model in (Progress, Tag) else "") if but_history else ()
             fields = [field.attname for field in model._meta.fields if field.attname not in ignored]
             rows = model.objects.values_list(*fields)
             tables[model.__name__] = sorted(

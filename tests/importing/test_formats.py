@@ -134,7 +134,7 @@ def test_a_tracking_log_is_read_for_one_course(load, course):
 )
 def test_each_format_imports_once_and_is_undone_without_a_trace(load, command, name):
     load("learner,component,item,score\n" + "s1,area,q1,1\n" * 7 + "7,,q2,1\n" * 7)
-    before = everything(but_history=True)
+    before, first = everything(but_history=True), last_import()
     load(getattr(samples, name))
     assert_progress_is_a_replay()
     after = everything()
@@ -143,3 +143,5 @@ def test_each_format_imports_once_and_is_undone_without_a_trace(load, command, n
     assert everything() == after
     command("--undo", last_import())
     assert everything(but_history=True) == before
+    command("--undo", first)
+    assert [name for name, rows in everything(but_history=True).items() if rows] == ["Course"]

@@ -43,7 +43,9 @@ def test_counts_agree_with_a_plain_reading(command, shared_data, name, outcome, 
     api.set_rule(course="alg", criterion="ema", retry_interval=0)
     command(path)
     assert (Answer.objects.count(), Answer.objects.filter(score=1).count()) == (len(rows), right)
-    assert dict(Progress.objects.values_list("component__key").annotate(Sum("attempts"))) == skills
+    found = Progress.objects.values_list("component__key").annotate(Sum("attempts"))
+    # Names too long for a key keep their beginning.
+    assert sorted((key[:200], n) for key, n in found) == sorted((key[:200], n) for key, n in skills.items())
     assert "Nothing new" in command(path)
 
 
