@@ -1,9 +1,10 @@
 """The LMS's pages. Saving an attempt is all that they do for the bar to move."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.db.models import F, Max, Q
 from django.http import HttpRequest, HttpResponse
@@ -51,7 +52,7 @@ def answer(request: HttpRequest, question_id: int) -> HttpResponse:
     elif api.is_unlocked(user=request.user, course=COURSE, component=slug):
         given = form.cleaned_data["given"]
         attempt, _created = Attempt.objects.get_or_create(
-            user_id=request.user.pk,
+            user=cast(User, request.user),
             question=question,
             shown_at=form.cleaned_data["shown_at"],
             defaults={"given": given, "correct": given == question.answer},
