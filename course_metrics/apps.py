@@ -20,6 +20,7 @@ class CourseMetricsConfig(AppConfig):
             "course_metrics.services.retention.RetentionStep",
         ]
         registry.table_modules.append("course_metrics.services.exports")
+        registry.importer_modules.append("course_metrics.importers.formats")
 
 
 _TAB = registry.Tab(40, _("Course metrics"), "course_metrics:course_report")

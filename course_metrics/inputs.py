@@ -35,6 +35,7 @@ MAX_VIDEO_SECONDS = 1_000_000
 _MOST_PROBLEMS = 20
 
 EVENT_TYPES = {kind.name.lower(): kind.value for kind in EventType}
+NEEDED_FIELDS: dict[int, str] = {EventType.SLIDE: "slide", EventType.UNIT_ENTER: "unit"}
 
 
 class Click(NamedTuple):
@@ -159,18 +160,11 @@ _EVENT = {
 def click(given: object, clean_at: Cleaner = _time_or_now) -> Click:
     event = _fields(_EVENT | {"at": clean_at}, given)
     kind = EVENT_TYPES[event["type"]]
-    if needed := missing_name(kind, event["slide"], event["unit"]):
+    if (needed := NEEDED_FIELDS.get(kind)) and not event[needed]:
         raise InvalidInputError({needed: _("An event of the type %r needs one.") % event["type"]})
     position = event["position"] if event["from"] is None else event["from"]
     place = tab_number(event["tab"]), event["slide"], event["unit"]
     return Click(digest(event["id"]), event["at"], kind, *place, position, event["to"])
-
-
-def missing_name(kind: int, slide: str | None, unit: str | None) -> str | None:
-    """The field without which such an event says nothing."""
-    if kind == EventType.SLIDE and not slide:
-        return "slide"
-    return "unit" if kind == EventType.UNIT_ENTER and not unit else None
 
 
 def clicks(who: Person, events: object) -> Clicks:

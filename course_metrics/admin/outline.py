@@ -134,6 +134,10 @@ class PlacedAdmin(InCourseAdmin):
     list_filter = [InOutlineFilter, *InCourseAdmin.list_filter]
     search_fields = ["key", "title"]
 
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        obj.course.units.update(derived=False)  # from now on, no import changes this outline
+
 
 @admin.register(Unit)
 class UnitAdmin(PlacedAdmin):

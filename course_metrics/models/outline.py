@@ -36,6 +36,8 @@ class Unit(Placed):
         validators=_SHARE,
         help_text=_("From this grade (0 to 1) on the diagnostic quiz, a learner starts at this unit."),
     )
+    # Listed by an import of clicks. Later imports add to an outline that has no other units.
+    derived = models.BooleanField(default=False, editable=False)
 
     class Meta:
         verbose_name = _("unit")

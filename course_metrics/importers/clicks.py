@@ -1,0 +1,181 @@
+"""What every format of clicks shares: from rows that have been read to the event log, and back."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from course_metrics import inputs
+from course_metrics.importers.derived_outline import DerivedOutline, Place, remove_unused
+from course_metrics.models import Clickstream, Event, ExternalValue, FoldedEvents, Recommendation
+from course_metrics.services import event_log, streams
+from mastery_app.core.arrays import NO_TIME, Ints
+from mastery_app.core.errors import MasteryError
+from mastery_app.importers import content_keys, matching
+from mastery_app.importers.answers import Coded
+from mastery_app.importers.base import Importer
+from mastery_app.importers.source import Progress, Source
+from mastery_app.importers.spool import Rows, Spool, Vocabulary, take
+from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
+from mastery_app.models import Learner
+from mastery_app.models.imports import Import
+from mastery_app.services import bulk
+
+_IDS_PER_QUERY = 900
+_NO_KEY = 0
+
+
+class ReadClick(NamedTuple):
+    row: int
+    learner: str
+    id: str  # without one, it is known by its content
+    at: int
+    type: int
+    place: Place
+    tab: str = ""
+    position: float = np.nan
+    seek_to: float = np.nan
+
+
+def video_seconds(value: Any) -> float:
+    """NaN unless it is a position in a video. Players send many other things, and no figure needs it."""
+    try:
+        seconds = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+    return seconds if 0 <= seconds <= inputs.MAX_VIDEO_SECONDS else np.nan
+
+
+def key_of(event_id: str) -> int:
+    return inputs.digest(event_id) if event_id else _NO_KEY
+
+
+class ClickImporter(Importer):
+    """A subclass's `read` calls `add` or `add_each`, and tells `outline` what it learns about slides."""
+
+    kind = Import.Kind.CLICKS
+
+    def __init__(self, source: Source, scratch: IO[bytes]) -> None:
+        super().__init__(source, scratch)
+        self.outline = DerivedOutline()
+        self.voided_ids: set[str] = set()
+        self._spool = Spool(scratch)
+        self._learners: Vocabulary[str] = Vocabulary()
+        self._places: Vocabulary[Place] = Vocabulary()
+
+    def add(self, learner: Coded, place: Coded, **columns: np.ndarray) -> None:
+        """The columns are row, key, at, type, tab, position and seek_to."""
+        if len(columns["row"]):
+            names = map(str.lower, learner[1]) if self.options.match == "email" else learner[1]
+            columns["learner"] = self._learners.codes(names)[learner[0]]
+            columns["place"] = self._places.codes(place[1])[place[0]]
+            self._spool.add(columns)
+
+    def add_each(self, clicks: Iterable[ReadClick]) -> None:
+        for batch in bulk.batched(filter(self._has_time, clicks), ROWS_PER_CHUNK):
+            row, learner, event_id, at, kind, place, tab, position, seek_to = zip(*batch, strict=True)
+            tab_codes, tabs = coded(tab)
+            self.add(
+                *map(coded, (learner, place)),
+                row=np.array(row),
+                key=np.array([key_of(text) for text in event_id], np.int64),
+                at=np.array(at, np.int64),
+                type=np.array(kind, np.int64),
+                tab=np.array([inputs.tab_number(text) for text in tabs], np.int64)[tab_codes],
+                position=np.array(position, np.float64),
+                seek_to=np.array(seek_to, np.float64),
+            )
+
+    def _has_time(self, click: ReadClick) -> bool:
+        if click.at == NO_TIME:
+            self.summary.skip(_("no time"), click.row)
+        return click.at != NO_TIME
+
+    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
+        places = self._places.values()
+        place_hashes = content_keys.of_texts("\0".join(place) for place in places)
+        self.outline.begin(record, places)
+        streams.lock_many(set(learner_ids.tolist()))
+        added = done = 0
+        for rows in self._spool.groups():
+            done += len(rows["row"])
+            rows["learner"] = learner_ids[rows["learner"]]
+            rows = take(rows, np.lexsort((rows["at"], rows["learner"])))
+            _fill_keys(rows, place_hashes[rows["place"]])
+            rows = self._new(rows)
+            self.outline.observe(rows)
+            if not dry_run:
+                bulk.insert_rows(Event, event_log.FIELDS, self._values(rows, record.origin))
+            added += len(rows["row"])
+            progress(done / self._spool.size)
+        self.summary.count(_("New events"), added, even_zero=True)
+        self.outline.finish(self.summary)
+        record.changes["events"] = added
+        return bool(added)
+
+    def _new(self, rows: Rows) -> Rows:
+        """Those that the log should have, and does not have yet."""
+        voided = np.isin(rows["key"], np.array([key_of(text) for text in self.voided_ids], np.int64))
+        self.summary.skip(_("voided by another statement"), np.sort(rows["row"][voided]).tolist())
+        rows = take(rows, ~voided)
+        identity = content_keys.mixed(rows["learner"], rows["key"])
+        repeated = content_keys.occurrences(identity) > 0 if len(identity) else np.zeros(0, bool)
+        self.summary.skip(_("a repeat of another row's id"), np.sort(rows["row"][repeated]).tolist())
+        stored, until = _stored(np.unique(rows["learner"]))
+        known = ~repeated & np.isin(identity, stored)
+        self.summary.count(_("Events already there"), known.sum())
+        wanted = ~repeated & ~known
+        if until:
+            folded = wanted & (rows["at"] <= [until.get(pk, NO_TIME) for pk in rows["learner"].tolist()])
+            reason = _("from a time that retention has already folded into totals")
+            self.summary.skip(reason, np.sort(rows["row"][folded]).tolist())
+            wanted &= ~folded
+        return take(rows, wanted)
+
+    def _values(self, rows: Rows, origin: str) -> Iterator[tuple[Any, ...]]:
+        columns = [rows[name] for name in ("learner", "key", "at", "type", "tab")]
+        columns += [ids[rows["place"]] for ids in (self.outline.slide_ids, self.outline.unit_ids)]
+        for seconds in (rows["position"], rows["seek_to"]):
+            columns.append(np.where(np.isnan(seconds), None, seconds))  # type: ignore[call-overload]
+        return zip(*(column.tolist() for column in columns), repeat(origin), strict=False)
+
+    @classmethod
+    def undo(cls, record: Import) -> None:
+        learners = Learner.objects.filter(course=record.course)
+        added = Event.objects.filter(learner__in=learners, origin=record.origin)
+        touched = list(added.values_list("learner", flat=True).distinct())
+        streams.lock_many(touched)
+        removed = added._raw_delete(added.db)  # the collector would load every row
+        if removed < record.changes["events"] and FoldedEvents.objects.filter(learner__in=learners).exists():
+            raise MasteryError(_("This import cannot be undone: retention has folded its events into totals."))
+        empty = Clickstream.objects.filter(learner__in=learners)
+        model: Any
+        for model in (Event, Recommendation, ExternalValue, FoldedEvents):
+            empty = empty.filter(~Exists(model.objects.filter(learner=OuterRef("learner"))))
+        for batch in bulk.batched(list(empty.values_list("pk", flat=True)), _IDS_PER_QUERY):
+            Clickstream.objects.filter(pk__in=batch).delete()
+        remove_unused(record)
+
+
+def _fill_keys(rows: Rows, place: np.ndarray) -> None:
+    """Know a row without an id by its content, and by how often that has come before."""
+    if (keyless := rows["key"] == _NO_KEY).any():
+        seconds = (np.nan_to_num(rows[name], nan=-1) + 0.0 for name in ("position", "seek_to"))
+        content = content_keys.mixed(rows["at"], rows["type"], rows["tab"], place, *seconds)[keyless]
+        occurrence = content_keys.occurrences(content_keys.mixed(content, rows["learner"][keyless]))
+        rows["key"][keyless] = content_keys.mixed(content, occurrence).view(np.int64)
+
+
+def _stored(learner_ids: Ints) -> tuple[np.ndarray, dict[int, int]]:
+    """A hash of each event that these learners have, and until when each one's events are folded."""
+    hashes = [np.zeros(0, np.uint64)]
+    until: dict[int, int] = {}
+    for batch in bulk.batched(learner_ids.tolist(), _IDS_PER_QUERY):
+        found = bulk.read_columns(Event.objects.filter(learner__in=batch), {"learner": np.int64, "key": np.int64})
+        hashes.append(content_keys.mixed(*found.values()))
+        until.update(bulk.raw_rows(FoldedEvents.objects.filter(learner__in=batch).values_list("learner", "until")))
+    return np.concatenate(hashes), until

@@ -1,0 +1,1 @@
+"""An adaptive course with slides, videos, quizzes and live tracking."""
