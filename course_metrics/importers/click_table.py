@@ -59,7 +59,9 @@ class ClickTable(ClickImporter):
         required = ["learner", "time"]
         required.append("slide" if table.locate(_COLUMNS).keys() & {"slide", "type"} == {"slide"} else "type")
         positions = table.locate(_COLUMNS, required)
-        if unused := [name for n, name in enumerate(table.header) if name.strip() and n not in positions.values()]:
+        if unused := [
+            name for n, name in enumerate(table.header) if name.strip() and n not in positions.values()
+        ]:
             self.summary.note(_("Columns not read: %.300s.") % ", ".join(unused).replace("\0", ""))
         for chunk in table.chunks(positions, required):
             self._read_chunk(chunk)

@@ -63,14 +63,13 @@ class ClickImporter(Importer):
         self.outline = DerivedOutline()
         self.voided_ids: set[str] = set()
         self._spool = Spool(scratch)
-        self._learners: Vocabulary[str] = Vocabulary()
+        self._learners = matching.LearnerNames(self.options)
         self._places: Vocabulary[Place] = Vocabulary()
 
     def add(self, learner: Coded, place: Coded, **columns: np.ndarray) -> None:
         """The columns are row, key, at, type, tab, position and seek_to."""
         if len(columns["row"]):
-            names = map(str.lower, learner[1]) if self.options.match == "email" else learner[1]
-            columns["learner"] = self._learners.codes(names)[learner[0]]
+            columns["learner"] = self._learners.codes(learner[1])[learner[0]]
             columns["place"] = self._places.codes(place[1])[place[0]]
             self._spool.add(columns)
 
@@ -151,7 +150,9 @@ class ClickImporter(Importer):
         streams.lock_many(touched)
         removed = added._raw_delete(added.db)  # the collector would load every row
         if removed < record.changes["events"] and FoldedEvents.objects.filter(learner__in=learners).exists():
-            raise MasteryError(_("This import cannot be undone: retention has folded its events into totals."))
+            raise MasteryError(
+                _("This import cannot be undone: retention has folded its events into totals.")
+            )
         empty = Clickstream.objects.filter(learner__in=learners)
         model: Any
         for model in (Event, Recommendation, ExternalValue, FoldedEvents):
@@ -175,7 +176,11 @@ def _stored(learner_ids: Ints) -> tuple[np.ndarray, dict[int, int]]:
     hashes = [np.zeros(0, np.uint64)]
     until: dict[int, int] = {}
     for batch in bulk.batched(learner_ids.tolist(), _IDS_PER_QUERY):
-        found = bulk.read_columns(Event.objects.filter(learner__in=batch), {"learner": np.int64, "key": np.int64})
+        found = bulk.read_columns(
+            Event.objects.filter(learner__in=batch), {"learner": np.int64, "key": np.int64}
+        )
         hashes.append(content_keys.mixed(*found.values()))
-        until.update(bulk.raw_rows(FoldedEvents.objects.filter(learner__in=batch).values_list("learner", "until")))
+        until.update(
+            bulk.raw_rows(FoldedEvents.objects.filter(learner__in=batch).values_list("learner", "until"))
+        )
     return np.concatenate(hashes), until

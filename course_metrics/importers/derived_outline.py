@@ -95,24 +95,36 @@ class DerivedOutline:
             return
         units = {unit["key"]: unit for unit in outlines.read(self._course)}
         listed = {slide["key"] for unit in units.values() for slide in unit["slides"]}
-        new_units = [key for key in self._in_order(self._unit_order, self._units, self._unit_codes) if key not in units]
-        new_slides = [key for key in self._in_order(self._slide_order, self._slides, self._slide_codes) if key not in listed]
+        new_units = [
+            key for key in self._in_order(self._unit_order, self._units, self._unit_codes) if key not in units
+        ]
+        new_slides = [
+            key
+            for key in self._in_order(self._slide_order, self._slides, self._slide_codes)
+            if key not in listed
+        ]
         if not (new_units or new_slides):
             return
         titles = {_OTHER_SLIDES: _("Other slides")} | self.titles
         units |= {key: {"key": key, "title": titles.get(key), "slides": []} for key in new_units}
         for key in new_slides:
-            units[self._homes[key]]["slides"].append({"key": key, "title": titles.get(key), **self.slides[key]})
+            units[self._homes[key]]["slides"].append(
+                {"key": key, "title": titles.get(key), **self.slides[key]}
+            )
         outlines.store(self._course, inputs.outline(units.values()), derived=True)
         summary.count(_("Units added to the outline"), len(new_units))
         summary.count(_("Slides added to the outline"), len(new_slides))
-        summary.note(_("The outline follows the order in which learners opened things. Check it under Units."))
+        summary.note(
+            _("The outline follows the order in which learners opened things. Check it under Units.")
+        )
 
     def _in_order(self, ordering: Ordering, keys: Vocabulary[str], codes: np.ndarray) -> list[str]:
         names = keys.values()
         places = ordering.places(len(names))
         used = np.unique(codes[self._uses > 0]).tolist()
-        return [names[code] for code in sorted(used, key=lambda code: (places[code], names[code])) if names[code]]
+        return [
+            names[code] for code in sorted(used, key=lambda code: (places[code], names[code])) if names[code]
+        ]
 
     def _count_unlisted(self, summary: Summary) -> None:
         outline = outlines.read(self._course)
@@ -123,8 +135,12 @@ class DerivedOutline:
             if uses and (slide not in slides if slide else unit not in units):
                 outside[slide or unit] += uses
         if outside:
-            summary.count(_("Events outside the outline, kept until it has their slide or unit"), outside.total())
-            summary.note(_("Not in the outline: %.300s.") % ", ".join(key for key, _uses in outside.most_common(5)))
+            summary.count(
+                _("Events outside the outline, kept until it has their slide or unit"), outside.total()
+            )
+            summary.note(
+                _("Not in the outline: %.300s.") % ", ".join(key for key, _uses in outside.most_common(5))
+            )
 
 
 def remove_unused(record: Import) -> None:
@@ -135,7 +151,7 @@ def remove_unused(record: Import) -> None:
     pairs = set(Event.objects.filter(learner__course=course).values_list("slide", "unit").distinct())
     slides = Slide.objects.filter(course=course)
     added, is_open = set(record.changes["Slide"]), _is_open(course)
-    rows = slides.values_list("pk", "position")
+    rows: Any = slides.values_list("pk", "position")
     spare = {pk for pk, position in rows if (pk in added if position is None else is_open)}
     _delete(Slide, spare - {slide for slide, _unit in pairs})
 

@@ -85,7 +85,9 @@ class TrackingLogClicks(ClickImporter):
         if event.type in _VIDEO:
             kind, slide = _VIDEO[event.type], self._video(event)
             names = ("old_time", "new_time") if kind == EventType.SEEK else ("currentTime",)
-            seconds = tuple(video_seconds(event.payload.get(n, event.payload.get("current_time"))) for n in names)
+            seconds = tuple(
+                video_seconds(event.payload.get(n, event.payload.get("current_time"))) for n in names
+            )
         elif event.type in _PRESENCE:
             kind = _PRESENCE[event.type]
         else:
@@ -96,7 +98,9 @@ class TrackingLogClicks(ClickImporter):
         # The log has no ids. The page is left out of ours, because it can depend on earlier lines.
         event_id = f"{event.at} {kind.value} {unit} {slide if event.type in _VIDEO else ''}"
         # Nor has it tabs, and a page is closed only after the next was requested. So each unit is a tab.
-        return ReadClick(event.row, event.learner, event_id, event.at, kind.value, (unit, slide), unit, *seconds)
+        return ReadClick(
+            event.row, event.learner, event_id, event.at, kind.value, (unit, slide), unit, *seconds
+        )
 
     def _video(self, event: LogEvent) -> str:
         """Its block's name, which browsers and mobile apps wrap in different ids."""

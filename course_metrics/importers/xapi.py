@@ -108,4 +108,6 @@ class XapiClicks(ClickImporter):
         tab = parsed(row, "context.extensions", cells.shortened, session) or slide
         names = ("time-from", "time-to") if kind == EventType.SEEK else ("time",)
         seconds = (video_seconds(dig(result, _VIDEO + name)) for name in names)
-        return ReadClick(row, statement.learner, statement.id, statement.at, kind, (unit, slide), tab, *seconds)
+        return ReadClick(
+            row, statement.learner, statement.id, statement.at, kind, (unit, slide), tab, *seconds
+        )

@@ -262,6 +262,7 @@ class Migration(migrations.Migration):
                         verbose_name="placement grade",
                     ),
                 ),
+                ("derived", models.BooleanField(default=False, editable=False)),
                 (
                     "course",
                     models.ForeignKey(

@@ -17,7 +17,12 @@ _ROWS_PER_QUERY = 500
 def store(course: Course, units: Outline, *, derived: bool = False) -> None:
     """Takes what `inputs.outline` gives. Hold the course's lock."""
     unit_ids = _place(
-        Unit, course, {unit["key"]: {"title": unit["title"], "position": n, "derived": derived} for n, unit in enumerate(units)}
+        Unit,
+        course,
+        {
+            unit["key"]: {"title": unit["title"], "position": n, "derived": derived}
+            for n, unit in enumerate(units)
+        },
     )
     slides = {
         slide["key"]: slide | {"unit_id": unit_ids[unit["key"]], "position": n}

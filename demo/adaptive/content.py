@@ -56,4 +56,6 @@ def _unit(given: dict[str, Any]) -> Unit:
     return Unit(key, given["title"], slides, questions)
 
 
-UNITS = {unit["key"]: _unit(unit) for unit in tomllib.loads((FOLDER / "course.toml").read_text("utf-8"))["units"]}
+UNITS = {
+    unit["key"]: _unit(unit) for unit in tomllib.loads((FOLDER / "course.toml").read_text("utf-8"))["units"]
+}

@@ -29,8 +29,12 @@ def set_up() -> None:
     )
     metrics.set_quantity(course=COURSE, quantity="rating", label="Chess rating", maximum=2000)
     for question in (question for unit in UNITS.values() for question in unit.questions):
-        mastery.set_component(course=COURSE, component=question.component, name=UNITS[question.component].title)
-        mastery.set_item(course=COURSE, item=question.key, name=question.text, components=[question.component])
+        mastery.set_component(
+            course=COURSE, component=question.component, name=UNITS[question.component].title
+        )
+        mastery.set_item(
+            course=COURSE, item=question.key, name=question.text, components=[question.component]
+        )
 
 
 def seed(instructor: Any) -> None:

@@ -58,7 +58,9 @@ def finish(request: HttpRequest, key: str) -> HttpResponse:
     form = QuizForm(unit, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return _page(request, "quiz", unit=unit, form=form)
-    scores = {question.key: form.cleaned_data[question.key] == question.choices[0] for question in unit.questions}
+    scores = {
+        question.key: form.cleaned_data[question.key] == question.choices[0] for question in unit.questions
+    }
     for item, score in scores.items():
         mastery.record_answer(user=request.user, course=COURSE, item=item, score=score)
     if scores:

@@ -210,6 +210,12 @@
     clearTimeout(state.seek.timer);
     reportVideo("seek", video, { from: state.seek.from, to: state.seek.to });
     state.seek = null;
+    if (video.paused) stop(video, state);
+  }
+
+  function stop(video, state) {
+    if (state.isPlaying) reportVideo(video.ended ? "heartbeat" : "pause", video);
+    state.isPlaying = false;
   }
 
   const onVideo = {
@@ -222,10 +228,8 @@
       state.hasEnded = false;
     },
     pause(video, state) {
-      // Dragging the slider pauses for a moment, and reaching the end is no pause of the learner's.
-      if (video.seeking) return;
-      if (state.isPlaying) reportVideo(video.ended ? "heartbeat" : "pause", video);
-      state.isPlaying = false;
+      // Dragging the slider pauses for a moment, so that is judged once the seek is over.
+      if (!state.seek && !(video.seeking && video.currentTime > 0)) stop(video, state);
     },
     ended(video, state) {
       state.hasEnded = true;
@@ -241,7 +245,6 @@
     timeupdate(video, state) {
       if (!video.seeking) state.position = video.currentTime;
       if (!video.paused) onVideo.play(video, state); // it began before this script ran
-      else if (!video.seeking) state.isPlaying = false;
     },
   };
 

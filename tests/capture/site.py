@@ -1,0 +1,38 @@
+"""A page with a deck of slides that are shown one at a time, and one with slides to scroll through."""
+
+from django.http import HttpResponse
+from django.template import RequestContext, Template
+from django.urls import path
+
+from demo.adaptive.views import video
+from tests.urls import urlpatterns as standard
+
+PAGES = {
+    "deck": """
+        <main data-mastery-unit="u1">
+          <section data-mastery-slide="s1">First</section>
+          <section data-mastery-slide="s2" hidden><video src="/knight.webm" controls muted></video></section>
+          <section data-mastery-slide="s3" hidden>Third</section>
+        </main>""",
+    "long": """
+        <main data-mastery-unit="u1">
+          <section data-mastery-slide="s1"><svg height="2000"></svg></section>
+          <section data-mastery-slide="s3"><svg height="2000"></svg></section>
+        </main>
+        <form action="/home/" data-mastery-unit="u2" data-mastery-exit>
+          <svg height="2000"></svg><input required><button>Hand in</button>
+        </form>""",
+    "home": "Home",
+}
+
+
+def show(request, name):
+    template = Template("<!doctype html>{% load course_metrics %}{% track_course 'alg' %}" + PAGES[name])
+    return HttpResponse(template.render(RequestContext(request)))
+
+
+urlpatterns = [
+    *(path(f"{name}/", show, {"name": name}) for name in PAGES),
+    path("<slug:name>.webm", video),
+    *standard,
+]

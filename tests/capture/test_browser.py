@@ -1,0 +1,175 @@
+import json
+import time
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+
+from course_metrics.core.event_types import EventType
+from course_metrics.models import Event, Slide
+from course_metrics.services import learner_records
+from mastery_app import api as mastery
+from mastery_app.models import Learner
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.capture.site")]
+
+# An automated browser keeps every tab in view, so the test says when this one is not.
+SET_HIDDEN = """hidden => {
+    if (hidden) Object.defineProperty(document, "hidden", {value: true, configurable: true});
+    else delete document.hidden;
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+TURN_TO = (
+    """key => document.querySelectorAll("section").forEach(s => s.hidden = s.dataset.masterySlide != key)"""
+)
+UNSENT = "Object.values(localStorage).map(JSON.parse).map(event => event.type)"
+
+
+@pytest.fixture
+def visit(page, live_server, sign_in, learner):
+    sign_in(learner)
+    yield lambda name, tab=page: tab.goto(f"{live_server.url}/{name}/")
+    page.context.set_offline(True)  # or the last words of a closing page could reach the next test
+
+
+def stored(last):
+    """The events so far, once the last of them has arrived."""
+    for _ in range(200):
+        rows = Event.objects.exclude(type=EventType.LOGIN).order_by("at", "pk")
+        found = [
+            f"{EventType(kind).name.lower()} {slide or unit or ''}".strip()
+            for kind, slide, unit in rows.values_list("type", "slide__key", "unit__key")
+        ]
+        if found[-1:] == [last]:
+            break
+        time.sleep(0.05)
+    return found
+
+
+def until(page, condition):
+    deadline = time.monotonic() + 20
+    while not page.evaluate(condition):
+        assert time.monotonic() < deadline, condition
+        page.wait_for_timeout(50)
+
+
+def test_the_stored_time_is_right_after_a_rough_session(page, visit):
+    page.context.add_init_script("const now = Date.now; Date.now = () => now() - 3 * 3600e3")  # a wrong clock
+    spent = dict.fromkeys(["s1", "s2", "s3", None], 0)
+    clock = {}
+
+    def now_on(slide):
+        if clock:
+            spent[clock["slide"]] += time.monotonic() - clock["since"]
+        clock.update(slide=slide, since=time.monotonic())
+
+    visit("deck")
+    now_on("s1")
+    page.wait_for_timeout(2500)
+    page.evaluate(TURN_TO, "s2")
+    now_on("s2")
+    page.evaluate("document.querySelector('video').play()")
+    page.wait_for_timeout(1000)
+    page.evaluate("document.querySelector('video').currentTime = 6")
+    page.wait_for_timeout(1200)
+    page.evaluate("document.querySelector('video').pause()")
+    page.wait_for_timeout(100)
+    page.evaluate(SET_HIDDEN, True)
+    now_on(None)
+    page.wait_for_timeout(3000)
+    page.evaluate(SET_HIDDEN, False)
+    now_on("s2")
+    page.context.set_offline(True)
+    page.evaluate(TURN_TO, "s3")
+    now_on("s3")
+    page.wait_for_timeout(2500)
+    page.close(run_before_unload=True)
+    now_on(None)
+
+    later = page.context.new_page()
+    later.wait_for_timeout(2500)
+    assert "slide s3" not in stored("background")
+    page.context.set_offline(False)
+    visit("home", later)
+    until(later, "localStorage.length == 0")
+    assert stored("background") == [
+        *("unit_enter u1", "slide s1", "slide s2", "play s2", "seek s2", "pause s2"),
+        *("background", "foreground s2", "slide s3", "background"),
+    ]
+    seek = Event.objects.get(type=EventType.SEEK)
+    assert (0 <= seek.position < 5, seek.seek_to) == (True, 6)
+
+    learner = Learner.objects.get()
+    timeline, folded = learner_records.timeline(learner.course, [learner.pk], Event.objects.all())
+    keys = dict(Slide.objects.values_list("pk", "key"))
+    seconds = {
+        keys[stay["slide"]]: stay["duration"] / 1e6 for stay in timeline.stays(folded) if stay["slide"]
+    }
+    del spent[None]
+    assert seconds == pytest.approx(spent, abs=2)
+    call_command("mastery_nightly", stdout=StringIO())
+    call_command("mastery_export", "quantities", course="alg", format="json", stdout=(out := StringIO()))
+    assert json.loads(out.getvalue())[0]["time_spent"] == pytest.approx(sum(spent.values()), abs=2)
+
+
+def test_closing_the_page_sends_what_is_left(page, visit, settings):
+    settings.CSRF_HEADER_NAME = "HTTP_X_XSRF_TOKEN"
+    page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw Error('refused') }})")
+    visit("deck")
+    page.close(run_before_unload=True)
+    assert stored("background") == ["unit_enter u1", "slide s1", "background"]
+
+
+def test_scrolling_and_handing_in(page, visit):
+    visit("long")
+    page.mouse.wheel(0, 2200)
+    until(page, f"{UNSENT}.length == 3")
+    page.click("button")  # the form is not filled in, so this is no exit
+    until(page, f"{UNSENT}.length == 5")
+    page.fill("input", "42")
+    page.click("button")
+    page.wait_for_url("**/home/?")
+    assert stored("unit_exit u2") == [
+        *("unit_enter u1", "slide s1", "slide s3", "unit_exit u1", "unit_enter u2", "unit_exit u2")
+    ]
+
+
+def test_a_reload_stays_in_the_unit_and_another_page_leaves_it(page, visit):
+    visit("deck")
+    page.reload()
+    visit("home")
+    page.evaluate(SET_HIDDEN, True)
+    assert sorted(stored("unit_exit u1")) == [
+        *("background", "background", "slide s1", "slide s1", "unit_enter u1", "unit_exit u1")
+    ]
+
+
+def test_the_heart_beats_only_while_a_video_plays_and_a_failed_request_is_retried(page, visit):
+    page.clock.install()
+    page.route("**/events/", lambda route: route.fulfill(status=503))
+    visit("deck")
+    page.evaluate(TURN_TO, "s2")
+    page.clock.run_for(60_000)
+    assert "heartbeat" not in page.evaluate(UNSENT)
+    page.evaluate("document.querySelector('video').play()")
+    page.clock.run_for(30_000)
+    assert page.evaluate(UNSENT).count("heartbeat") == 2
+    page.evaluate("document.querySelector('video').currentTime = 99")
+    until(page, "document.querySelector('video').ended")
+    page.wait_for_timeout(100)
+    page.evaluate("document.querySelector('video').play()")
+    page.evaluate("document.querySelector('video').pause()")
+    page.unroute("**/events/")
+    page.clock.run_for(120_000)
+    assert stored("pause s2")[-2:] == ["replay s2", "pause s2"]
+
+
+def test_unsent_events_do_not_go_to_the_next_user_of_the_computer(page, visit, sign_in, make_user):
+    page.add_init_script("if (location.pathname == '/deck/') fetch = () => Promise.reject(Error('offline'))")
+    visit("deck")
+    mastery.enrol(user=(other := make_user()), course="alg")
+    sign_in(other)
+    visit("long")
+    page.evaluate(SET_HIDDEN, True)
+    assert stored("background") == ["unit_enter u1", "slide s1", "background"]
+    until(page, "localStorage.length == 3")
