@@ -44,14 +44,14 @@ def _above(count: int, among: int, rate: float, tests: int) -> bool:
 
 def _stands_out(left: int, among: int, all_left: int, all_among: int, tests: int) -> bool:
     """Whether one place loses clearly and substantially more than the rest, by Fisher's exact test."""
-    from scipy.stats import hypergeom
-
     if among < FEWEST_LEARNERS or all_among - among < FEWEST_LEARNERS:
         return False
     elsewhere = (all_left - left) / (all_among - among)
     # Sound units differ a little too, so the excess itself must be clear, and not merely above 0.
     if not _above(left, among, min(elsewhere + EXCESS_LOSS, 1), tests=1):
         return False
+    from scipy.stats import hypergeom  # takes most of a second, which a quiet night is spared
+
     return bool(hypergeom.sf(left - 1, all_among, all_left, among) < FALSE_ALARM / tests)
 
 

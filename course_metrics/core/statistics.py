@@ -112,11 +112,12 @@ def _pairs(overall: Sequence[Series]) -> Iterator[tuple[Row, Floats, Floats]]:
 
 def correlations(overall: Sequence[Series]) -> list[Row]:
     """Pearson's r for each pair of quantities, over the learners who have both."""
-    from scipy import stats
+    from scipy.special import betainc  # scipy.stats takes longer to import than a course of answers to score
 
     rows = []
     for pair, x, y in _pairs(overall):
-        r, p_value = stats.pearsonr(x, y)
+        r = np.corrcoef(x, y)[0, 1]
+        p_value = betainc(len(x) / 2 - 1, 0.5, 1 - r**2)
         rows.append({**pair, "learners": len(x), "r": float(r), "p_value": float(p_value)})
     return _correct(rows, "p_value")
 

@@ -119,6 +119,12 @@ def test_tests_between_units_find_level_and_spread_apart():
     assert first["p_rank_sum"] == pytest.approx(3 * stats.ranksums(a, higher).pvalue, rel=0.05)
 
 
+def test_a_correlation_is_over_the_learners_who_have_both_quantities():
+    x, y = np.random.default_rng(5).random((2, 30))
+    (row,) = statistics.correlations([grades(x[:20]), grades(x[5:] + y[5:], learners=range(5, 30))])
+    assert (row["r"], row["p_value"]) == pytest.approx(tuple(stats.pearsonr(x[5:20], x[5:20] + y[5:20])))
+
+
 def test_equal_values_and_empty_courses_give_no_nan():
     same = [
         event(s, k, slide, learner=n)
