@@ -21,7 +21,11 @@ numbers = count()
 
 def answer(user: Any, **changes: Any) -> None:
     number = next(numbers)
-    usual = {"item": f"q{number % 5}", "at": START + timedelta(hours=number), "score": float(number % 4 > 0)}
+    usual: dict[str, Any] = {
+        "item": f"q{number % 5}",
+        "at": START + timedelta(hours=number),
+        "score": float(number % 4 > 0),
+    }
     api.record_answer(user=user, course="c", components=["x"], key=f"k{number}", **usual | changes)
 
 

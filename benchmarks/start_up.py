@@ -1,8 +1,10 @@
 """What the two apps add to the start of a web process that already uses DRF and Celery."""
 
+import os
 import subprocess
 import sys
 from functools import partial
+from tempfile import TemporaryDirectory
 
 from benchmarks.harness import Bench
 
@@ -40,13 +42,16 @@ reverse("admin:index"), engines.all()
 """
 
 
-def start(*apps: str) -> None:
-    subprocess.run([sys.executable, "-c", SITE, *apps], check=True)
+def start(cache: str, *apps: str) -> None:
+    # As on a server, bytecode is compiled once and then reused.
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    subprocess.run([sys.executable, "-c", SITE, *apps], check=True, env=environment)
 
 
 def run(bench: Bench) -> None:
-    ours = partial(start, "mastery_app", "course_metrics")
-    ours()  # so that both find their bytecode compiled
-    bench.compare(
-        "a site with the two apps", ours, "one without", start, at_most=1.15, rounds=bench.size(3, 21)
-    )
+    with TemporaryDirectory() as cache:
+        ours, bare = partial(start, cache, "mastery_app", "course_metrics"), partial(start, cache)
+        ours()
+        bench.compare(
+            "a site with the two apps", ours, "one without", bare, at_most=1.15, rounds=bench.size(3, 21)
+        )

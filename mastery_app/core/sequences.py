@@ -132,7 +132,7 @@ class Trace:
             offset = steps[0].start
             estimates = self._estimates[offset : steps[-1].stop]
             # Counting by comparison in small integers is several times faster than a binary search.
-            met = np.zeros(len(estimates), dtype=best.dtype)
+            met: NDArray[np.unsignedinteger] = np.zeros(len(estimates), dtype=best.dtype)
             for threshold in thresholds:
                 met += (estimates >= threshold - TOLERANCE).view(np.uint8)
             before = np.empty_like(met)

@@ -53,4 +53,5 @@ def apply_pending(call: PendingCall) -> None:
     if "item" not in given:
         _apply(Retraction(**given))
     else:
-        _apply(GradedAnswer(**given | {"components": tuple(given["components"])}))
+        given["components"] = tuple(given["components"])
+        _apply(GradedAnswer(**given))
