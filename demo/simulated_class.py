@@ -18,10 +18,10 @@ LEARNING = {
     "common-factors": (0.2, 0.3),
     "equivalent-fractions": (0.0, 0.32),
     "simplifying": (-0.2, 0.26),
-    "adding": (-1.3, 0.17),  # hard: here learners get stuck
+    "adding": (-1.1, 0.18),  # hard: here learners get stuck
     "decimals": (0.3, 0.26),
     "multiplying": (0.0, 0.24),
-    "percentages": (0.1, 0.0),  # its lesson teaches nothing
+    "percentages": (0.5, 0.0),  # its lesson teaches nothing
 }
 GUESS = 0.12
 WEEKS = 6
@@ -34,7 +34,7 @@ OWN_HISTORY = [
     ("common-factors", 6, "1111"),
     ("equivalent-fractions", 1.5, "1001"),  # slipped
     ("adding", 1.2, "010010001010"),  # stuck
-    ("simplifying", 0.9, "0101111"),
+    ("simplifying", 0.9, "010111"),
 ]
 
 
@@ -51,7 +51,8 @@ class Course:
 
     def attempt(self, user_id: int, question: Question, knows: bool, shown_at: datetime) -> Attempt:
         truth = self.true_answers[question.pk]
-        given = truth if knows else self.random.choice([c for c in question.choices if c != truth])
+        mistakes = [choice for choice in question.choices if choice != truth]
+        given = truth if knows else self.random.choices(mistakes, weights=(6, 1, 1))[0]  # one is the usual
         return Attempt(
             user_id=user_id,
             question_id=question.pk,
@@ -76,7 +77,7 @@ class SimulatedLearner:
         self.course, self.user_id, self.random = course, user_id, course.random
         self.talent = self.random.gauss(0, 0.6)
         self.pace = self.random.lognormvariate(0, 0.3)
-        self.days_between = self.random.uniform(2.2, 4.8)
+        self.days_between = self.random.uniform(3.2, 7.5)
         self.clock = course.now - timedelta(weeks=WEEKS, days=-self.random.uniform(0, 8))
         gives_up = self.random.random() < 0.1
         self.last_day = course.now - timedelta(days=self.random.uniform(16, 32) if gives_up else 0.1)
@@ -100,7 +101,7 @@ class SimulatedLearner:
 
     def sitting(self, slug: str, length: int, rust: float = 0.0) -> Iterator[Attempt]:
         rule, (start, gain) = self.course.rules[slug], LEARNING[slug]
-        if slug == "adding" and self.talent < -0.6:
+        if slug == "adding" and self.talent < -0.85:
             gain = 0  # they have missed the idea, and more of the same does not help
         while length:
             question = self.orders[slug][self.answered[slug] % len(self.orders[slug])]

@@ -47,7 +47,9 @@ def bar_of(info: ProgressInfo) -> Bar:
     marks = [
         (name, f"{100 * at / rule.threshold:.1f}") for name, at in rule.levels.items() if at < rule.threshold
     ]
-    level = "" if info.level in (None, badge) else str(info.level)
+    # Beside "Mastered", only a level beyond it is news.
+    is_news = info.level and not (info.mastered and rule.levels[info.level] <= rule.threshold)
+    level = str(info.level) if is_news else ""
     return Bar(
         info.component, info.name, info, state, str(percent), badge, level, wording.status(info), marks
     )
@@ -63,7 +65,7 @@ def of_board(board: Board, keys: Iterable[str], *, links: bool = True) -> list[B
         bar = bar_of(board.visible[key])
         if key in board.reviews_due:
             bar.state, bar.badge = "due", _("Review due")
-        elif key in board.review_dates:
+        elif key in board.review_dates and bar.state != "slipped":
             bar.status += " " + _("Next review: %s.") % wording.day(board.review_dates[key])
         if links and bar.state != "new":
             bar.why_url = reverse("mastery_app:my_component", args=[board.person.course, key])

@@ -16,7 +16,15 @@ def day(moment: datetime) -> str:
 
 
 def status(progress: ProgressInfo) -> str:
-    return _mastery(progress) if progress.mastered else _what_is_left(progress)
+    if not progress.mastered:
+        return _what_is_left(progress)
+    # A mastered bar stays full, so only words can show the way back.
+    if progress.slipped and (count := progress.rule.answers_needed(progress.standing.state_column)):
+        way_back = ngettext(
+            "About %d correct answer to catch up.", "About %d correct answers to catch up.", count
+        )
+        return f"{_mastery(progress)} {way_back % count}"
+    return _mastery(progress)
 
 
 def _mastery(progress: ProgressInfo) -> str:

@@ -29,7 +29,7 @@ def test_a_bar_fills_and_counts_down_to_mastery(answer, render):
     assert "mastery-bar--mastered" in render(BAR)
     answer("a", "00")
     assert values(render(BAR)) == ["100"]
-    assert "has slipped since" in render(BAR)
+    assert "has slipped since. About 5 correct answers to catch up." in render(BAR)
 
 
 def test_levels_are_marked_with_a_decimal_point_in_every_locale(answer, render):
