@@ -36,7 +36,7 @@ table_modules: list[str] = [
 # Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.
 importer_modules: list[str] = ["mastery_app.importers.formats"]
 
-# Subclasses of importers.course_setup.SetupPart: what a set-up file holds besides components, items and rules
+# Subclasses of importers.setup_parts.SetupPart: what a set-up file holds besides components, items and rules
 setup_parts: list[str] = []
 
 tabs: list[Tab] = [

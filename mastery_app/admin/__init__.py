@@ -1,3 +1,3 @@
-from mastery_app.admin import answers, calls, catalog, imports, rules, runs
+from mastery_app.admin import answers, calls, catalog, imports, items, rules, runs
 
-__all__ = ["answers", "calls", "catalog", "imports", "rules", "runs"]
+__all__ = ["answers", "calls", "catalog", "imports", "items", "rules", "runs"]

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from mastery_app.services import board as board
     from mastery_app.services import catalog as catalog
     from mastery_app.services import charts as charts
+    from mastery_app.services import comparisons as comparisons
     from mastery_app.services import explanation as explanation
+    from mastery_app.services import graphs as graphs
     from mastery_app.services import grid as grid
     from mastery_app.services import health as health
     from mastery_app.services import hook_calls as hook_calls
@@ -35,14 +37,21 @@ if TYPE_CHECKING:
     from mastery_app.services import prerequisites as prerequisites
     from mastery_app.services import privacy as privacy
     from mastery_app.services import progress as progress
+    from mastery_app.services import proposals as proposals
     from mastery_app.services import recording as recording
+    from mastery_app.services import removal as removal
     from mastery_app.services import reports as reports
+    from mastery_app.services import reverts as reverts
     from mastery_app.services import review as review
+    from mastery_app.services import rule_jobs as rule_jobs
+    from mastery_app.services import rule_pages as rule_pages
     from mastery_app.services import rules as rules
     from mastery_app.services import setup as setup
     from mastery_app.services import spreadsheets as spreadsheets
     from mastery_app.services import statuses as statuses
     from mastery_app.services import steps as steps
     from mastery_app.services import tables as tables
+    from mastery_app.services import tagging as tagging
+    from mastery_app.services import thresholds as thresholds
     from mastery_app.services import withdrawals as withdrawals
     from mastery_app.services import wording as wording

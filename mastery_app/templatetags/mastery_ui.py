@@ -22,7 +22,7 @@ UNDEFINED = "–"
 def mastery_chart(spec: Mapping[str, Any], description: str) -> SafeString:
     """A Vega-Lite spec as inline SVG. Put the same figures in a table beside it."""
     return format_html(
-        '<div class="mastery-chart" role="img" aria-label="{}">{}</div>',
+        '<div class="mastery-chart" role="img" aria-label="{}"><div aria-hidden="true">{}</div></div>',
         description,
         services.charts.svg(spec),
     )
