@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -144,8 +145,8 @@ def set_quantity(
 
     `category` is "behavioural", "performance" or "navigation". `maximum` counts as full marks.
     """
-    given = {"key": valid_key("quantity", quantity), "label": label, "category": category, "maximum": maximum}
-    _set_up(course, services.external.declare, inputs.quantity(given))
+    changes = inputs.quantity({"label": label, "category": category, "maximum": maximum})
+    _set_up(course, partial(services.external.declare, valid_key("quantity", quantity)), changes)
 
 
 def record_quantity(

@@ -21,6 +21,10 @@ class CourseMetricsConfig(AppConfig):
         ]
         registry.table_modules.append("course_metrics.services.exports")
         registry.importer_modules.append("course_metrics.importers.formats")
+        registry.setup_parts += [
+            "course_metrics.importers.setup_parts.Outline",
+            "course_metrics.importers.setup_parts.ExternalQuantities",
+        ]
 
 
 _TAB = registry.Tab(40, _("Course metrics"), "course_metrics:course_report")

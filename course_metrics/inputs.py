@@ -115,6 +115,10 @@ def _fields(cleaners: Mapping[str, Cleaner], given: object) -> dict[str, Any]:
     return cleaned(cleaners, given)
 
 
+def _given_fields(cleaners: Mapping[str, Cleaner], given: object) -> dict[str, Any]:
+    return {name: value for name, value in _fields(cleaners, given).items() if value is not None}
+
+
 def _each(name: str, clean: Cleaner, given: object, limit: int) -> list[Any]:
     """Clean a list, and name each problem by its place, as in `units[2].slides[0].key`."""
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
@@ -180,7 +184,6 @@ def at_unit(who: Person, **given: object) -> AtUnit:
 _LARGEST_VALUE = sys.float_info.max**0.25  # variances of variances stay finite
 _MEASUREMENT = {"quantity": clean_key, "value": between(0, _LARGEST_VALUE), "at": _time_or_now}
 _QUANTITY = {
-    "key": clean_key,
     "label": optional(clean_name),
     "category": optional(one_of(ExternalQuantity.Category.values)),
     "maximum": optional(between(ExternalQuantity.SMALLEST_MAXIMUM, _LARGEST_VALUE)),
@@ -192,7 +195,7 @@ def measurement(who: Person, **given: object) -> Measurement:
 
 
 def quantity(given: object) -> dict[str, Any]:
-    return _fields(_QUANTITY, given)
+    return _given_fields(_QUANTITY, given)
 
 
 # Outlines
@@ -258,5 +261,6 @@ _ADAPTIVE_PATH = {
 
 
 def adaptive_path(given: object) -> dict[str, Any]:
-    """Only what was given."""
-    return {name: value for name, value in _fields(_ADAPTIVE_PATH, given).items() if value is not None}
+    path = AdaptivePath()
+    defaults = {"placement": {}, "basis": str(path.basis), "pass_mark": path.pass_mark}
+    return dict.fromkeys(_ADAPTIVE_PATH) | defaults | _given_fields(_ADAPTIVE_PATH, given)

@@ -20,7 +20,7 @@ from mastery_app.services import bulk, locks, pending, transactions
 def configure(course: Course, given: dict[str, Any]) -> None:
     """Takes what `inputs.adaptive_path` gives. Hold the course's lock."""
     options = dict(given)
-    diagnostic, placement = options.pop("diagnostic", None), options.pop("placement", {})
+    diagnostic, placement = options.pop("diagnostic"), options.pop("placement")
     units = {unit.key: unit for unit in outlines.listed_units(course)}
     order = list(units)
     if diagnostic is not None and diagnostic not in units:

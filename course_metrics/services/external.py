@@ -8,10 +8,9 @@ from course_metrics.services import streams
 from mastery_app.models import Course, PendingCall
 
 
-def declare(course: Course, quantity: dict[str, Any]) -> None:
+def declare(key: str, course: Course, changes: dict[str, Any]) -> None:
     """Hold the course's lock."""
-    given = {name: value for name, value in quantity.items() if value is not None}
-    ExternalQuantity.objects.update_or_create(course=course, key=quantity["key"], defaults=given)
+    ExternalQuantity.objects.update_or_create(course=course, key=key, defaults=changes)
 
 
 def _write(measured: Measurement) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from io import StringIO
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
@@ -375,3 +376,39 @@ def test_real_files_import_once_and_give_a_report(db, shared_data, admin_client,
     assert "Nothing new" in command("course_metrics_import", path)
     assert sum(row["time_spent"] or 0 for row in quantities()) > 0
     assert admin_client.get(reverse("course_metrics:course_report", args=["alg"])).status_code == 200
+
+
+def test_the_outline_and_its_logic_travel_in_the_set_up_file(outline, tmp_path):
+    api.set_adaptive_path(
+        course="alg", diagnostic="u1", placement={"u2": 0.5}, basis="mastery", max_repeats=2
+    )
+    api.set_quantity(course="alg", quantity="chips", label="Chips", maximum=5)
+    (path := tmp_path / "set-up.json").write_text(exported := command("mastery_export_setup"))
+    assert json.loads(exported)["outline"]["adaptive_path"]["placement"] == {"u2": 0.5}
+    api.set_outline(course="next", units=[{"key": "old"}])
+    api.set_adaptive_path(course="next", diagnostic="old")
+    before = command("mastery_export_setup", course="next")
+
+    command("mastery_import", path, course="next")
+    assert command("mastery_export_setup", course="next") == exported
+    assert "Nothing new" in command("mastery_import", path, course="next")
+    command("mastery_import", "--undo", Import.objects.get().pk, course="next")
+    assert command("mastery_export_setup", course="next") == before
+
+    for bad in ({"units": {}}, {"unit": [{"key": "u"}]}, {"adaptive_path": {"diagnostic": "gone"}}):
+        path.write_text(json.dumps(json.loads(exported) | {"outline": bad}))
+        with pytest.raises(CommandError, match="outline"):
+            command("mastery_import", path, course="next")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_upload_is_checked_imported_and_undone(admin_client):
+    file = SimpleUploadedFile("clicks.csv", TABLE.encode())
+    form = {"file": file, "kind": "clicks", "new_course": "alg"}
+    page = admin_client.post(reverse("admin:mastery_app_import_add"), form).url
+    assert "New events" in admin_client.get(page).text
+    counts = [Event.objects.count()]
+    for step in ("import", "undo"):
+        admin_client.post(page, {"step": step})
+        counts.append(Event.objects.count())
+    assert counts == [0, 8, 0]
