@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from demo import simulated_class
 from demo.accounts import ACCOUNTS, PASSWORD
+from demo.adaptive.seed import seed as seed_adaptive
 from demo.content import COURSE, COURSE_TITLE, TOPICS
 from demo.host import item_key
 from demo.models import Attempt, Question, Topic
@@ -30,6 +31,14 @@ def seed() -> None:
         api.enrol(user=user, course=COURSE, cohort=cohort)
         attempts += simulated_class.SimulatedLearner(course, user.pk).attempts()
     Attempt.objects.bulk_create(attempts)  # this sends no signal: `mastery_backfill` picks them up
+    api.grant_mastery(
+        user=classmates[11],
+        course=COURSE,
+        component="adding",
+        reason="Showed it at the board",
+        actor=accounts["instructor"],
+    )
+    seed_adaptive(instructor=accounts["instructor"])
 
 
 def _accounts() -> dict[str, User]:

@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "mastery_app",
     "course_metrics",
     "demo",
+    "demo.adaptive",
 ]
 
 MIDDLEWARE = [

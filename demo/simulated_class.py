@@ -18,7 +18,7 @@ LEARNING = {
     "common-factors": (0.2, 0.3),
     "equivalent-fractions": (0.0, 0.32),
     "simplifying": (-0.2, 0.26),
-    "adding": (-1.1, 0.18),  # hard: here learners get stuck
+    "adding": (-1.6, 0.17),  # hard: here learners get stuck
     "decimals": (0.3, 0.26),
     "multiplying": (0.0, 0.24),
     "percentages": (0.5, 0.0),  # its lesson teaches nothing

@@ -1,0 +1,151 @@
+"""The real demo site in processes of its own, used through a browser."""
+
+import json
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect
+
+from tests.support import servers
+from tests.support.site import ROOT, Site
+
+pytestmark = pytest.mark.standalone
+
+PATIENCE = 60_000
+VIOLATIONS = "async () => (await axe.run()).violations.map(found => `${found.id}: ${found.nodes[0].html}`)"
+
+
+class Demo(Site):
+    def __init__(self, database):
+        super().__init__({}, DJANGO_SETTINGS_MODULE="demo.settings", DEMO_DATABASE=str(database))
+        self.database = database
+
+    def rows(self, query, *values):
+        with closing(sqlite3.connect(self.database, timeout=30)) as connection:
+            return connection.execute(query, values).fetchall()
+
+    def table(self, name):
+        return json.loads(self.manage("mastery_export", name, "--course", "fractions", "--format", "json"))
+
+
+@pytest.fixture(scope="module")
+def seeded(tmp_path_factory):
+    demo = Demo(tmp_path_factory.mktemp("demo") / "demo.sqlite3")
+    demo.manage("demo_setup")
+    return demo
+
+
+@pytest.fixture
+def demo(seeded, tmp_path):
+    """A running copy."""
+    copy, port = Demo(shutil.copy(seeded.database, tmp_path)), servers.free_port()
+    copy.url = f"http://127.0.0.1:{port}"
+    command = [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
+    with servers.running(command, lambda _log: servers.listens(port), env=copy.environment, cwd=ROOT):
+        yield copy
+
+
+def sees(locator, text):
+    expect(locator).to_contain_text(text, timeout=PATIENCE)
+
+
+def enter(page, demo, name):
+    page.context.clear_cookies()
+    page.goto(demo.url)
+    with page.expect_navigation():
+        page.get_by_role("button", name=f"Enter as {name}").click()
+
+
+def give_answer(page, demo, *, right=True):
+    """By keyboard. It returns once the live bar has been fetched again."""
+    text = page.locator("#exercise legend").inner_text()
+    number = page.locator("#exercise form").get_attribute("action").split("/")[2]
+    [(key, choices)] = demo.rows("SELECT answer, choices FROM demo_question WHERE id = ?", number)
+    given = key if right else next(choice for choice in json.loads(choices) if choice != key)
+    page.get_by_role("radio", name=given, exact=True).press("Space")
+    with page.expect_response("**/bars/*"):
+        page.get_by_role("button", name="Check my answer").press("Enter")
+    sees(page.locator("#feedback"), "Correct!" if right else text)
+
+
+def test_setting_up_again_changes_nothing_and_the_class_has_its_troubles(seeded):
+    count = "SELECT (SELECT COUNT(*) FROM demo_attempt), (SELECT COUNT(*) FROM mastery_app_answer)"
+    before = seeded.rows(count)
+    assert "instructor" in seeded.manage("demo_setup")
+    assert seeded.rows(count) == before
+    assert {row["component"]: row["evidence"] for row in seeded.table("advice")}[
+        "times-tables"
+    ] == "supported"
+
+
+def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_reads_the_report(demo, page):
+    enter(page, demo, "learner")
+    page.get_by_role("link", name="Practise fractions as decimals").click()
+    page.wait_for_load_state()
+    page.evaluate("window.isSamePage = true")
+    bar = page.locator("#progress")
+    give_answer(page, demo, right=False)
+    for left in range(7, 0, -1):
+        sees(bar, f"{left} more correct answer")
+        filled = int(bar.get_by_role("progressbar", name="Fractions as decimals").get_attribute("value"))
+        assert filled == int(100 * (1 - 0.7 ** (7 - left)) / 0.9)
+        give_answer(page, demo)
+    sees(bar, "Mastered on")
+    assert page.evaluate("window.isSamePage")
+
+    enter(page, demo, "admin")
+    page.get_by_role("link", name="Components", exact=True).click()
+    page.get_by_role("row", name="Fractions as decimals").get_by_role("link", name="from scratch").click()
+    page.get_by_label("Threshold", exact=True).locator("visible=true").fill("0.95")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Apply").click()
+    sees(page.get_by_role("row", name="Fractions as decimals"), "9 correct answers in a row")
+
+    enter(page, demo, "instructor")
+    page.get_by_role("link", name="Fractions and percentages").first.click()
+    for finding in ("Write 19/25 as a decimal", "Weakest prerequisite", "learners are stuck"):
+        sees(page.get_by_role("main"), finding)
+    page.get_by_role("link", name="Thresholds", exact=True).click()
+    sees(page.locator(".mastery-chart svg"), "Effort")
+    sees(page.get_by_role("row", name="Fractions as decimals").last, "9 correct answers in a row")
+
+    enter(page, demo, "learner")
+    page.get_by_role("link", name="Why? Fractions as decimals").click()
+    sees(page.get_by_role("main"), "under an earlier rule")
+    sees(page.get_by_role("main"), "9 correct answers in a row from scratch")
+
+
+def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_mastery(demo, page):
+    first = page.locator(".mastery-next li").first
+
+    def follow(says, answers):
+        sees(first, says)
+        with page.expect_navigation():
+            first.get_by_role("link").press("Enter")
+        for _ in range(answers):
+            give_answer(page, demo)
+
+    enter(page, demo, "learner")
+    page.get_by_role("link", name="My progress").click()
+    sees(first, "Equivalent fractions")
+    follow("“Adding fractions” builds on this", 4)
+    follow("A short review", 0)
+    sees(page.locator("#progress"), "Review due")
+    mastered_on = page.locator("#progress .mastery-bar-status").inner_text().partition(" Why?")[0]
+    give_answer(page, demo)
+    sees(page.locator("#progress"), f"{mastered_on} Next review:")
+    follow("3 more correct answers to master this", 3)
+    sees(page.locator("#progress"), "Mastered on")
+    sees(page.locator(".mastery-next"), "Multiplying fractions")
+
+    page.set_viewport_size({"width": 375, "height": 800})
+    for path in ("/", "/topics/multiplying/", "/topics/percentages/", "/login/"):
+        page.goto(demo.url + path)
+        assert (path == "/topics/percentages/") == ("This topic opens once" in page.content())
+        page.evaluate(AXE_SCRIPT)
+        assert page.evaluate(VIOLATIONS) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
