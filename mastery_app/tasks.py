@@ -10,7 +10,7 @@ _RELIABLE = {"acks_late": True, "reject_on_worker_lost": True, "ignore_result": 
 
 @shared_task(name="mastery_app.nightly", **_RELIABLE)
 def nightly() -> None:
-    services.nightly.retry_unplaced_calls()
+    services.nightly.tidy_up()
     for course_id in Course.objects.order_by("pk").values_list("pk", flat=True):
         nightly_course.delay(course_id)
 

@@ -20,13 +20,19 @@ from mastery_app.models import Answer, Component, Item, Learner, Override, Tag
 from mastery_app.services import backends, bulk
 
 COMPONENTS_PER_BATCH = 500
+_MANY_LEARNERS = 20
 
 # A few learners' ids, a query for many, or None for everyone.
 Learners = Collection[int] | QuerySet[Learner] | None
 
 
 def of_learners(learners: Learners) -> Q:
-    return Q() if learners is None else Q(learner__in=learners)
+    if learners is None:
+        return Q()
+    if isinstance(learners, QuerySet) or len(learners) < _MANY_LEARNERS:
+        return Q(learner__in=learners)
+    # In the middle of an import PostgreSQL has no statistics, and without the range would scan the table.
+    return Q(learner__in=learners, learner__gte=min(learners), learner__lte=max(learners))
 
 
 def batches(components: Sequence[Component], learners: Learners = None) -> list[list[Component]]:
@@ -68,7 +74,14 @@ class Reading:
 
     @cached_property
     def log(self) -> AnswerLog:
-        answers = Answer.objects.filter(retracted=False, item__in=self._tags.values("item"))
+        answers = Answer.objects.filter(retracted=False)
+        # With a long list of learners too, SQLite would look up every pair of an item and a learner.
+        if (
+            self.learners is None
+            or isinstance(self.learners, QuerySet)
+            or len(self.learners) < _MANY_LEARNERS
+        ):
+            answers = answers.filter(item__in=self._tags.values("item"))
         # For a whole class, dropping the few who left is cheaper here than a join is in the database.
         is_class = isinstance(self.learners, QuerySet)
         columns = bulk.read_columns(

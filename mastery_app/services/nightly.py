@@ -21,7 +21,7 @@ from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from mastery_app import conf, registry
+from mastery_app import conf, importers, registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
 from mastery_app.services import catalog, locks, pending, reports, rules
@@ -69,8 +69,10 @@ def run_part(report_id: int, part_id: int) -> None:
             _publish(report)
 
 
-def retry_unplaced_calls() -> None:
-    """Calls that no course's run would retry, because their course is not known or does not exist yet."""
+def tidy_up() -> None:
+    """The part of the night that belongs to no course."""
+    importers.uploads.discard_stale()
+    # No course's run would retry a call whose course is not known, or does not exist yet.
     calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
     pending.retry(calls.exclude(course_key__in=Course.objects.values("key")))
 
@@ -232,7 +234,7 @@ def _prune(newest: Report) -> None:
 def run_here(course_key: str | None) -> Iterator[Report]:
     """For one course, or for all, in this process. A course that fails stops no other."""
     if course_key is None:
-        retry_unplaced_calls()
+        tidy_up()
     return map(run, catalog.one_or_all_courses(course_key))
 
 
