@@ -8,7 +8,8 @@ from django.db.models import Count, QuerySet
 
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Progress, Report
-from mastery_app.services import alerts, bulk, health, reports
+from mastery_app.services import alerts, bulk, health, reports, thresholds
+from mastery_app.services.graphs import Graph, of_component
 
 SHOWN = 4  # of each kind of concern
 
@@ -22,6 +23,7 @@ class Attention:
     stuck_learners: int
     cases: list[alerts.Case]
     hard: list[health.ComponentHealth]
+    concerns: list[thresholds.Concern]
     suspects: list[health.ItemHealth]
 
 
@@ -37,8 +39,19 @@ def attention(course: Course, report: Report | None) -> Attention:
         alerts.stuck_among(enrolled, report).count(),
         alerts.cases(course, list(alerts.stuck_in(course, report)[:SHOWN])),
         summary.hard()[:SHOWN],
+        thresholds.needing_a_look(course, sections)[:SHOWN],
         health.with_items(course, summary.suspects()[:SHOWN]),
     )
+
+
+def graphs(found: Attention, sections: reports.Sections, most: int) -> list[tuple[Component, Graph]]:
+    """Of the components that most need a look: for their threshold, then for being hard, then in order."""
+    if not found.report:
+        return []
+    ranked = [*(c.component for c in found.concerns), *(h.component for h in found.hard), *found.components]
+    chosen = list(dict.fromkeys(ranked))[:most]
+    curves = sections.all("curve", [component.pk for component in chosen])
+    return [(component, of_component(component, curves.get(str(component.pk)))) for component in chosen]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
 
 COURSES_PER_PAGE = 4
+GRAPHS = 2
 
 
 class Home(Page):
@@ -39,6 +40,7 @@ class Overview(ClassPage):
             "attention": attention,
             "page": page,
             "mastery": mastery,
+            "graphs": services.overview.graphs(attention, self.sections, GRAPHS),
         }
 
 

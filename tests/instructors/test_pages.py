@@ -1,0 +1,234 @@
+import csv
+import io
+import re
+from datetime import timedelta
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import formats, timezone
+from openpyxl import load_workbook
+
+from mastery_app import api
+from mastery_app.models import Component, Learner, Report
+from tests.instructors.classes import (
+    COURSE,
+    SPINNING,
+    answer,
+    every_page,
+    night,
+    read,
+    rows,
+    simulated,
+    url,
+    words,
+)
+
+
+class SchoolHost(api.Host):
+    def enrolled(self, course):
+        return super().enrolled(course).exclude(outside_id="master")
+
+    def cohorts(self, course):
+        return {"S": self.enrolled(course).filter(outside_id__startswith="s")}
+
+    def display_names(self, learners):
+        return {pk: f"Élève {name}" for pk, name in super().display_names(learners).items()}
+
+
+def day(days_ago):
+    moment = timezone.template_localtime(timezone.now() - timedelta(days=days_ago))
+    return formats.date_format(moment, "SHORT_DATE_FORMAT")
+
+
+def names(teacher, **query):
+    return [words(name) for name in read(teacher, url("grid"), **query).select("tbody th")]
+
+
+def exports(teacher, **query):
+    text, book = (
+        teacher.get(url("grid_download", format=kind), query).getvalue() for kind in ("csv", "xlsx")
+    )
+    sheet = load_workbook(io.BytesIO(book)).active
+    assert all(cell.data_type != "f" for row in sheet.rows for cell in row)
+    return list(csv.reader(io.StringIO(text.decode("utf-8-sig")))), [list(map(str, r)) for r in sheet.values]
+
+
+def test_the_overview_counts_live_and_draws_both_graphs(stories, teacher):
+    answer("worker", "fractions", "11", first=3)
+    page = read(teacher, url("course_report"))
+    assert rows(page)[1:] == [["Adding", "0%", "0", "1", "0"], ["Fractions", "50%", "3", "5", "1"]]
+    assert sorted(words(title) for title in page.select(".mastery-columns h3")) == ["Adding", "Fractions"]
+    assert "Report computed just now" in words(page)
+    Report.objects.update(started_at=(then := timezone.now() - timedelta(days=3, hours=2)), finished_at=then)
+    assert "computed 3 days ago. It is out of date" in words(read(teacher, url("course_report")))
+
+
+def test_the_overview_draws_the_real_logs_figures(shared_data, teacher):
+    call_command("mastery_import", shared_data / "answers/assistments2009-two-skills.csv", course=COURSE)
+    night()
+    page = read(teacher, url("course_report"))
+    assert len(page.select(".mastery-chart svg")) == 2
+    assert sorted(row[0:1] + row[2:4] for row in rows(page)[1:]) == [
+        ["Box and Whisker", "161", "505"],
+        ["Table", "268", "713"],
+    ]
+    current = sorted(words(row) for row in page.select("tr.mastery-current"))
+    assert all(figure in current[0] for figure in ("161", "139", "9.9"))
+    assert all(figure in current[1] for figure in ("268", "223", "10.8"))
+
+
+def test_the_home_page_leads_with_the_course_where_someone_is_stuck(stories, teacher, instructor):
+    for key in "12345":
+        api.add_instructor(user=instructor, course=key)
+    answer("stranger", "secret", SPINNING, course="not mine")
+    night("not mine")
+    page = read(teacher, reverse("mastery_app:home"))
+    assert [words(link) for link in page.select("h2 a")] == ["Algebra", "1", "2", "3"]
+    assert "Fractions 58% correct in 26 answers by 5 learners." in words(page)
+
+
+def test_someone_who_teaches_nothing_is_sent_to_their_progress(make_user, client_for):
+    response = client_for(make_user(is_staff=True)).get(reverse("mastery_app:home"))
+    assert response.url == reverse("mastery_app:my_progress")
+
+
+def test_the_grid_has_a_word_for_each_story(stories, teacher):
+    assert rows(read(teacher, url("grid"))) == [
+        ["Learner", "Mastered", "Adding", "Fractions"],
+        ["leaver", "0", "Not started", "Stopped 25%"],
+        ["master", "1", "Not started", f"Mastered {day(3)} · Familiar"],
+        ["newcomer", "0", "Not started", "Not started"],
+        ["slipper", "1", "Not started", f"Slipped mastered {day(3)}"],
+        ["spinner", "0", "Practising 25%", "Stuck 25%"],
+        ["worker", "0", "Not started", "Practising 50% · Familiar"],
+    ]
+
+
+def test_search_sort_and_filters_hold_on_screen_and_in_both_exports(stories, teacher):
+    fractions = Component.objects.get(key="fractions").pk
+    for query, expected in [
+        ({}, "leaver master newcomer slipper spinner worker"),  # three of them are in no cohort
+        ({"search": " ER  sp"}, "spinner"),
+        ({"cohort": "A", "sort": "-name"}, "spinner master"),
+        ({"sort": "-mastered"}, "master slipper leaver newcomer spinner worker"),
+        ({"sort": f"-{fractions}"}, "master slipper worker leaver spinner newcomer"),
+        ({"stuck": "on", "sort": "?", "page": "9" * 30, "columns": "x"}, "spinner"),
+    ]:
+        screen = rows(read(teacher, url("grid"), **query))
+        assert [row[0] for row in screen[1:]] == expected.split()
+        assert exports(teacher, **query) == (screen, screen)
+    assert names(teacher, cohort="no such cohort") == []
+
+
+def test_the_export_holds_every_page_of_the_screen(teacher):
+    simulated([(0, 0.3)] * 9, learners=30, length=8, course=COURSE)
+    pages = [[rows(read(teacher, url("grid"), page=n, columns=c)) for c in (1, 2)] for n in (1, 2)]
+    top, bottom = ([a + b[2:] for a, b in zip(*halves, strict=True)] for halves in pages)
+    assert [row[0] for row in top[1:] + bottom[1:]] == [f"learner{n}" for n in range(30)]
+    assert exports(teacher, page=2)[0] == top + bottom[1:]
+
+
+def test_the_host_decides_who_is_shown_and_how(stories, teacher, settings):
+    settings.MASTERY = {"HOST": f"{__name__}.SchoolHost"}
+    assert names(teacher, cohort="S", search="eleve") == ["Élève slipper", "Élève spinner"]
+    page = read(teacher, url("course_report"))
+    assert rows(page)[2] == ["Fractions", "20%", "1", "4", "1"]
+    assert "Élève spinner on Fractions" in words(page)
+    assert teacher.get(url("learner", learner="master")).status_code == 404
+
+
+def test_a_learner_of_another_course_is_not_found(stories, teacher):
+    api.enrol(course="other", learner="stranger")
+    arguments = {"course": COURSE, "learner": Learner.objects.get(outside_id="stranger").pk}
+    assert teacher.get(reverse("mastery_app:learner", kwargs=arguments)).status_code == 404
+
+
+def test_the_component_page_counts_each_status(stories, teacher):
+    stats = read(teacher, url("component", component="fractions")).select(".mastery-stats > div")
+    assert {words(stat.dt): words(stat.dd) for stat in stats} == dict.fromkeys(
+        ("Stuck", "Stopped", "Practising", "Slipped", "Mastered", "Not started"), "1"
+    )
+
+
+def test_make_up_work_delivered_late_counts_at_its_own_time(stories, teacher):
+    # Counted on arrival, these would follow a wrong answer today, and bring mastery today without a slip.
+    answer("newcomer", "fractions", "0", first=4, days=0)
+    answer("newcomer", "fractions", "1111", days=9)
+    assert rows(read(teacher, url("grid"), search="newcomer"))[1][3] == f"Slipped mastered {day(9)}"
+
+
+def test_a_future_timestamp_never_shows_as_a_negative_age(stories, teacher):
+    answer("spinner", "fractions", "0", first=10, days=-400)
+    night()
+    Report.objects.update(finished_at=timezone.now() + timedelta(days=2))
+    texts = [words(read(teacher, address)) for address in every_page()]
+    assert "computed just now" in texts[0]
+    assert "Last tried just now" in texts[0]
+    assert not any(re.search(r"([-−]\d+|\b0) \w+ ago", text) for text in texts)
+
+
+@pytest.mark.parametrize("name", ["=1+1", "<b>x</b>", "\"'><i a=", "../ü+%2F"])
+def test_names_stay_text_in_every_page_chart_and_spreadsheet(make_user, client_for, name):
+    api.add_instructor(user=(user := make_user()), course=name)
+    api.set_rule(course=name, criterion="ncc", threshold=4, levels={name: 1})
+    api.set_prerequisites(course=name, component=name, requires=[f"{name}!"])
+    answer(name, name, SPINNING, course=name)
+    api.enrol(course=name, learner=name, cohort=name)
+    api.restart_class(course=name, component=f"{name}!", cohort=name, reason=name)
+    night(name)
+    teacher = client_for(user)
+    thresholds = [url("thresholds", name), url("component_thresholds", name, component=name)]
+    for address in every_page(name, name, f"{name}0", name) + thresholds:
+        page = read(teacher, address)
+        assert name in words(page)
+        assert not page.select("i")
+        assert "x" not in [words(bold) for bold in page.select("b")]
+    for address in (
+        url("grid_download", name, format="xlsx"),
+        *(
+            url("table", name, table=table, format="xlsx")
+            for table in ("progress", "items", "content-health")
+        ),
+    ):
+        cells = [c for row in load_workbook(io.BytesIO(teacher.get(address).getvalue())).active for c in row]
+        assert {cell.data_type for cell in cells if cell.value == name} == {"s"}
+        text = teacher.get(address.replace(".xlsx", ".csv")).getvalue().decode()
+        assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(text)) for cell in row)
+
+
+def test_every_page_works_before_any_answer_and_before_any_report(teacher):
+    for name in ("course_report", "help", "grid", "content", "actions"):
+        assert read(teacher, url(name)).select(".mastery-empty")
+    api.set_item(course=COURSE, item="fractions0", components=["fractions"])
+    api.enrol(course=COURSE, learner="spinner")
+    for _ in range(2):
+        for address in every_page():
+            assert not re.search(r"\bNone\b(?! looks)|\bnan\b", words(read(teacher, address)))
+        night()
+
+
+def test_each_page_makes_as_many_queries_for_a_large_class_as_for_a_small_one(make_user, client_for):
+    def queries(course, learners, components):
+        simulated([(-2, 0.1)] * components, learners=learners, flipped=[3], course=course)
+        api.set_prerequisites(course=course, component="component0", requires=["component1"])
+        api.add_instructor(user=(user := make_user()), course=course)
+        for number in range(learners // 10):
+            api.enrol(course=course, learner=f"learner{number}", cohort=str(number))
+            api.restart_component(
+                course=course, learner=f"learner{number + 1}", component="component1", reason="!"
+            )
+        answer("learner0", "component0", "0" * 10, course=course, days=0)
+        answer("leaver", "component0", "0", course=course, days=30)
+        night(course)
+        teacher, counts = client_for(user), []
+        for address in every_page("learner0", "component0", "item0", course):
+            teacher.get(address)
+            with CaptureQueriesContext(connection) as captured:
+                read(teacher, address)
+            counts.append(len(captured))
+        return counts
+
+    assert queries("small", 60, 2) == queries("large", 120, 10)
