@@ -1,4 +1,4 @@
-"""Events through the API, the endpoint, a login and an import, each against plain Django on the same table."""
+"""Events through the API, the endpoint, a login and an import, each against plain Django."""
 
 import json
 import resource

@@ -62,7 +62,7 @@ class ExternalQuantities(SetupPart):
 
     def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
         for key, value in entries.items():
-            whose = {"course": record.course, "key": valid_key("external_quantities", key)}
+            whose: Any = {"course": record.course, "key": valid_key("external_quantities", key)}
             quantity = ExternalQuantity.objects.update_or_create(**whose, defaults=value or _blank())[0]
             if value is None and not ExternalValue.objects.filter(quantity=quantity).exists():
                 quantity.delete()
