@@ -1,0 +1,1 @@
+"""The REST API. It builds on that of mastery_app."""

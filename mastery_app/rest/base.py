@@ -1,0 +1,158 @@
+"""What every REST view shares. Each handler declares, once, who may call it and what it takes and gives."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.utils.cache import add_never_cache_headers
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+from rest_framework import exceptions
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.permissions import BasePermission
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from mastery_app import conf, inputs
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models import Course
+from mastery_app.rest import protocol
+from mastery_app.rest.shapes import COUNT, Shape
+
+HEAVY = 20  # what a request that may read a whole course counts for, against the rate limit
+PAGE = {
+    "limit": COUNT | {"minimum": 1, "maximum": 10_000, "default": 1000},
+    "offset": COUNT | {"maximum": 1_000_000_000, "default": 0},
+}
+
+H = TypeVar("H", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Called by those with `permission` in every course, and by those with `role` in this one."""
+
+    permission: str | None = None  # None lets in everyone who is signed in
+    role: Callable[[Any, Course], bool] | None = None
+    gives: Shape | None = None
+    takes: Shape | None = None
+    query: Mapping[str, Shape] = field(default_factory=dict)
+    cost: int = 1
+
+    def __call__(self, handler: H) -> H:
+        handler.operation = self  # type: ignore[attr-defined]
+        return handler
+
+
+class _MayCall(BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if not (request.user and request.user.is_authenticated and request.user.is_active):
+            return False
+        operation = view.operation
+        if operation.permission is None or view.has_permission(operation.permission):
+            return True
+        return bool(operation.role and view.found_course and operation.role(request.user, view.found_course))
+
+
+class ApiView(APIView):
+    permission_classes = [_MayCall]
+    parser_classes = [protocol.Parser]
+    renderer_classes = [protocol.Renderer]
+    throttle_classes = [protocol.Throttle]
+    content_negotiation_class = protocol.Negotiation
+    versioning_class = None  # the version is in the address
+    http_method_names = ["get", "head", "post", "put", "delete"]
+
+    def get_authenticators(self) -> list[BaseAuthentication]:
+        hosts_own = (import_string(path)() for path in conf.REST_AUTHENTICATION())
+        return [protocol.TokenAuthentication(), *hosts_own, SessionAuthentication()]
+
+    def get_exception_handler(self) -> Any:
+        return protocol.as_response
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # A mistyped `user` would otherwise give the caller's own progress.
+        known_fields(request.query_params, self.operation.query)
+        inputs.cleaned(dict.fromkeys(kwargs, inputs.clean_key), kwargs)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        add_never_cache_headers(response)
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    @cached_property
+    def operation(self) -> Operation:
+        method = str(self.request.method)
+        if method not in self.allowed_methods:
+            raise exceptions.MethodNotAllowed(method)
+        return getattr(self, method.lower()).operation
+
+    def has_permission(self, permission: str) -> bool:
+        has_perm = getattr(self.request.user, "has_perm", None)  # a custom user model need not have it
+        return bool(has_perm and has_perm(permission))
+
+    @cached_property
+    def found_course(self) -> Course | None:
+        return Course.objects.filter(key=self.kwargs["course"]).first() if "course" in self.kwargs else None
+
+    @property
+    def course(self) -> Course:
+        if self.found_course is None:
+            raise Http404(_("There is no course with the key %.80r.") % self.kwargs["course"])
+        return self.found_course
+
+    def find(self, rows: QuerySet[Any], name: str) -> Any:
+        """The row that the address names."""
+        if row := rows.filter(key=self.kwargs[name]).first():
+            return row
+        raise Http404(_("The course has nothing with the key %.80r.") % self.kwargs[name])
+
+    @cached_property
+    def body(self) -> dict[str, Any]:
+        assert self.operation.takes
+        return fields_of(self.request.data, self.operation.takes)
+
+    def number(self, name: str) -> int:
+        """A whole number from the query, within the bounds that the operation declares."""
+        shape = self.operation.query[name]
+        text = self.request.query_params.get(name, str(shape["default"]))
+        if not (text.isdecimal() and len(text) < 20 and shape["minimum"] <= int(text) <= shape["maximum"]):
+            raise InvalidInputError(
+                {name: _("Expected a whole number from %(minimum)d to %(maximum)d.") % shape}
+            )
+        return int(text)
+
+    def page(self, rows: Iterable[Any], describe: Callable[[Any], Any] = lambda row: row) -> dict[str, Any]:
+        """It has no total, which for a table would mean computing every row."""
+        start, limit = self.number("offset"), self.number("limit")
+        stop = start + limit
+        found = list(rows[start : stop + 1] if isinstance(rows, QuerySet) else islice(rows, start, stop + 1))
+        following = (
+            replace_query_param(self.request.build_absolute_uri(), "offset", stop) if found[limit:] else None
+        )
+        return {"next": following, "results": list(map(describe, found[:limit]))}
+
+
+def known_fields(given: Iterable[str], known: Mapping[str, Shape]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        problem = _("Unknown name. Those in use here are: %s.") % (", ".join(known) or _("none"))
+        raise InvalidInputError({name[:80]: problem for name in unknown[:20]})
+
+
+def fields_of(given: object, shape: Shape) -> dict[str, Any]:
+    """Check an object's names and flags. Its other values are for `inputs` and the services to check."""
+    if not isinstance(given, dict):
+        raise InvalidInputError({"body": _("Expected a JSON object.")})
+    known_fields(given, shape["properties"])
+    problems = {name: _("This is required.") for name in shape["required"] if name not in given}
+    for name, value in given.items():
+        if shape["properties"][name]["type"] == "boolean" and not isinstance(value, bool):
+            problems[name] = _("Expected true or false.")
+    if problems:
+        raise InvalidInputError(problems)
+    return dict(given.items())

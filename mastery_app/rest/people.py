@@ -1,0 +1,45 @@
+"""Whom a request is about."""
+
+from functools import cache
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from mastery_app import inputs
+from mastery_app.core.errors import InvalidInputError
+
+
+def _primary_key(value: object) -> Any:
+    pk = inputs.clean_user(inputs.clean_key(value))
+    try:
+        get_user_model()._meta.pk.run_validators(pk)  # a database refuses a number past its column's range
+    except ValidationError as error:
+        raise ValueError(" ".join(error.messages)) from error
+    return pk
+
+
+def _by_username(username: str) -> Any:
+    model = get_user_model()
+    try:
+        return model._base_manager.values_list("pk", flat=True).get(**{model.USERNAME_FIELD: username})
+    except (model.DoesNotExist, model.MultipleObjectsReturned) as error:
+        raise InvalidInputError({"username": _("No single user is called %.80r.") % username}) from error
+
+
+class People:
+    """Looks each username up once."""
+
+    def __init__(self) -> None:
+        self._by_username = cache(_by_username)
+
+    def resolved(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The same arguments, with a primary key in place of a username."""
+        cleaners = {"user": inputs.optional(_primary_key), "username": inputs.optional(inputs.clean_key)}
+        user, username = inputs.cleaned(cleaners, {name: given.get(name) for name in cleaners}).values()
+        if username is not None:
+            if user is not None:
+                raise InvalidInputError({"username": _("Give `user` or `username`, not both.")})
+            user = self._by_username(username)
+        return {name: value for name, value in given.items() if name != "username"} | {"user": user}

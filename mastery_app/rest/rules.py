@@ -1,0 +1,118 @@
+"""The rule of the site, of a course or of a component."""
+
+from typing import TYPE_CHECKING, Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from mastery_app import host, inputs, services
+from mastery_app.models import Component, Course, Rule
+from mastery_app.rest import shapes
+from mastery_app.rest.base import HEAVY, ApiView, Operation
+from mastery_app.rest.shapes import COUNT, FLAG, KEY, NUMBER, TEXT, by_name, list_of, or_null, record
+
+if TYPE_CHECKING:
+    from mastery_app.core.rule import MasteryRule
+    from mastery_app.services.previews import Effect
+
+_VIEW, _CHANGE = "mastery_app.view_rule", "mastery_app.change_rule"
+
+_CRITERION = {"criterion": TEXT | {"examples": ["ema", "ncc"]}}
+_PARTS = {
+    "threshold": NUMBER,
+    "params": shapes.ANY_RECORD,
+    "values": by_name(shapes.ANY_RECORD),
+    "retry_interval": NUMBER,
+    "levels": by_name(NUMBER),
+    "difficulties": by_name(NUMBER),
+}
+_HOW = {"keep_earned": FLAG | {"default": True}, "reason": TEXT}
+_IN_FORCE = record(
+    {"rule": record(_CRITERION | _PARTS), "inherited": FLAG, "summary": TEXT, "warnings": list_of(TEXT)}
+)
+_POINT = record(
+    {
+        "threshold": NUMBER,
+        "reached": COUNT,
+        "scored": COUNT,
+        "effort": or_null(NUMBER),
+        "score": or_null(NUMBER),
+    }
+)
+_EFFECT = record(
+    {"component": KEY, "before": _POINT, "after": _POINT, "warnings": list_of(TEXT)}
+    | dict.fromkeys(("learners", "mastered", "gained", "unmet"), COUNT)
+)
+
+
+def _existing(view: ApiView) -> tuple[Course | None, Component | None]:
+    """What the address names, or else a 404."""
+    course = view.course if "course" in view.kwargs else None
+    return course, view.find(
+        view.course.components.all(), "component"
+    ) if "component" in view.kwargs else None
+
+
+class RuleView(ApiView):
+    @Operation(_VIEW, host.teaches, gives=_IN_FORCE)
+    def get(self, request: Request, course: str | None = None, component: str | None = None) -> Response:
+        """The rule in force here."""
+        rule = services.rules.in_force(course and self.course.key, component)
+        is_own = Rule.objects.filter(course__key=course, component__key=component).exists()
+        return Response(
+            {
+                "rule": rule.spec(),
+                "inherited": not is_own,
+                "summary": rule.summary(),
+                "warnings": rule.warnings(),
+            }
+        )
+
+    @Operation(
+        _CHANGE, host.may_change_rules, takes=record(_CRITERION, _PARTS | _HOW), gives=_IN_FORCE, cost=HEAVY
+    )
+    def put(self, request: Request, **place: str) -> Response:
+        """Set the rule and replay what it affects. Whatever is left out takes its default."""
+        how = {name: self.body.pop(name) for name in _HOW if name in self.body}
+        inputs.cleaned({"reason": inputs.clean_text}, {"reason": how.get("reason", "")})
+        return self._change(services.backends.build_rule(self.body), **how)
+
+    @Operation(_CHANGE, host.may_change_rules, gives=_IN_FORCE, cost=HEAVY)
+    def delete(self, request: Request, **place: str) -> Response:
+        """Let the wider rule apply again. Earned mastery is kept."""
+        _existing(self)
+        return self._change(None)
+
+    def _change(self, rule: "MasteryRule | None", **how: Any) -> Response:
+        course, component = self.kwargs.get("course"), self.kwargs.get("component")
+        services.rules.apply_by_keys(course, component, rule, actor=self.request.user, **how)
+        vars(self).pop("found_course", None)  # it may be new
+        return self.get(self.request, course, component)
+
+
+def _effect(effect: "Effect") -> dict[str, Any]:
+    points = {"before": effect.point_before, "after": effect.point_after}
+    return {
+        "component": effect.component.key,
+        "learners": effect.learners,
+        "mastered": effect.mastered,
+        "gained": len(effect.gained),
+        "unmet": len(effect.unmet),
+        "warnings": effect.warnings,
+    } | {when: {name: point[name] for name in _POINT["properties"]} for when, point in points.items()}
+
+
+class RulePreview(ApiView):
+    @Operation(
+        _CHANGE,
+        host.teaches,
+        takes=record(_CRITERION, _PARTS),
+        gives=record({"gained": COUNT, "unmet": COUNT, "left_out": COUNT, "results": list_of(_EFFECT)}),
+        cost=HEAVY,
+    )
+    def post(self, request: Request, **place: str) -> Response:
+        """What the rule would do to the answers so far. `unmet` counts masteries that it would not give."""
+        change = services.rules.RuleChange(*_existing(self), services.backends.build_rule(self.body))
+        preview = services.previews.preview([change])
+        totals = {"gained": preview.gained, "unmet": preview.unmet, "left_out": preview.left_out}
+        return Response(services.reports.plain(totals | {"results": list(map(_effect, preview.effects))}))
