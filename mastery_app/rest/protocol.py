@@ -1,7 +1,7 @@
 """Our own DRF policies. None of them reads the host's REST_FRAMEWORK setting."""
 
 import json
-import time
+from time import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from http import HTTPStatus
@@ -80,7 +80,7 @@ class Throttle(throttling.BaseThrottle):
     counts = LocMemCache(__name__, {"TIMEOUT": _MINUTE, "OPTIONS": {"MAX_ENTRIES": 50_000}})
 
     def allow_request(self, request: Request, view: Any) -> bool:
-        key = f"{int(time.time() // _MINUTE)}:{hash(request.user.pk)}"
+        key = f"{int(time() // _MINUTE)}:{hash(request.user.pk)}"
         used = self.counts.get_or_set(key, 0) or 0
         if used >= conf.REST_REQUESTS_PER_MINUTE():
             return False
@@ -88,7 +88,7 @@ class Throttle(throttling.BaseThrottle):
         return True
 
     def wait(self) -> float:
-        return _MINUTE - time.time() % _MINUTE
+        return _MINUTE - time() % _MINUTE
 
 
 def _refusal(

@@ -1,0 +1,114 @@
+import csv
+import io
+
+import pytest
+
+from mastery_app import api, services
+from mastery_app.models import Action, Component
+
+
+class QuizUnderWay(api.Host):
+    def hidden_components(self, user, course, keys):
+        return {"sums"}
+
+
+def test_progress_and_next_up(ann, server):
+    own = ann.ok("get", "progress", course="alg")
+    [sums] = own["results"]
+    assert (sums["component"], sums["attempts"], sums["fraction"], sums["mastered"]) == ("sums", 2, 2 / 3, False)
+    assert server.ok("get", "progress", query={"username": "ann", "component": "sums"}, course="alg") == own
+    [suggestion] = ann.ok("get", "next_up", course="alg")["results"]
+    assert (suggestion["reason"], suggestion["progress"]) == ("continue", sums)
+    assert "usrname" in server("get", "progress", query={"usrname": "ann"}, course="alg").json()["problems"]
+
+
+def test_a_learner_is_not_shown_what_the_host_hides(ann, server, settings):
+    settings.MASTERY = {"HOST": f"{__name__}.QuizUnderWay"}
+    for query in ({}, {"component": "sums"}):
+        assert ann.ok("get", "progress", query=query, course="alg") == {"results": [], "hidden": ["sums"]}
+    assert ann.ok("get", "next_up", course="alg")["results"] == []
+    seen = server.ok("get", "progress", query={"username": "ann"}, course="alg")
+    assert (seen["results"][0]["attempts"], seen["hidden"]) == (2, ["sums"])
+
+
+@pytest.mark.parametrize("key", ["course-v1:Org+Alg+2026", "a/b/rule", "дроби 分数", "50%?#~2F", ".."])
+def test_any_key_works_in_every_place(admin, key):
+    place = {"course": key, "component": key}
+    admin.ok("put", "component", {"name": "N"}, **place)
+    admin.ok("put", "item", {"components": [key]}, course=key, item=key)
+    admin.ok("put", "component_rule", {"criterion": "ncc", "threshold": 1}, **place)
+    admin.ok("post", "answers", {"learner": key, "item": key, "score": 1, "key": key}, course=key)
+    [progress] = admin.ok("get", "progress", query={"learner": key, "component": key}, course=key)["results"]
+    assert (progress["component"], progress["mastered"]) == (key, True)
+    assert api.get_progress(learner=key, **place).mastered
+
+
+def test_components_change_whole_or_not_at_all(admin, ann):
+    made = admin.ok("put", "component", {"name": "Products", "requires": ["sums"]}, course="alg", component="p")
+    assert made == {"key": "p", "name": "Products", "description": "", "requires": ["sums"]}
+    cycle = admin("put", "component", {"name": "Sums", "requires": ["p"]}, course="alg", component="sums")
+    assert (cycle.status_code, Component.objects.get(key="sums").name) == (400, "")
+    assert admin("get", "component", course="alg", component="P").status_code == 404
+
+    first = admin.ok("get", "components", query={"limit": 1}, course="alg")
+    assert admin.client.get(first["next"]).json() == {"next": None, "results": [made]}
+    assert admin("get", "components", query={"limit": 10_001}, course="alg").status_code == 400
+
+
+def test_tagging_an_item_moves_past_answers(admin, ann):
+    admin.ok("put", "item", {"components": ["p"]}, course="alg", item="q1")
+    items = admin.ok("get", "items", course="alg")["results"]
+    assert [(item["key"], item["components"]) for item in items] == [("q1", ["p"]), ("q2", ["sums"])]
+    assert [one["attempts"] for one in ann.ok("get", "progress", course="alg")["results"]] == [1, 1]
+
+
+def test_preview_set_and_remove_a_rule(admin, ann):
+    place, rule = {"course": "alg", "component": "sums"}, {"criterion": "ncc", "threshold": 2}
+    preview = admin.ok("post", "component_rule_preview", rule, **place)
+    assert (preview["gained"], preview["results"][0]["after"]["effort"]) == (1, 2)
+    assert not api.get_progress(user=ann.user, **place).mastered
+
+    own = admin.ok("put", "component_rule", rule | {"reason": "Too long"}, **place)
+    assert (own["inherited"], own["summary"]) == (False, "2 correct answers in a row from scratch")
+    assert Action.objects.filter(actor=admin.user, reason="Too long").exists()
+    assert admin.ok("put", "component_rule", own["rule"], **place) == own
+
+    wider = admin.ok("delete", "component_rule", **place)
+    assert (wider["inherited"], wider["rule"]["threshold"]) == (True, 3)
+    assert api.get_progress(user=ann.user, **place).mastered
+    admin.ok("put", "course_rule", rule | {"threshold": 5, "keep_earned": False}, course="alg")
+    assert not api.get_progress(user=ann.user, **place).mastered
+
+
+def test_the_site_rule_and_bad_rules(admin):
+    assert admin.ok("get", "site_rule")["inherited"]
+    assert not admin.ok("put", "site_rule", {"criterion": "ncc"})["inherited"]
+    for bad in ({"threshold": -1}, {"keep_earned": "no"}, {"reason": 5}):
+        assert list(admin("put", "site_rule", {"criterion": "ncc"} | bad).json()["problems"]) == list(bad)
+    assert admin("delete", "course_rule", course="nowhere").status_code == 404
+
+
+def test_an_outline_comes_back_as_it_can_be_sent(admin):
+    units = [{"key": "u/1", "slides": [{"key": "s1", "expected_seconds": 30}], "items": ["q1"]}]
+    stored = admin.ok("put", "course_metrics:v1:outline", {"units": units}, course="alg")
+    assert stored["units"][0]["slides"][0]["expected_seconds"] == 30
+    assert admin.ok("get", "course_metrics:v1:outline", course="alg") == stored
+    assert admin.ok("put", "course_metrics:v1:outline", stored, course="alg") == stored
+
+
+def test_every_table_by_page_and_as_a_file(server, ann):
+    assert server("get", "table", course="alg", table="effort-score").status_code == 409
+    assert server("get", "table", course="alg", table="nothing").status_code == 404
+    list(services.nightly.run_here("alg"))
+    names = server.ok("get", "tables", course="alg")["results"]
+    assert {"progress", "effort-score"} <= set(names)
+    for name in names:
+        page = server.ok("get", "table", query={"limit": 10}, course="alg", table=name)
+        rows = page["results"]
+        while page["next"]:
+            rows += (page := server.client.get(page["next"]).json())["results"]
+        file = server("get", "table_file", course="alg", table=name, ending="csv")
+        header, *lines = csv.reader(io.StringIO(file.getvalue().decode()))
+        assert (header, len(lines)) == (page["columns"], len(rows))
+    [row] = server.ok("get", "table", course="alg", table="progress")["results"]
+    assert (row["learner"], row["attempts"]) == ("ann", 2)

@@ -1,0 +1,67 @@
+"""Schemathesis sends valid and invalid requests, in this process, and holds each response to the schema."""
+
+import os
+
+import pytest
+import schemathesis
+from django.core.signals import request_finished, request_started
+from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections, transaction
+from hypothesis import Phase, given, settings, strategies
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from mastery_app import services
+
+EXAMPLES = int(os.environ.get("REST_EXAMPLES", "8"))
+CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
+EXISTING = {"course": "alg", "component": "sums", "item": "q1", "table": "progress", "ending": "json"}
+
+
+@pytest.fixture
+def application():
+    """As with Django's own test client, a request must not close the test's connection."""
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)
+    yield get_wsgi_application()
+    for signal in (request_started, request_finished):
+        signal.connect(close_old_connections)
+
+
+@pytest.mark.parametrize("app", ["mastery_app", "course_metrics"])
+def test_no_request_causes_a_server_error(admin, ann, application, app, settings):
+    settings.MASTERY = {"REST_REQUESTS_PER_MINUTE": 10_000_000}
+    list(services.nightly.run_here("alg"))
+    schema = schemathesis.openapi.from_dict(admin.ok("get", f"{app}:v1:schema"))
+    schema.validate()
+    schema.app = application
+    headers = {"Authorization": admin.client.defaults["HTTP_AUTHORIZATION"]}
+    for operation in schema.get_all_operations():
+        assert 200 in statuses(operation.ok(), headers), operation.ok().label
+
+
+def statuses(operation, headers):
+    seen = set()
+    modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
+
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @given(strategies.one_of(modes))
+    def send(case):
+        for variant in (case, *_aimed(case)):
+            with transaction.atomic():
+                seen.add(variant.call_and_validate(headers=headers, checks=CHECKS).status_code)
+                transaction.set_rollback(True)
+
+    send()
+    return seen
+
+
+def _aimed(case):
+    """Random keys would seldom get past a 404, so try the same request on things that exist."""
+    body = case.body
+    if isinstance(body, dict) and "criterion" in body:
+        body = body | {"criterion": "ema"}
+    elif isinstance(body, dict) and "score" in body:
+        body = {"learner": "x"} | body
+    keys = {name: EXISTING[name] for name in case.path_parameters or ()}
+    yield case.operation.Case(path_parameters=keys, query=case.query, body=body, media_type=case.media_type)
