@@ -1,10 +1,10 @@
 """Our own DRF policies. None of them reads the host's REST_FRAMEWORK setting."""
 
 import json
-from time import time
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from http import HTTPStatus
+from time import time
 from typing import IO, Any
 
 from django.core.cache.backends.locmem import LocMemCache

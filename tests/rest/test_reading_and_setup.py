@@ -15,7 +15,12 @@ class QuizUnderWay(api.Host):
 def test_progress_and_next_up(ann, server):
     own = ann.ok("get", "progress", course="alg")
     [sums] = own["results"]
-    assert (sums["component"], sums["attempts"], sums["fraction"], sums["mastered"]) == ("sums", 2, 2 / 3, False)
+    assert (sums["component"], sums["attempts"], sums["fraction"], sums["mastered"]) == (
+        "sums",
+        2,
+        2 / 3,
+        False,
+    )
     assert server.ok("get", "progress", query={"username": "ann", "component": "sums"}, course="alg") == own
     [suggestion] = ann.ok("get", "next_up", course="alg")["results"]
     assert (suggestion["reason"], suggestion["progress"]) == ("continue", sums)
@@ -44,7 +49,9 @@ def test_any_key_works_in_every_place(admin, key):
 
 
 def test_components_change_whole_or_not_at_all(admin, ann):
-    made = admin.ok("put", "component", {"name": "Products", "requires": ["sums"]}, course="alg", component="p")
+    made = admin.ok(
+        "put", "component", {"name": "Products", "requires": ["sums"]}, course="alg", component="p"
+    )
     assert made == {"key": "p", "name": "Products", "description": "", "requires": ["sums"]}
     cycle = admin("put", "component", {"name": "Sums", "requires": ["p"]}, course="alg", component="sums")
     assert (cycle.status_code, Component.objects.get(key="sums").name) == (400, "")

@@ -4,10 +4,9 @@ import os
 
 import pytest
 import schemathesis
-from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections, transaction
-from hypothesis import Phase, given, settings, strategies
+from hypothesis import Phase, given, strategies
+from hypothesis import settings as drawing
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -18,23 +17,13 @@ CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_sc
 EXISTING = {"course": "alg", "component": "sums", "item": "q1", "table": "progress", "ending": "json"}
 
 
-@pytest.fixture
-def application():
-    """As with Django's own test client, a request must not close the test's connection."""
-    for signal in (request_started, request_finished):
-        signal.disconnect(close_old_connections)
-    yield get_wsgi_application()
-    for signal in (request_started, request_finished):
-        signal.connect(close_old_connections)
-
-
 @pytest.mark.parametrize("app", ["mastery_app", "course_metrics"])
-def test_no_request_causes_a_server_error(admin, ann, application, app, settings):
+def test_no_request_causes_a_server_error(transactional_db, admin, ann, app, settings):
     settings.MASTERY = {"REST_REQUESTS_PER_MINUTE": 10_000_000}
     list(services.nightly.run_here("alg"))
     schema = schemathesis.openapi.from_dict(admin.ok("get", f"{app}:v1:schema"))
     schema.validate()
-    schema.app = application
+    schema.app = get_wsgi_application()
     headers = {"Authorization": admin.client.defaults["HTTP_AUTHORIZATION"]}
     for operation in schema.get_all_operations():
         assert 200 in statuses(operation.ok(), headers), operation.ok().label
@@ -44,13 +33,11 @@ def statuses(operation, headers):
     seen = set()
     modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
 
-    @settings(max_examples=EXAMPLES, phases=[Phase.generate])
+    @drawing(max_examples=EXAMPLES, phases=[Phase.generate])
     @given(strategies.one_of(modes))
     def send(case):
         for variant in (case, *_aimed(case)):
-            with transaction.atomic():
-                seen.add(variant.call_and_validate(headers=headers, checks=CHECKS).status_code)
-                transaction.set_rollback(True)
+            seen.add(variant.call_and_validate(headers=headers, checks=CHECKS).status_code)
 
     send()
     return seen
