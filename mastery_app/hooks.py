@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from inspect import signature
+from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -12,8 +13,6 @@ from mastery_app import adapters, services
 from mastery_app.adapters import Adapter, History, Translate
 from mastery_app.signals import answer_graded
 
-# Kept on a row between two of Django's signals.
-_BEFORE = "_mastery_before"
 _IS_RAW = "_mastery_is_raw"
 
 
@@ -79,6 +78,7 @@ def _watch(model: type[Model], hook: "_RowHook") -> None:
         if not hook.adapter.keep_deleted:
             _listen(signals.pre_save, hook.saving, sender, name)
             _listen(signals.pre_delete, hook.deleting, sender, name)
+            _listen(signals.post_delete, hook.deleted, sender, name)
     for field in model._meta.many_to_many:
         _listen(signals.m2m_changed, hook.linked, field.remote_field.through, name)
 
@@ -100,21 +100,34 @@ class _SignalHook:
 class _RowHook:
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
+        self._note = f"_mastery_before:{adapter.name}"  # what rows gave, kept between two of Django's signals
 
     def saving(self, instance: Model, raw: bool, using: str, **_: Any) -> None:
         if instance.pk is not None and not raw:
             self._remember(instance, using, pk=instance.pk)
 
-    def saved(self, instance: Model, raw: bool, using: str, **_: Any) -> None:
+    def saved(self, instance: Model, created: bool, raw: bool, using: str, **_: Any) -> None:
         if raw:
             setattr(instance, _IS_RAW, True)  # loaddata sets its many-to-many fields next
+            return
+        before = self._recall(instance).get(instance.pk, ())
+        if created:
+            services.hook_calls.handle(self.adapter, instance, before, using)
         else:
-            services.hook_calls.handle(
-                self.adapter, instance, self._recall(instance).get(instance.pk, ()), using
-            )
+            # The instance may hold F() expressions, or stale values that `update_fields` left unsaved.
+            services.hook_calls.handle_stored(self.adapter, instance.pk, before, using)
 
-    def deleting(self, instance: Model, using: str, **_: Any) -> None:
-        services.hook_calls.handle_deletion(self.adapter, instance, using)
+    def deleting(self, instance: Model, using: str, origin: Any, **_: Any) -> None:
+        """Django announces all the rows of a deletion before it deletes one, so they can go together."""
+        if origin is None or origin is instance:
+            self._remember(instance, using, pk=instance.pk)
+        else:
+            given = services.hook_calls.given_by(self.adapter, instance, using)
+            vars(origin).setdefault(self._note, {})[instance.pk] = given
+
+    def deleted(self, instance: Model, using: str, origin: Any, **_: Any) -> None:
+        if before := self._recall(instance if origin is None else origin):
+            services.hook_calls.handle_deletion(self.adapter, chain.from_iterable(before.values()), using)
 
     def linked(self, instance: Model, action: str, using: str, **change: Any) -> None:
         """A many-to-many field, such as a group's members, is set after its row is saved."""
@@ -138,10 +151,10 @@ class _RowHook:
 
     def _remember(self, instance: Model, using: str, **rows: Any) -> None:
         before = services.hook_calls.given_so_far(self.adapter, rows, using)
-        vars(instance)[f"{_BEFORE}:{self.adapter.name}"] = before
+        vars(instance).setdefault(self._note, {}).update(before)
 
-    def _recall(self, instance: Model) -> dict[Any, list[adapters.Change]]:
-        return vars(instance).pop(f"{_BEFORE}:{self.adapter.name}", {})
+    def _recall(self, holder: object) -> dict[Any, list[adapters.Change]]:
+        return vars(holder).pop(self._note, {})
 
 
 def _as_given(sender: Any = None, **answer: Any) -> dict[str, Any]:

@@ -43,12 +43,19 @@ def handle_stored(adapter: Adapter, pk: Any, before: Iterable[Change], using: st
     _shielded(work, using)
 
 
-def handle_deletion(adapter: Adapter, row: Model, using: str) -> None:
-    def work() -> None:
-        before = adapter.changes(row)
-        _once_safe(lambda: _write(adapter, [], before), using)
+def handle_deletion(adapter: Adapter, before: Iterable[Change], using: str) -> None:
+    _shielded(lambda: _once_safe(lambda: _write(adapter, [], before), using), using)
 
-    _shielded(work, using)
+
+def given_by(adapter: Adapter, row: Model, using: str) -> list[Change]:
+    """A row that the adapter cannot read gave nothing, and was reported when it was saved."""
+    try:
+        with _savepoint(using):
+            return adapter.changes(row)
+    except Exception:
+        if connections[using].needs_rollback:
+            raise
+        return []
 
 
 def given_so_far(adapter: Adapter, rows: Mapping[str, Any], using: str) -> dict[Any, list[Change]]:
@@ -57,11 +64,7 @@ def given_so_far(adapter: Adapter, rows: Mapping[str, Any], using: str) -> dict[
 
     def work() -> None:
         for row in _rows(adapter).using(using).filter(**rows):
-            given[row.pk] = []
-            # A row that the adapter cannot read gave nothing, and was reported when it was saved.
-            with suppress(Exception), _savepoint(using):
-                given[row.pk] = adapter.changes(row)
-        connections[using].validate_no_broken_transaction()
+            given[row.pk] = given_by(adapter, row, using)
 
     _shielded(work, using)
     return given
@@ -110,8 +113,8 @@ def _write(adapter: Adapter, changes: list[Change], before: Iterable[Change] = (
             outcome = services.recording.submit(change)
             if outcome != "recorded" and adapter.model and not adapter.keep_deleted:
                 services.withdrawals.bring_back(change)
-    for change in gone:
-        services.withdrawals.withdraw(change)
+    if gone:
+        services.withdrawals.withdraw(gone)
 
 
 def _as_pending(adapter: Adapter, event: Any) -> PendingCall:

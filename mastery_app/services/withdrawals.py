@@ -1,9 +1,9 @@
 """Answers whose row in the host is gone. Unlike a retracted one, such an answer returns with its row."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from mastery_app.adapters import Change
 from mastery_app.inputs import GradedAnswer, Person
@@ -14,10 +14,14 @@ from mastery_app.services import bulk, catalog, locks, pending, replay, transact
 _IDS_PER_QUERY = 900
 
 
-def withdraw(change: Change) -> None:
+def withdraw(changes: Iterable[Change]) -> None:
     """After the commit, because the deletion under way may be about to take the learner too."""
-    if isinstance(change, GradedAnswer):
-        call = _as_pending(change, gone=True)
+    keys = defaultdict(list)
+    for change in changes:
+        if isinstance(change, GradedAnswer):
+            keys[_person(change)].append(change.key)
+    for person, theirs in keys.items():
+        call = transactions.pack(apply_pending, person, keys=theirs, gone=True)
         pending.run_after_commit(call) if locks.in_transaction() else pending.attempt(call)
 
 
@@ -25,31 +29,28 @@ def bring_back(change: Change) -> None:
     """After the commit too, so that it follows a withdrawal from the same transaction."""
 
     def check() -> None:
-        if _answers(change, change.key).filter(withdrawal__isnull=False).exists():
-            pending.attempt(_as_pending(change, gone=False))
+        learners = catalog.find_learners(change)
+        if Withdrawal.objects.filter(answer__learner__in=learners, answer__key=change.key).exists():
+            pending.attempt(transactions.pack(apply_pending, _person(change), keys=[change.key], gone=False))
 
     if isinstance(change, GradedAnswer):
         transaction.on_commit(check, robust=True) if locks.in_transaction() else check()
 
 
-def _answers(person: Person, key: str | None) -> QuerySet[Answer]:
-    return Answer.objects.filter(learner__in=catalog.find_learners(person), key=key)
-
-
-def _as_pending(change: Change, *, gone: bool) -> PendingCall:
-    person = Person(course=change.course, user=change.user, learner=change.learner)
-    return transactions.pack(apply_pending, person, key=change.key, gone=gone)
+def _person(change: Change) -> Person:
+    return Person(course=change.course, user=change.user, learner=change.learner)
 
 
 def apply_pending(call: PendingCall) -> None:
     given = transactions.unpack(call)
-    key, gone = given.pop("key"), given.pop("gone")
-    person = Person(**given)
-    learner_ids = list(catalog.find_learners(person).values_list("pk", flat=True))
-    locks.lock_learners(Learner.objects.filter(pk__in=learner_ids))
-    for pk, learner, item in _answers(person, key).values_list("pk", "learner", "item"):
-        if mark([pk], gone=gone):
-            replay.replay_learner(learner, [item])
+    keys, gone = given.pop("keys"), given.pop("gone")
+    for learner in catalog.find_learners(Person(**given)):
+        locks.lock_learners(Learner.objects.filter(pk=learner.pk))
+        items: dict[int, int] = {}
+        for batch in bulk.batched(keys, _IDS_PER_QUERY):
+            items.update(learner.answers.filter(key__in=batch).values_list("pk", "item"))
+        if mark(items, gone=gone):
+            replay.replay_learner(learner.pk, set(items.values()))
 
 
 def mark(answer_ids: Collection[int], *, gone: bool) -> int:

@@ -7,7 +7,13 @@ from mastery_app import adapters, api
 @pytest.fixture
 def connect(transactional_db):
     """`api.connect`, undone after the test."""
-    watched = [signals.pre_save, signals.post_save, signals.pre_delete, signals.m2m_changed]
+    watched = [
+        signals.pre_save,
+        signals.post_save,
+        signals.pre_delete,
+        signals.post_delete,
+        signals.m2m_changed,
+    ]
     receivers, connected = [list(signal.receivers) for signal in watched], dict(adapters.connected)
     yield api.connect
     for signal, before in zip(watched, receivers, strict=True):

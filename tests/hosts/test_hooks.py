@@ -1,15 +1,19 @@
 """Each shape of host fits one adapter."""
 
 from datetime import timedelta
+from itertools import product
+from unittest import mock
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 from django.db import transaction
+from django.db.models import F
 from django.dispatch import Signal
 
 from mastery_app import api
 from mastery_app.models import Answer, Learner, PendingCall
+from mastery_app.services import replay
 from mastery_app.signals import answer_graded
 from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
@@ -44,6 +48,27 @@ def test_a_row_is_followed_through_grading_and_deletion(connect, ann):
         assert (counted(ann), attempts(ann)) == (expected, len(expected))
     row.delete()
     assert (counted(ann), attempts(ann), PendingCall.objects.count()) == ([], 0, 0)
+
+
+def test_what_is_stored_counts_and_not_a_stale_instance(connect, ann):
+    connect(Attempt, adapters.attempt)
+    stale = Attempt.objects.create(user=ann, question="q1", out_of=4)
+    fresh = Attempt.objects.get()
+    fresh.points = F("out_of") - 1
+    fresh.save()
+    stale.save(update_fields=["question"])
+    assert counted(ann) == [("q1", 0.75)]
+    stale.delete()
+    assert counted(ann) == []
+
+
+def test_rows_deleted_together_cost_one_replay_for_each_learner(connect, ann, bob):
+    connect(Attempt, adapters.attempt)
+    for user, question in product([ann, bob], "abcd"):
+        Attempt.objects.create(user=user, question=question, points=1)
+    with mock.patch.object(replay, "replay", wraps=replay.replay) as replays:
+        Attempt.objects.exclude(question="d").delete()
+    assert (attempts(ann), attempts(bob), replays.call_count) == (1, 1, 2)
 
 
 def test_a_save_does_not_undo_a_retraction(connect, ann):
