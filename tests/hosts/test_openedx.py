@@ -43,6 +43,6 @@ def test_a_term_on_open_edx(make_site, tmp_path):
         "cohorts": {"Evening": ["ann"]},
         "taught": [[], ["course-v1:Org+Alg+2026", "from a file"]],
         "may change rules": [False, True],
-        "pages": [403, 200],
+        "pages": [403, 403, 200, 200],
     }
     assert seen["settings"] == ["ACTIVE_DAYS", "HOST"]

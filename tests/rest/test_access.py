@@ -30,6 +30,11 @@ ALLOWED = {
 }
 
 
+def read(response):
+    response.getvalue()  # which closes a download
+    return response.status_code
+
+
 def test_every_route_as_every_kind_of_user(caller, ann, server):
     callers = {name: caller(name) for name in ("stranger", "teacher", "editor", "other teacher")}
     callers |= {"learner": ann, "server": server, "staff": caller("staff", is_staff=True)}
@@ -42,7 +47,7 @@ def test_every_route_as_every_kind_of_user(caller, ann, server):
             keys = {key: KEYS[key] for key in route.pattern.converters}
             assert {m for m in view.http_method_names if hasattr(view, m)} == set(ALLOWED[route.name])
             for method, expected in ALLOWED[route.name].items():
-                statuses = {who: call(method, name, {}, **keys).status_code for who, call in callers.items()}
+                statuses = {who: read(call(method, name, {}, **keys)) for who, call in callers.items()}
                 assert {who for who, status in statuses.items() if status != 403} == expected, (method, name)
                 assert set(statuses.values()) <= {200, 400, 403}
                 assert caller()(method, name, {}, **keys).status_code == 401

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
+from django.urls import reverse
 from opaque_keys.edx.keys import CourseKey
 
 from mastery_app import api, host, services
@@ -59,9 +60,9 @@ def scores(ann):
     return seen | {"attempts": attempts(ann, COURSE), "pending": PendingCall.objects.count()}
 
 
-def status(user):
+def status(user, app):
     (client := Client()).force_login(user)
-    return client.get(f"/mastery/courses/{COURSE}/tables/progress.csv").status_code
+    return client.get(reverse(f"{app}:course_report", kwargs={"course": COURSE})).status_code
 
 
 def people(ann, gone, staff, admin):
@@ -79,7 +80,7 @@ def people(ann, gone, staff, admin):
         "cohorts": {name: list(map(str, group)) for name, group in site.cohorts(course).items()},
         "taught": [sorted(c.key for c in host.courses_taught(user)) for user in (ann, staff)],
         "may change rules": [host.may_change_rules(user, course) for user in (staff, admin)],
-        "pages": [status(user) for user in (ann, staff)],
+        "pages": [status(user, app) for user in (ann, staff) for app in ("mastery_app", "course_metrics")],
     }
 
 
