@@ -146,6 +146,7 @@ def backfill(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     user = get_user_model().objects.create_user("server")
+    api.set_rule(course="live", criterion="ema", retry_interval=0)  # so that every answer moves the bar
     hooks(bench, user)
     rest(bench, user)
     backfill(bench)

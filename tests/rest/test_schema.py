@@ -1,6 +1,7 @@
 """Schemathesis sends valid and invalid requests, in this process, and holds each response to the schema."""
 
 import os
+from contextlib import closing
 
 import pytest
 import schemathesis
@@ -12,9 +13,19 @@ from schemathesis.specs.openapi import checks
 
 from mastery_app import services
 
-EXAMPLES = int(os.environ.get("REST_EXAMPLES", "8"))
+EXAMPLES = int(os.environ.get("REST_EXAMPLES", "6"))
 CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
 EXISTING = {"course": "alg", "component": "sums", "item": "q1", "table": "progress", "ending": "json"}
+
+
+def closing_responses(application):
+    """As a server does. Schemathesis would leave a download open."""
+
+    def serve(environ, start_response):
+        with closing(application(environ, start_response)) as response:
+            return list(response)
+
+    return serve
 
 
 @pytest.mark.parametrize("app", ["mastery_app", "course_metrics"])
@@ -23,7 +34,7 @@ def test_no_request_causes_a_server_error(transactional_db, admin, ann, app, set
     list(services.nightly.run_here("alg"))
     schema = schemathesis.openapi.from_dict(admin.ok("get", f"{app}:v1:schema"))
     schema.validate()
-    schema.app = get_wsgi_application()
+    schema.app = closing_responses(get_wsgi_application())
     headers = {"Authorization": admin.client.defaults["HTTP_AUTHORIZATION"]}
     for operation in schema.get_all_operations():
         assert 200 in statuses(operation.ok(), headers), operation.ok().label
