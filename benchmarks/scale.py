@@ -34,7 +34,9 @@ print(time.perf_counter() - started)
 def command(site: Site, *arguments: object) -> tuple[float, float]:
     """Its seconds, and its peak memory in megabytes."""
     started = perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "django", *map(str, arguments), "-v0"], env=site.environment)
+    process = subprocess.Popen(
+        [sys.executable, "-m", "django", *map(str, arguments), "-v0"], env=site.environment
+    )
     _pid, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -52,7 +54,9 @@ def costs(site: Site, rows: int) -> dict[str, tuple[float, float]]:
             ("importing events", events, "course_metrics_import"),
         ):
             # In a process of its own: a child's peak memory starts from its parent's.
-            site.python(f"import pathlib, {writer.__name__} as b; b.write_file(pathlib.Path({str(path)!r}), {rows})")
+            site.python(
+                f"import pathlib, {writer.__name__} as b; b.write_file(pathlib.Path({str(path)!r}), {rows})"
+            )
             found[what] = command(site, name, path, "--course", "c")
     site.python(ANALYSE)
     return found | {"the nightly job": command(site, "mastery_nightly")}

@@ -1,5 +1,7 @@
 """What our commands share."""
 
+import os
+import sys
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -15,3 +17,7 @@ class MasteryCommand(BaseCommand):
             return super().execute(*args, **options)
         except MasteryError as error:
             raise CommandError(str(error)) from error
+        except BrokenPipeError:
+            # The reader, such as `head`, has seen enough. Python would complain again on flushing at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(1) from None

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mastery_app.services import arguments as arguments
     from mastery_app.services import backends as backends
     from mastery_app.services import bars as bars
+    from mastery_app.services import batches as batches
     from mastery_app.services import board as board
     from mastery_app.services import catalog as catalog
     from mastery_app.services import charts as charts
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from mastery_app.services import pending as pending
     from mastery_app.services import prerequisite_map as prerequisite_map
     from mastery_app.services import prerequisites as prerequisites
+    from mastery_app.services import previews as previews
     from mastery_app.services import privacy as privacy
     from mastery_app.services import progress as progress
     from mastery_app.services import proposals as proposals

@@ -33,4 +33,4 @@ def _apply(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
         with suppress(live.NotSetUpError):  # raised before anything is written
             return live.write(change, wait=True)
-    return recording._apply_with_course(change)
+    return recording.apply_with_course(change)

@@ -25,7 +25,7 @@ def _apply(change: Change) -> Outcome:
             return locks.retrying(lambda: live.write(change, wait=True))
         except live.NotSetUpError:
             pass  # that rolled back, so the course's lock can now come before the learner's
-    return locks.retrying(lambda: _apply_with_course(change))
+    return locks.retrying(lambda: apply_with_course(change))
 
 
 def _apply_at_once(change: Change) -> Outcome:
@@ -36,10 +36,10 @@ def _apply_at_once(change: Change) -> Outcome:
         except live.NotSetUpError:
             pass
     with transaction.atomic(), locks.impatient():
-        return _apply_with_course(change)
+        return apply_with_course(change)
 
 
-def _apply_with_course(change: Change) -> Outcome:
+def apply_with_course(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
         live.set_up(change)
         return live.write(change, wait=True)

@@ -28,7 +28,9 @@ WHO_MAY = {
         (TEACHER, "course_report drop_off units slides paths whole_course compare metric choices"),
     ],
 }
-ALLOWED = {f"{app}:{name}": who for app, groups in WHO_MAY.items() for who, names in groups for name in names.split()}
+ALLOWED = {
+    f"{app}:{name}": who for app, groups in WHO_MAY.items() for who, names in groups for name in names.split()
+}
 
 
 def routes(patterns=None, prefix="", arguments=()):
@@ -36,14 +38,18 @@ def routes(patterns=None, prefix="", arguments=()):
     for entry in get_resolver().url_patterns if patterns is None else patterns:
         names = (*arguments, *entry.pattern.regex.groupindex)
         if isinstance(entry, URLResolver):
-            yield from routes(entry.url_patterns, f"{prefix}{entry.namespace}:" if entry.namespace else prefix, names)
+            yield from routes(
+                entry.url_patterns, f"{prefix}{entry.namespace}:" if entry.namespace else prefix, names
+            )
         else:
             yield f"{prefix}{entry.name}", names
 
 
 @pytest.fixture
 def clients(school, client_for, make_user):
-    people = {name: getattr(school, name) for name in SIGNED_IN - {"staff"}} | {"staff": make_user(is_staff=True)}
+    people = {name: getattr(school, name) for name in SIGNED_IN - {"staff"}} | {
+        "staff": make_user(is_staff=True)
+    }
     return {name: client_for(user) for name, user in people.items()} | {"anonymous": Client()}
 
 
@@ -80,7 +86,8 @@ def everything():
 
 
 def test_every_url_is_known():
-    assert {name for name, _ in routes() if name.startswith(APPS)} == set(ALLOWED)
+    """The REST API has the same walk, method by method, in tests/rest/test_access.py."""
+    assert {name for name, _ in routes() if name.startswith(APPS) and ":v1:" not in name} == set(ALLOWED)
 
 
 def test_each_url_opens_to_those_who_may_and_to_nobody_else(school, clients):
@@ -95,7 +102,9 @@ def test_each_url_opens_to_those_who_may_and_to_nobody_else(school, clients):
                 if response["Content-Type"].startswith("text/html"):
                     is_right &= "<i>" not in text
             else:
-                writes = (client.generic(verb, url, "{}", "application/json") for verb in ("POST", "PUT", "DELETE"))
+                writes = (
+                    client.generic(verb, url, "{}", "application/json") for verb in ("POST", "PUT", "DELETE")
+                )
                 is_right = all(is_refused(r) or r.status_code == 405 for r in (response, *writes))
             if not is_right or (who not in ("teacher", "learner") and NAME[1:7] in text):
                 wrong.append((name, who, response.status_code))
