@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from mastery_app.core.arrays import Ints
 from mastery_app.importers.options import Options
 from mastery_app.importers.source import BadFileError, Source
-from mastery_app.importers.spool import Vocabulary
+from mastery_app.importers.spool import Vocabulary, in_group_order
 from mastery_app.models import Answer, Learner
 from mastery_app.models.imports import Import
 from mastery_app.services import bulk, catalog
@@ -40,10 +40,10 @@ def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
     match, course = source.options.match, record.course
     ids: dict[str, int] = {}
     if match:
-        for batch in bulk.batched(dict.fromkeys(names), _PER_QUERY):
+        for batch in bulk.batched(in_group_order(names), _PER_QUERY):
             ids |= _link(record, _accounts(match, batch))
         source.summary.count(_("Learners with an account"), len(ids), even_zero=True)
-    outside = catalog.ensure_outside_learners(course, (name for name in names if name not in ids))
+    outside = catalog.ensure_outside_learners(course, (n for n in in_group_order(names) if n not in ids))
     source.summary.count(_("Learners without an account") if match else _("Learners"), len(outside))
     ids |= outside
     return np.array([ids[name] for name in names], np.int64)

@@ -1,7 +1,7 @@
 """Hold a file's rows on disk between reading and writing, and hand them back learner by learner."""
 
 import pickle
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import IO, Any, Generic, TypeVar
 
@@ -28,6 +28,13 @@ class Vocabulary(Generic[T]):
 
     def values(self) -> list[T]:
         return list(self._codes)
+
+
+def in_group_order(learners: Sequence[T]) -> list[T]:
+    """Created in this order, the learners of a group have neighbouring ids, which keeps indexing local."""
+    if len(learners) <= 4 * _BUCKETS:
+        return list(learners)
+    return [learner for bucket in range(_BUCKETS) for learner in learners[bucket::_BUCKETS]]
 
 
 def take(rows: Rows, which: Any) -> Rows:

@@ -20,7 +20,7 @@ from mastery_app.models import (
     Tag,
 )
 from mastery_app.models.imports import AnswerChange, Import
-from mastery_app.services import bulk, loading, replay, tagging
+from mastery_app.services import bulk, loading, log, replay, tagging
 
 _IDS_PER_QUERY = 900
 _CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
@@ -48,7 +48,7 @@ def undo_answers(record: Import) -> None:
     touched.update(_undo_regrades(record))
     touched.update(_undo_changes(record, in_course))
     for learners in bulk.batched(touched, _IDS_PER_QUERY):
-        answers = Answer.objects.filter(learner__in=learners, origin=record.origin)
+        answers = Answer.objects.filter(log.of_learners(learners), origin=record.origin)
         for relation in _relations(Answer):
             relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
         answers._raw_delete(answers.db)  # the collector would load every row

@@ -10,7 +10,7 @@ import numpy as np
 
 from mastery_app.core.arrays import NO_TIME, Bools, Floats, Ints
 from mastery_app.models import Answer, Component, Course, EarlyRetraction, Tag
-from mastery_app.services import bulk, grades, locks, replay, tagging
+from mastery_app.services import bulk, grades, locks, log, replay, tagging
 
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
 NO_COMPONENT = 0
@@ -70,7 +70,9 @@ class Loader:
         self._course, self._origin = course, origin
         self._extend, self._counting_only = extend, counting_only
         self._loaded = Loaded()
-        self._tags: set[tuple[int, int]] = set()
+        self._tags: set[tuple[int, int]] = set()  # of the columns at hand
+        self._tagged: set[tuple[int, int]] = set()
+        self._for_everyone: set[int] = set()  # components that earlier answers now count for
         self._items: set[int] = set()
         self._touched: Counter[int] = Counter()  # how many answers of each learner changed
 
@@ -102,6 +104,7 @@ class Loader:
         is_new = first == np.arange(size)
         is_new[list(stored)] = False
         named = self._name(answers, first, is_new, stored)
+        self._add_tags()
 
         score, graded_at = answers.score.copy(), answers.graded_at.copy()
         score[list(stored)] = [answer.score for answer in stored.values()]
@@ -125,9 +128,8 @@ class Loader:
 
     def finish(self, progress: Callable[[float], None] = lambda share: None) -> Loaded:
         if not self._counting_only:
-            for_everyone = tagging.add_tags(self._course, self._tags)
-            replay.replay(tagging.components_of(self._course, for_everyone), notify=False)
-            rest = trained_by(self._course, self._items) - for_everyone
+            replay.replay(tagging.components_of(self._course, self._for_everyone), notify=False)
+            rest = trained_by(self._course, self._items) - self._for_everyone
             replay_learners(tagging.components_of(self._course, rest), self._touched, progress)
         return self._loaded
 
@@ -163,6 +165,11 @@ class Loader:
 
     def _tag(self, item: int, components: Iterable[int]) -> None:
         self._tags.update((item, component) for component in components if component != NO_COMPONENT)
+
+    def _add_tags(self) -> None:
+        self._for_everyone |= tagging.add_tags(self._course, self._tags - self._tagged)
+        self._tagged |= self._tags
+        self._tags = set()
 
     def _retracted_early(self, answers: Columns) -> Bools:
         early: set[tuple[Any, str]] = set(
@@ -202,7 +209,9 @@ class Loader:
 def _stored(rows: dict[tuple[int, str], int], learners: Ints) -> Iterator[tuple[int, _Stored]]:
     """The rows whose learner and key the log already has."""
     for batch in bulk.batched(np.unique(learners).tolist(), _IDS_PER_QUERY):
-        answers = Answer.objects.filter(learner__in=batch).annotate(graded=bulk.microseconds("graded_at"))
+        answers = Answer.objects.filter(log.of_learners(batch)).annotate(
+            graded=bulk.microseconds("graded_at")
+        )
         for found in bulk.raw_rows(
             answers.values_list("learner", "key", "id", "item", "score", "graded", "named")
         ):
