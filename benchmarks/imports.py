@@ -11,9 +11,7 @@ from django.db import connection, transaction
 
 from benchmarks import courses
 from benchmarks.harness import Bench, seconds
-from mastery_app.importers import runs
-from mastery_app.models import Answer, Course
-from mastery_app.models.imports import Import
+from mastery_app.models import Answer
 from mastery_app.services import bulk
 
 COMPONENTS = 100
@@ -51,9 +49,7 @@ def run(bench: Bench) -> None:
     size = bench.size(50_000, 1_000_000)
     with TemporaryDirectory() as folder:
         write_file(path := Path(folder) / "answers.csv", size)
-        dry = import_file(path, "c", "--dry-run")
         ours = import_file(path, "c")
-        again = import_file(path, "c")
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     assert Answer.objects.count() == size
 
@@ -71,8 +67,4 @@ def run(bench: Bench) -> None:
 
     theirs = seconds(bare)
     bench.ratio(f"importing {size:,} answers", ours, "bulk_create", theirs, at_most=1 / 2)
-    bench.ratio("a dry run", dry, "the import", ours)
-    bench.ratio("the same file again", again, "the import", ours)
     bench.figure("peak memory", megabytes, "MB", at_most=1024)
-    undo = seconds(lambda: runs.undo(Course.objects.get(), Import.objects.get().pk))
-    bench.ratio("undoing it", undo, "the import", ours)
