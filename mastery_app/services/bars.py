@@ -1,13 +1,14 @@
 """Progress bars as HTML, for template tags, for other template engines and for our own pages."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import floor
 from typing import Any
 from urllib.parse import urlencode
 
 from django.template.loader import render_to_string
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -68,7 +69,8 @@ def of_board(board: Board, keys: Iterable[str], *, links: bool = True) -> list[B
         elif key in board.review_dates and bar.state != "slipped":
             bar.status += " " + _("Next review: %s.") % wording.day(board.review_dates[key])
         if links and bar.state != "new":
-            bar.why_url = reverse("mastery_app:my_component", args=[board.person.course, key])
+            with suppress(NoReverseMatch):  # a system check names the missing include
+                bar.why_url = reverse("mastery_app:my_component", args=[board.person.course, key])
         found.append(bar)
     return found
 

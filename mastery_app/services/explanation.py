@@ -12,7 +12,7 @@ from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.i18n import percent
 from mastery_app.core.practice import Practice
 from mastery_app.inputs import Person
-from mastery_app.models import Answer, Component, Learner, Override, Regrade
+from mastery_app.models import Answer, Component, Learner, Override, Progress, Regrade
 from mastery_app.models.fields import to_datetime
 from mastery_app.services import bars, bulk, charts, log, progress
 from mastery_app.services.progress import ProgressInfo
@@ -110,7 +110,7 @@ def _logged(learner: Learner, component: Component) -> list[_Logged]:
 def _add_estimates(entries: dict[int, Entry], practice: Practice, info: ProgressInfo) -> None:
     if not len(answers := practice.answers):
         return
-    is_sought = info.standing.source == "earned"
+    is_sought = info.standing.source == Progress.Source.EARNED
     columns = answers.id, answers.at, practice.values, practice.trace.estimates
     for number, (pk, at, value, estimate) in enumerate(zip(*(c.tolist() for c in columns), strict=True), 1):
         is_mastery = is_sought and info.rule.is_met(estimate) and at >= (info.standing.mastered_at or at)

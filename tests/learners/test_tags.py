@@ -100,6 +100,12 @@ def test_a_hidden_component_looks_the_same_whatever_is_answered(quiz_host, rende
     assert "Your progress is hidden for now." in before
 
 
+@pytest.mark.urls("django.contrib.auth.urls")
+def test_a_site_without_our_pages_still_gets_its_bar(render, answer):
+    answer("a", "1")
+    assert values(render(BAR)) == ["33"]
+
+
 def test_names_stay_text(render, answer):
     api.set_rule(course="alg", criterion="ema", levels={"<i>": 0.2})
     api.set_component(course="alg", component='a/"b', name='<b>"x"</b>')
