@@ -20,6 +20,7 @@ from django.urls import include, path, reverse
 from django.utils import timezone
 
 from benchmarks.harness import Bench, seconds
+from benchmarks.metrics import SHAPE
 from course_metrics import api
 from course_metrics.core.event_types import EventType
 from course_metrics.core.simulation import simulate
@@ -28,10 +29,12 @@ from course_metrics.receivers import record_sign_in_or_out
 from course_metrics.services import event_log
 from mastery_app import api as mastery
 from mastery_app.models import Learner
-from mastery_app.models.fields import now_microseconds
 from mastery_app.services import bulk
 
 CALLS = 100
+_EVENTS_PER_LEARNER = 200
+_LEARNERS_PER_BLOCK = 5_000
+_END = 1_750_000_000_000_000
 _ids = count(1)
 
 
@@ -99,16 +102,20 @@ def _login(bench: Bench, user: Any) -> None:
     )
 
 
-def _write_file(file: Path, learners: int) -> None:
-    events = simulate(learners, end=now_microseconds()).events
+def write_file(file: Path, events: int) -> None:
+    """Our own CSV of about so many events, in the order of time within each block of learners."""
     names = np.array(["", *(kind.name.lower() for kind in EventType)])
+    learners = events // _EVENTS_PER_LEARNER
     with file.open("w", encoding="utf-8") as out:
         out.write("learner,time,type,tab,unit,slide\n")
-        for rows in np.array_split(events, 20):
-            times = np.datetime_as_string(rows["at"].astype("datetime64[us]"), timezone="UTC")
-            slides = np.where(rows["slide"] == 0, "", rows["slide"].astype(str))
-            columns = rows["learner"], times, names[rows["type"]], rows["tab"], rows["unit"], slides
-            out.writelines(map("l{},{},{},{},u{},{}\n".format, *(column.tolist() for column in columns)))
+        for first in range(0, learners, _LEARNERS_PER_BLOCK):
+            size = min(_LEARNERS_PER_BLOCK, learners - first)
+            for rows in np.array_split(simulate(size, seed=first, end=_END, shape=SHAPE).events, 20):
+                times = np.datetime_as_string(rows["at"].astype("datetime64[us]"), timezone="UTC")
+                slides = np.where(rows["slide"] == 0, "", rows["slide"].astype(str))
+                who = rows["learner"] + first - 1
+                columns = who, times, names[rows["type"]], rows["tab"], rows["unit"], slides
+                out.writelines(map("learner{},{},{},{},u{},{}\n".format, *(c.tolist() for c in columns)))
 
 
 def _empty_the_log() -> None:
@@ -120,7 +127,7 @@ def _empty_the_log() -> None:
 def _import(bench: Bench) -> None:
     _empty_the_log()
     with TemporaryDirectory() as folder:
-        _write_file(file := Path(folder) / "clicks.csv", bench.size(500, 11_000))
+        write_file(file := Path(folder) / "clicks.csv", bench.size(50_000, 1_000_000))
         first, again = (
             seconds(lambda: call_command("course_metrics_import", file, course="file", verbosity=0))
             for _ in range(2)

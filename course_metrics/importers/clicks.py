@@ -123,7 +123,7 @@ class ClickImporter(Importer):
         rows = take(rows, ~voided)
         identity = content_keys.mixed(rows["learner"], rows["key"])
         repeated = content_keys.occurrences(identity) > 0 if len(identity) else np.zeros(0, bool)
-        self.summary.skip(_("a repeat of another row's id"), np.sort(rows["row"][repeated]).tolist())
+        self.summary.skip(_("a repeat of another row"), np.sort(rows["row"][repeated]).tolist())
         stored, until = _stored(np.unique(rows["learner"]))
         known = ~repeated & np.isin(identity, stored)
         self.summary.count(_("Events already there"), known.sum())

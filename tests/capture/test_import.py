@@ -116,7 +116,7 @@ def test_true_repeats_are_kept_and_a_longer_export_adds_only_what_is_new(load):
 def test_an_id_is_the_same_in_a_file_and_in_the_api(load):
     api.record_events(learner="ann", course="alg", events=[{"id": "e1", "type": "login"}])
     printed = load("learner,time,type,id\n" + "".join(f"ann,{START},login,{n}\n" for n in ("e1", "e2", "e2")))
-    assert ("already there: 1" in printed, "another row's id: 1 (row 4)" in printed) == (True, True)
+    assert ("already there: 1" in printed, "another row: 1 (row 4)" in printed) == (True, True)
     assert Event.objects.count() == 2
 
 
