@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
 from django.core.paginator import Page, Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.http import HttpRequest
 from django.utils import formats, timezone
 from django.utils.html import format_html_join
@@ -21,6 +21,8 @@ from mastery_app.models import Answer, Course, Item, Learner
 BasePaginator = Paginator[Any] if TYPE_CHECKING else Paginator
 
 MOST_LISTED = 10_000
+# A page is looked for among this many of the newest answers first, which saves sorting a whole course.
+_RECENT = 20_000
 
 
 class CappedPaginator(BasePaginator):  # type: ignore[valid-type, misc]
@@ -33,7 +35,14 @@ class CappedPaginator(BasePaginator):  # type: ignore[valid-type, misc]
     def page(self, number: int) -> Page[Any]:
         page = super().page(number)
         # Sorting ids alone spares the database joining every row that it then throws away.
-        ids = list(page.object_list.values_list("pk", flat=True))
+        rows, places = (
+            self.object_list.values_list("pk", flat=True),
+            slice(page.start_index() - 1, page.end_index()),
+        )
+        newest = Answer.objects.aggregate(last=Max("pk", default=0))["last"]
+        ids = list(rows.filter(pk__gt=newest - _RECENT)[places]) if self.count else []
+        if self.count and len(ids) < places.stop - places.start:
+            ids = list(rows[places])
         page.object_list = self.object_list.filter(pk__in=ids)
         return page
 

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin import helpers
-from django.contrib.admin.widgets import FilteredSelectMultiple
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -48,14 +47,18 @@ class ComponentFilter(IdFilter):
         return rows.filter(tags__component=pk)
 
 
-def _components_field(**options: Any) -> forms.ModelMultipleChoiceField:  # type: ignore[type-arg]
+def _components_field() -> forms.ModelMultipleChoiceField:  # type: ignore[type-arg]
     return forms.ModelMultipleChoiceField(
-        Component.objects.none(), label=_("Components"), help_text=_TAGGING_HELP, required=False, **options
+        Component.objects.none(),
+        label=_("Components"),
+        help_text=_TAGGING_HELP,
+        required=False,
+        widget=forms.SelectMultiple({"size": 10}),
     )
 
 
 class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
-    trains = _components_field(widget=FilteredSelectMultiple(_("components"), is_stacked=False))
+    trains = _components_field()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -65,7 +68,7 @@ class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class TagForm(forms.Form):
-    components = _components_field(widget=forms.SelectMultiple({"size": 10}))
+    components = _components_field()
     new = forms.CharField(label=_("Or the key of a new component"), max_length=MAX_KEY_LENGTH, required=False)
 
     def __init__(self, course: Course, data: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
+from scipy.special import logit
 
 from mastery_app.core import advice_words, trial
 from mastery_app.core.agreement import Agreement, Verdicts, agreement
@@ -17,6 +18,8 @@ from mastery_app.core.trial import Trial
 from mastery_app.core.values import ResponseTime
 from mastery_app.models import Component
 from mastery_app.services import backends, graphs, log, previews, proposals, reports, thresholds
+
+_AVERAGE = ExponentialMovingAverage()
 
 # The criterion, parameters, threshold and difficulties to try on a component; None if there are none.
 Source = Callable[[Component], Mapping[str, Any] | None]
@@ -112,26 +115,43 @@ class Comparison:
 
         It covers the components with a fitted Elo model, and leaves +T out unless some of them have times.
         """
-        times = {pk: median for reading in self._readings for pk, median in _typical_times(reading)}
+        speeds = {pk: speed for reading in self._readings for pk, speed in _speeds(reading)}
         fitted = {c: elo for c in self.components if (elo := self._fitted("elo")(c))}
-        timed = {component: elo for component, elo in fitted.items() if times[component.pk]}
+        timed = {component: elo for component, elo in fitted.items() if component.pk in speeds}
         ways: dict[str, dict[Component, MasteryRule]] = {}
         for component, elo in (timed or fitted).items():
-            interval = self._current[component].retry_interval
-            average = MasteryRule(ExponentialMovingAverage(), 0.9, retry_interval=interval)
+            average = MasteryRule(_AVERAGE, 0.9, retry_interval=self._current[component].retry_interval)
             model = replace(average, criterion=Elo(**elo["params"]), difficulties=elo["difficulties"])
-            for name, rule in (("EMA", average), ("M", model)):
+            rules = {"EMA": average, "M": model}
+            if timed:
+                speed, shift = speeds[component.pk]
+                start = np.clip(elo["params"]["start"] + shift, -20, 20)
+                lowered = Elo(**elo["params"] | {"start": start, "guess": 0})
+                rules["EMA+T"] = replace(average, values=(speed,))
+                rules["M+T"] = replace(model, criterion=lowered, values=(speed,))
+            for name, rule in rules.items():
                 ways.setdefault(name, {})[component] = rule
-                if timed:
-                    speed = (ResponseTime(median=times[component.pk]),)
-                    ways.setdefault(f"{name}+T", {})[component] = replace(rule, values=speed)
-        return [self._side(name, rules) for name, rules in ways.items()]
+        return [self._side(name, ways[name]) for name in sorted(ways)]
 
 
-def _typical_times(reading: log.Reading) -> Iterator[tuple[int, float | None]]:
+def _speeds(reading: log.Reading) -> Iterator[tuple[int, tuple[ResponseTime, float]]]:
+    """For each component with times: its speed step, and how far that lowers the mean answer, in logits.
+
+    A model fitted to plain scores must start that much lower. Otherwise every answer would disappoint it,
+    and it would rank learners by how little they had practised.
+    """
     for component in reading.components:
-        rows = slice(*np.searchsorted(reading.log.component, [component.pk, component.pk + 1]))
-        yield component.pk, proposals.typical_time(reading.log.response_time[rows])
+        answers = reading.log[
+            slice(*np.searchsorted(reading.log.component, [component.pk, component.pk + 1]))
+        ]
+        if median := proposals.typical_time(answers.response_time):
+            speed = ResponseTime(median=median)
+            means = (
+                answers.score.mean(),
+                speed.apply(answers.score, answers.response_time, answers.hints).mean(),
+            )
+            plain, lowered = logit(np.clip(means, 0.01, 0.99))
+            yield component.pk, (speed, lowered - plain)
 
 
 def chart(sides: Sequence[Side]) -> graphs.Spec | None:

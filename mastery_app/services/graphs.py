@@ -20,6 +20,7 @@ _INK = "#1c2430"
 _LABEL_GAP = 0.1
 
 Spec = dict[str, Any]
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Graph:
         return bool(self.curve and self.curve.get("model"))
 
     @property
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Row]:
         curve = self.curve or {"points": []}
         return [
             point | {"label": number(point["threshold"]), "is_own": point["threshold"] == curve["threshold"]}
@@ -57,7 +58,8 @@ class Graph:
             return None
         series = [_rows(_("Observed"), self.curve), _rows(_("If nobody stopped"), self.curve, "_corrected")]
         labelled = series[0] if any(row["own"] for row in series[0]) or not series[1] else series[1]
-        return _spec(series, _labels(labelled, [row for rows in series for row in rows]))
+        flags = [row | {"text": _("The rule: %s") % self.threshold} for row in labelled if row["own"]]
+        return _spec(series, _labels(labelled, [row for rows in series for row in rows]), flags)
 
 
 def of_component(component: Component, curve: Curve | None) -> Graph:
@@ -65,13 +67,14 @@ def of_component(component: Component, curve: Curve | None) -> Graph:
     return Graph(str(component), curve, curve is not None and not thresholds.is_current(curve, component))
 
 
-def overlay(curves: Mapping[str, Curve], *, corrected: bool = False) -> Spec | None:
+def overlay(curves: Mapping[str, Curve], *, corrected: bool = False, flagged: bool = False) -> Spec | None:
     """Several curves by name, each with a ring at its own threshold. None if there is nothing to draw."""
     series = [_rows(name, curve, "_corrected" * corrected) for name, curve in curves.items()]
-    return _spec([[row | {"low": None, "high": None} for row in rows] for rows in series], [])
+    flags = [row | {"text": row["series"]} for rows in series for row in rows if flagged and row["own"]]
+    return _spec([[row | {"low": None, "high": None} for row in rows] for rows in series], [], flags)
 
 
-def _rows(name: str, curve: Curve, suffix: str = "") -> list[dict[str, Any]]:
+def _rows(name: str, curve: Curve, suffix: str = "") -> list[Row]:
     return [
         {
             "series": name,
@@ -89,17 +92,17 @@ def _rows(name: str, curve: Curve, suffix: str = "") -> list[dict[str, Any]]:
     ]
 
 
-def _labels(rows: Sequence[dict[str, Any]], everything: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def _labels(rows: Sequence[Row], everything: Sequence[Row]) -> list[Row]:
     gap = _LABEL_GAP * max((row["effort"] for row in everything), default=0)
-    chosen: list[dict[str, Any]] = []
-    for row in sorted(rows, key=lambda row: not row["own"]):
-        if all(abs(row["effort"] - other["effort"]) >= gap * (1 + other["own"] / 2) for other in chosen):
-            text = number(row["threshold"])
-            chosen.append(row | {"text": _("Rule: %s") % text if row["own"] else text})
-    return chosen
+    chosen = [row for row in rows if row["own"]]
+    for row in rows:
+        if all(abs(row["effort"] - other["effort"]) >= gap for other in chosen):
+            chosen.append(row)
+    return [row | {"text": number(row["threshold"])} for row in chosen if not row["own"]]
 
 
-def _spec(series: Sequence[list[dict[str, Any]]], labels: Sequence[dict[str, Any]]) -> Spec | None:
+def _spec(series: Sequence[list[Row]], labels: list[Row], flags: list[Row]) -> Spec | None:
+    """A label stands at its point. A flag stands above the graph, on a line down through its point."""
     rows = [row for each in series for row in each]
     if not rows:
         return None
@@ -133,20 +136,27 @@ def _spec(series: Sequence[list[dict[str, Any]]], labels: Sequence[dict[str, Any
         ("!datum.thin", {"type": "line", "strokeWidth": 2.2}, along),
         ("datum.thin", dot | {"fill": "white"}, {"color": colour}),
         ("!datum.thin", dot | {"filled": True}, {"color": colour}),
-        ("datum.own", {"type": "point", "size": 230, "color": _INK, "opacity": 1, "strokeWidth": 2}, {}),
+        ("datum.own", {"type": "point", "size": 230, "opacity": 1, "strokeWidth": 2.2}, {"color": colour}),
     ]
-    text = {
-        "data": {"values": list(labels)},
-        "mark": {"type": "text", "dy": -16, "fontSize": 11, "color": _INK},
-        "encoding": {"text": {"field": "text"}},
-    }
+    text = {"type": "text", "fontSize": 11, "color": _INK}
+    notes: list[tuple[list[Row], Spec, Spec]] = [(labels, text | {"dy": -11}, {"text": {"field": "text"}})]
+    for place, flag in enumerate(flags):
+        top = -4 - 14 * place
+        notes += [
+            ([flag], {"type": "rule", "color": _INK, "opacity": 0.45}, {"y2": {"value": top}}),
+            (
+                [flag],
+                text | {"dy": -7, "fontWeight": "bold"},
+                {"y": {"value": top}, "text": {"field": "text"}},
+            ),
+        ]
     effort = {"field": "effort", "type": "quantitative", "title": _("Effort: answers until mastery")}
     return {
         "data": {"values": rows},
         "encoding": {"x": effort | {"axis": {"tickCount": 6}}, "y": score},
         "layer": [
             *({"transform": [{"filter": test}], "mark": mark, "encoding": how} for test, mark, how in layers),
-            text,
+            *({"data": {"values": on}, "mark": mark, "encoding": how} for on, mark, how in notes if on),
         ],
         "config": {"aria": False},  # the table holds the same figures
     }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -137,7 +137,17 @@ def trials(groups: Iterable[tuple[list[int], Practice]]) -> dict[int, Trial]:
 def current_trial(component: Component) -> Trial:
     """The rule in force, on the answers up to this moment."""
     [reading] = readings([component])
-    return trials(practices(reading, in_force([component])))[component.pk]
+    return _current_trials(reading)[component.pk]
+
+
+def _current_trials(reading: log.Reading) -> dict[int, Trial]:
+    found: dict[int, Trial] = {}
+    for ids, practice in practices(reading, in_force(reading.components)):
+        try:
+            found |= trial.trials(practice, ids)
+        except ArithmeticError:  # a third party's criterion that fails must not block its own replacement
+            found |= trial.trials(replace(practice, log=practice.log[:0]), ids)
+    return found
 
 
 def overrides(reading: log.Reading) -> QuerySet[Override]:
@@ -173,7 +183,7 @@ def _effects(reading: log.Reading, after: Rules) -> Iterator[Effect]:
     rows = bulk.raw_rows(unkept.values_list("component", "learner", "kind", bulk.microseconds("at")))
     then = _learners(pair for pair, found in standings(groups, rows).items() if found.mastered)
     now = _learners(mastered_now(reading))
-    old, new = trials(practices(reading, in_force(reading.components))), trials(groups)
+    old, new = _current_trials(reading), trials(groups)
     for component in reading.components:
         pk = component.pk
         gained, unmet = sorted(then[pk] - now[pk]), sorted(now[pk] - then[pk])

@@ -15,18 +15,22 @@ def delete(rows: QuerySet[Any]) -> None:
     """Courses, components, learners, or items. An item that has answers stays."""
     model = rows.model
     found = list(rows.values_list("pk", "pk" if model is Course else "course"))
+    courses = sorted({course for _pk, course in found})
     doomed = [
         model.objects.filter(pk__in=[pk for pk, _course in batch])
         for batch in bulk.batched(found, _IDS_PER_QUERY)
     ]
 
     def work() -> None:
-        for course in sorted({course for _pk, course in found}):
+        for course in courses:
             locks.lock_whole_course(Course(pk=course))
         for batch in doomed:
             if model is Course:
                 _delete_answers(Answer.objects.filter(learner__in=Learner.objects.filter(course__in=batch)))
             (batch.filter(answers=None) if model is Item else batch).delete()
+        for course in courses if model is Component else ():
+            # An item that has lost its last component must follow what its answers name again.
+            Item.objects.filter(course=course, pinned=True, tags=None).update(pinned=False)
 
     locks.retrying(work)
 

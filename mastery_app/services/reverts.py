@@ -6,6 +6,7 @@ goes. What they have earned by answering since is kept, unless the caller says o
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def changes_back(action: Action) -> list[RuleChange]:
     return changes
 
 
-def touched(action: Action, changes: Sequence[RuleChange]) -> dict[Component, Any]:
+def touched(action: Action, changes: Sequence[RuleChange]) -> previews.Rules:
     """The components to replay, by course, with the rule that each will have."""
     kept_on = Component.objects.filter(pk__in=action.overrides.values("component"))
     shelved_on = Component.objects.filter(pk__in=_shelved(action).values("component"))
@@ -79,11 +80,11 @@ def revert(action: Action, *, keep_earned: bool = True, actor: Any = None, reaso
         locks.lock_courses(courses)
         changes = changes_back(action)
         after = touched(action, changes)
-        by_course = {course: [c for c in after if c.course_id == course.pk] for course in courses.all()}
-        plans = {course: Plan() for course, components in by_course.items() if components}
+        by_course = {pk: list(same) for pk, same in groupby(after, lambda component: component.course_id)}
+        plans = {course: Plan() for course in courses.all() if course.pk in by_course}
         for course, plan in plans.items():
             locks.lock_whole_course(course)
-            for batch in log.batches(by_course[course]) if keep_earned else ():
+            for batch in log.batches(by_course[course.pk]) if keep_earned else ():
                 _extend(plan, action, log.Reading(batch), after)
         back = rules.record(changes, actor, reason)
         assert back  # the change differed from what came before it

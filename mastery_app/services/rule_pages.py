@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from mastery_app import conf
 from mastery_app.core import trial
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.rule import MasteryRule
@@ -24,6 +25,8 @@ MOST_NAMED = 100
 MOST_LISTED = 200
 MOST_RULES_SHOWN = 3
 RECENT_CHANGES = 5
+# For a larger component, a page takes its warnings from last night too.
+MOST_ANSWERS_REREAD = 20_000
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,20 @@ def evidence(target: Target) -> Evidence:
         return Evidence(rule, rule.warnings())
     sections = reports.sections_of(reports.latest(component.course))
     advice = thresholds.CourseAdvice(sections, component)
-    live, stored = previews.current_trial(component), sections.get("curve", component.pk)
-    curve = stored if thresholds.is_current(stored, component) and stored["learners"] else live.curve
+    curve, warnings = sections.get("curve", component.pk), rule.warnings()
+    is_current = thresholds.is_current(curve, component) and curve["learners"]
+    if is_current and curve["answers"] > MOST_ANSWERS_REREAD:
+        warnings = advice.concerns([component])[0].warnings
+    else:
+        live = previews.current_trial(component)
+        curve, warnings = curve if is_current else live.curve, warnings or live.warnings()
     words = advice.pooled(component) or advice.own(component)
-    return Evidence(rule, rule.warnings() or live.warnings(), graphs.Graph(str(component), curve), words)
+    return Evidence(rule, warnings, graphs.Graph(str(component), curve), words)
+
+
+def _too_easy(rule: MasteryRule) -> list[str]:
+    is_easy = rule.run_length is not None and rule.run_length < conf.FEWEST_ANSWERS()
+    return [_("With so few answers, a learner can reach mastery by luck.")] if is_easy else []
 
 
 class Outlook:
@@ -79,12 +92,12 @@ class Outlook:
 
     @cached_property
     def spec(self) -> graphs.Spec | None:
-        return graphs.overlay(self._named_curves)
+        return graphs.overlay(self._named_curves, flagged=True)
 
     @cached_property
     def warnings(self) -> list[str]:
         """Those from the answers stand in the table if there are several components."""
-        general = [warning for rule in self.new_rules for warning in rule.warnings()]
+        general = [warning for rule in self.new_rules for warning in rule.warnings() or _too_easy(rule)]
         return list(dict.fromkeys(general)) + (
             self.effects[0].new.warnings() if len(self.effects) == 1 else []
         )
@@ -146,7 +159,9 @@ class Entry:
 
 
 def _revision_in_words(revision: RuleRevision | None) -> str:
-    return in_words(revision.digest, in_full=True) if revision and revision.digest else _("The wider rule.")
+    return (
+        in_words(revision.digest, in_full=True) if revision and revision.digest else _("No rule of its own.")
+    )
 
 
 def load_rules(digests: Iterable[str]) -> None:

@@ -144,11 +144,15 @@ class RuleForm(BackendsForm):
         self.fields["retry_interval"].required = True
         for row in range(1, self.most_levels + 1):
             self.fields[f"level.{row}.name"] = forms.CharField(
-                label=_("Name of level %d") % row, max_length=rule.MAX_LEVEL_NAME, required=False
+                label=_("Name of level %d") % row,
+                max_length=rule.MAX_LEVEL_NAME,
+                required=False,
+                widget=forms.TextInput({"placeholder": _("Name")}),
             )
             self.fields[f"level.{row}.from"] = NumberField(
                 Number("", 0, -1e9, 1e9), label=_("Threshold of level %d") % row, required=False
             )
+            self.fields[f"level.{row}.from"].widget.attrs["placeholder"] = _("From")
         self.initial = self._initial(spec or target.rules[0].spec())
 
     def _offer_fitted_inputs(self) -> None:

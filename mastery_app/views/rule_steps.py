@@ -118,8 +118,16 @@ class ChangeSteps(Steps):
         elif confirm.is_valid():
             return self.finish(services.rule_jobs.apply(changes, actor=self.request.user, **confirm.how()))
         outlook = services.rule_pages.Outlook(changes, self.may_see_names)
+        # One form cannot hold a different advice for each component.
+        is_adjustable = self.given.get("source") != "advice" or self.target.only is not None
         return self.show(
-            "preview", outlook=outlook, carried=carried, seen=seen, confirm=confirm, notice=notice
+            "preview",
+            is_adjustable=is_adjustable,
+            outlook=outlook,
+            carried=carried,
+            seen=seen,
+            confirm=confirm,
+            notice=notice,
         )
 
     def _fingerprint(self, changes: Sequence["RuleChange"]) -> str:

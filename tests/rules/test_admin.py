@@ -134,6 +134,14 @@ def test_deleting_leaves_progress_equal_to_a_replay(client, answer, masters):
     assert (masters(), Answer.objects.count()) == ({"ann"}, 7)
 
 
+def test_an_item_whose_component_is_deleted_counts_again_for_what_its_answers_name(client, answer, masters):
+    api.set_rule(course="c", criterion="ncc", threshold=1)
+    api.set_item(course="c", item="q", components=["y"])
+    client.post(url(Component, "delete", Component.objects.get().pk), {"post": "yes"})
+    answer("ann", "1", item="q")
+    assert masters() == {"ann"}
+
+
 def test_nothing_blocks_deleting_a_user(answer, make_user, client_for):
     user, clerk = make_user("ann"), make_user(is_staff=True)
     clerk.user_permissions.set(Permission.objects.filter(codename="delete_user"))
@@ -168,6 +176,9 @@ def test_the_answer_log_is_capped_and_found_by_exact_keys(client, answer, monkey
         return client.get(url(Answer), query).context["cl"].result_count
 
     assert "the 3 answers that arrived last" in client.get(url(Answer)).text
+    monkeypatch.setattr(answers, "_RECENT", 2)
+    listed = client.get(url(Answer), {"q": "ann"}).context["cl"]
+    assert [row.item.key for row in listed.paginator.page(1)] == ["q3", "q2", "q1"]
     assert [found(q=term) for term in ("bob", "q0", "attempt-1", "nobody")] == [1, 1, 1, 0]
     assert [found(learner=Learner.objects.get(outside_id="bob").pk), found(item=10**9)] == [1, 0]
     assert client.get(url(Answer), {"item": "x"}).status_code == 302

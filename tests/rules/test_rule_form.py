@@ -1,6 +1,3 @@
-import re
-from html import unescape
-
 import pytest
 from django.contrib.auth.models import Permission
 from django.urls import reverse
@@ -10,26 +7,12 @@ from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Rule
 from mastery_app.services import backends, proposals, reports
 from mastery_app.views.rule_forms import RuleForm
-
-
-def edit_url():
-    return reverse("admin:mastery_app_rule_edit")
+from tests.rules.pages import apply, edit_url
 
 
 def form_for(**data):
     target = proposals.Target(Course.objects.get(), list(Component.objects.order_by("pk")))
     return RuleForm(target, {name.replace("__", "."): value for name, value in data.items()})
-
-
-def hidden(response):
-    found = {}
-    for name, value in re.findall(r'type="hidden" name="([^"]+)" value="([^"]*)"', response.text):
-        found.setdefault(name, []).append(unescape(value))
-    return found
-
-
-def apply(client, preview, url=None, **more):
-    return client.post(url or edit_url(), hidden(preview) | {"step": "apply"} | more)
 
 
 @pytest.mark.parametrize(

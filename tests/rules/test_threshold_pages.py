@@ -81,6 +81,7 @@ def test_the_four_way_comparison_shows_what_speed_changes(simulated, boss, clien
     assert list(untimed) == [("EMA", "M")]
     Answer.objects.update(response_time=8)
     assert correlations()["EMA", "EMA+T"] == pytest.approx(1, abs=1e-4)  # the same speed reorders nobody
+    assert correlations()["M", "M+T"] > 0.5
     Answer.objects.filter(learner__in=list(simulated.learners.all()[:40])).update(response_time=15)
     timed = correlations()
     assert (len(timed), timed["EMA", "M"]) == (6, untimed["EMA", "M"])

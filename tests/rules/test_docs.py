@@ -1,0 +1,79 @@
+"""The manual's examples run as they stand."""
+
+import re
+import sys
+from importlib import import_module
+
+import pytest
+from django.core.management import call_command
+from django.urls import reverse
+
+from mastery_app import api
+from mastery_app.core.criteria import ExponentialMovingAverage
+from mastery_app.models import Component
+from mastery_app.services import backends
+from tests.rules.pages import apply, edit_url
+from tests.support.site import ROOT
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def myapp(tmp_path, monkeypatch, settings):
+    files = {code.splitlines()[0].removeprefix("# "): code for code in examples("extending.md")}
+    (tmp_path / "myapp").mkdir()
+    for name, code in files.items():
+        (tmp_path / name).write_text(code, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(files["settings.py"], given := {})
+    settings.MASTERY = given["MASTERY"]
+    yield files
+    for name in [name for name in sys.modules if name.split(".")[0] == "myapp"]:
+        del sys.modules[name]
+
+
+def test_a_third_party_criterion_gets_a_form_a_replay_and_a_graph(myapp, answer, boss, client_for, masters):
+    assert len(myapp["myapp/criteria.py"].splitlines()) < 30
+    import_module("myapp.tests").test_contracts()
+    answer("ann", "110111", response_time=9)
+    answer("bob", "111", response_time=1)
+    client, url = client_for(boss), edit_url()
+    place = {"components": Component.objects.get().pk}
+    assert "Rungs lost by a wrong answer" in client.get(url, place).text
+
+    rule = {"criterion": "ladder", "criterion.ladder": 3, "criterion.ladder.fall": 1, "value": "no_rushing"}
+    apply(client, client.post(url, place | rule | {"step": "preview"}))
+    assert (masters(), api.get_progress(learner="ann", course="c", component="x").estimate) == ({"ann"}, 4)
+    call_command("mastery_nightly", verbosity=0)
+    page = client.get(reverse("mastery_app:component_thresholds", args=["c", "x"])).text
+    assert "At the threshold 3, 1 of 2 learners reached mastery" in page
+    assert "It took 5.0 answers" in page
+
+
+class Faulty(ExponentialMovingAverage):
+    name = "faulty"
+
+
+def test_a_criterion_that_fails_can_still_be_replaced(
+    answer, boss, client_for, settings, monkeypatch, masters
+):
+    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
+    api.set_rule(course="c", criterion="faulty")
+    answer("ann", "111")
+    monkeypatch.setattr(Faulty, "estimate", lambda self, state: state[0] + float("nan"))
+    client, url = client_for(boss), edit_url()
+    place = {"components": Component.objects.get().pk}
+    assert client.get(url, place).status_code == 200
+    apply(client, client.post(url, place | {"step": "preview", "criterion": "ncc"}))
+    assert masters() == {"ann"}
+
+
+def test_the_page_on_rules_runs_and_names_every_criterion_and_parameter(db):
+    [example] = examples("rules.md")
+    exec(example, {})
+    text = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+    kinds = backends.criteria() | backends.answer_values()
+    names = {*kinds, *(name for kind in kinds.values() for name in kind.parameters)}
+    assert {name for name in names if f"`{name}`" not in text} == set()
