@@ -1,6 +1,7 @@
 """What needs attention: differences that are both large enough to matter and too clear to be chance."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from statistics import median
 
@@ -58,6 +59,7 @@ def _stands_out(left: int, among: int, all_left: int, all_among: int, tests: int
 def _losses(tables: Tables) -> Iterator[Row]:
     funnel, slides = tables["funnel"], tables["slides"]
     all_left, all_reached = (sum(row[name] for row in funnel) for name in ("left", "reached"))
+    sizes = Counter(row["unit"] for row in slides)
     at_slides = [row for row in tables["stops"] if row["stop"] >= 0]
     left_at_slides, opened = sum(row["left"] for row in at_slides), sum(row["opened"] for row in slides)
     with_bad_slide = {
@@ -73,6 +75,8 @@ def _losses(tables: Tables) -> Iterator[Row]:
             or _above(left, reached, HEAVY_LOSS, len(funnel))
         ):
             worst = max((stop for stop in tables["stops"] if stop["unit"] == unit), key=lambda s: s["left"])
+            # Naming the place says something only where there are several to stop at.
+            is_telling = 3 * worst["left"] >= left and (worst["stop"] == AT_QUIZ or sizes[unit] > 1)
             elsewhere = (all_left - left) / (all_reached - reached) if all_reached > reached else None
             yield {
                 "kind": "loss",
@@ -82,7 +86,7 @@ def _losses(tables: Tables) -> Iterator[Row]:
                 "count": left,
                 "value": left / reached,
                 "elsewhere": elsewhere,
-                "stop": worst["stop"] if 3 * worst["left"] >= left else NOWHERE,
+                "stop": worst["stop"] if is_telling else NOWHERE,
                 "stopped": worst["left"],
             }
 

@@ -48,7 +48,7 @@ def _loss(row: Row) -> tuple[str, str, str]:
     evidence = [_("%(count)s of %(learners)s learners went no further and have not come back.")]
     if row["stop"] == NOWHERE:
         finding = _("%(unit_title)s loses %(value)s of those who reach it.")
-        advice = _("They stop in many places, so look at the unit's length and level.")
+        advice = _("Look at the unit's length and level, and whether the way on from it is clear.")
     elif row["stop"] == AT_QUIZ:
         finding = (
             _("%(unit_title)s loses %(value)s of those who reach it; most stop after the quiz.")

@@ -95,6 +95,13 @@ def test_a_recommendation_starts_from_the_unit_where_it_was_made():
     ]
 
 
+@pytest.mark.parametrize(("slides", "stop"), [(1, -1), (2, 0)])
+def test_a_loss_names_no_slide_in_a_unit_that_has_only_one(slides, stop):
+    rows = [event(second, "slide", 101, learner=n) for n in range(12) for second in (0, 30)]
+    (loss,) = report_of(cohort_of(outline_of(slides, 1), stays_of(rows), range(12)))["findings"]
+    assert (loss["kind"], loss["value"], loss["stop"]) == ("loss", 1, stop)
+
+
 def test_holms_correction():
     assert statistics.holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 

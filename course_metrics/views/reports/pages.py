@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from django.db.transaction import non_atomic_requests
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.decorators import method_decorator
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
@@ -207,6 +209,8 @@ class Metric(MetricsPage):
         ]
 
 
+# A job starts on commit, so only outside a transaction can the view see how it went.
+@method_decorator(non_atomic_requests, name="dispatch")
 class Choices(MetricsPage):
     template_name = "course_metrics/choices.html"
     name, title = "choices", _("Scoring")
