@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
 from mastery_app import adapters, inputs, services
 from mastery_app.adapters import Adapter, Change
@@ -26,21 +26,21 @@ def handle(
     """`before` is what the same row gave until now."""
 
     def work() -> None:
-        changes = adapter.changes(event)
+        with _savepoint(using):
+            changes = adapter.changes(event)
         _once_safe(lambda: _write(adapter, changes, before), using, keep)
 
     def keep(error: Exception) -> None:
-        pending.keep_failed(_as_pending(adapter, event), error)
+        with _savepoint(using):
+            call = _as_pending(adapter, event)
+        pending.keep_failed(call, error)
 
     _shielded(work, using, keep)
 
 
 def handle_stored(adapter: Adapter, pk: Any, before: Iterable[Change], using: str) -> None:
-    def work() -> None:
-        for row in _rows(adapter).using(using).filter(pk=pk):
-            handle(adapter, row, before, using)
-
-    _shielded(work, using)
+    for row in _stored(adapter, {"pk": pk}, using):
+        handle(adapter, row, before, using)
 
 
 def handle_deletion(adapter: Adapter, before: Iterable[Change], using: str) -> None:
@@ -60,19 +60,19 @@ def given_by(adapter: Adapter, row: Model, using: str) -> list[Change]:
 
 def given_so_far(adapter: Adapter, rows: Mapping[str, Any], using: str) -> dict[Any, list[Change]]:
     """What the rows that match give as they are stored, by primary key."""
-    given: dict[Any, list[Change]] = {}
+    return {row.pk: given_by(adapter, row, using) for row in _stored(adapter, rows, using)}
+
+
+def _stored(adapter: Adapter, rows: Mapping[str, Any], using: str) -> list[Model]:
+    found: list[Model] = []
 
     def work() -> None:
-        for row in _rows(adapter).using(using).filter(**rows):
-            given[row.pk] = given_by(adapter, row, using)
+        assert adapter.model
+        with _savepoint(using):
+            found.extend(adapter.model._base_manager.using(using).filter(**rows))
 
     _shielded(work, using)
-    return given
-
-
-def _rows(adapter: Adapter) -> QuerySet[Any]:
-    assert adapter.model
-    return adapter.model._base_manager.all()
+    return found
 
 
 def _savepoint(using: str) -> AbstractContextManager[None]:
@@ -80,9 +80,9 @@ def _savepoint(using: str) -> AbstractContextManager[None]:
 
 
 def _shielded(work: Callable[[], None], using: str, keep: Callable[[Exception], None] | None = None) -> None:
+    """`work` must query only inside savepoints, or its failure would spoil the host's transaction."""
     try:
-        with _savepoint(using):
-            work()
+        work()
     except Exception as error:
         # The host must hear that its own work is gone, as after a deadlock on MySQL.
         if connections[using].needs_rollback:
@@ -107,8 +107,9 @@ def _once_safe(
 def _write(adapter: Adapter, changes: list[Change], before: Iterable[Change] = ()) -> None:
     current = set(map(adapters.identity, changes))
     gone = [] if adapter.keep_deleted else [c for c in before if adapters.identity(c) not in current]
-    # All or none, so that another try cannot double an answer with no key.
-    with transaction.atomic() if len(changes) > 1 else nullcontext():
+    # Another try would double an answer with no key, so several with one among them go all or none.
+    is_repeatable = len(changes) == 1 or all(change.key for change in changes)
+    with nullcontext() if is_repeatable else transaction.atomic():
         for change in changes:
             outcome = services.recording.submit(change)
             if outcome != "recorded" and adapter.model and not adapter.keep_deleted:

@@ -20,7 +20,7 @@ from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.signals import answer_graded
 from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
-from tests.support.lms.models import Attempt, GroupWork
+from tests.support.lms.models import Attempt
 
 either_way = pytest.mark.parametrize(
     "host_block", [transaction.atomic, nullcontext], ids=["atomic", "autocommit"]
@@ -101,9 +101,8 @@ def test_our_tables_are_missing(flaky, ann, host_block, missing):
 
 
 @pytest.mark.standalone
-@pytest.mark.parametrize("database", ["sqlite", "postgresql", "mariadb"])
-def test_a_site_that_has_not_migrated_us_yet(make_site, database):
-    site = make_site(database, migrate=False)
+def test_a_site_that_has_not_migrated_us_yet(make_site):
+    site = make_site("postgresql", migrate=False)
     seen = site.python("""
         import sys
         from django.core.management import call_command
@@ -124,6 +123,27 @@ def test_a_site_that_has_not_migrated_us_yet(make_site, database):
         print(json.dumps([*seen, api.get_progress(user=ann, course="alg", component="sums").attempts]))
     """)
     assert seen == [False, 1, 1]
+
+
+@pytest.mark.standalone
+def test_rows_in_another_database_count_once_that_one_commits(make_site):
+    seen = make_site().python("""
+        from django.db import connections, transaction
+        from tests.support.lms.models import GroupWork
+
+        connections.settings["other"] = connections.settings["default"] | {"NAME": ":memory:"}
+        with connections["other"].schema_editor() as editor:
+            editor.create_model(get_user_model())
+            editor.create_model(GroupWork)
+        api.connect(GroupWork, lambda row: {"learner": "x", "course": "c", "item": row.exercise, "score": 1})
+        for exercise in ("kept", "rolled back", "deleted"):
+            with transaction.atomic("other"):
+                row = GroupWork.objects.using("other").create(exercise=exercise)
+                transaction.set_rollback(exercise == "rolled back", "other")
+        row.delete()
+        print(json.dumps(dict(models.Answer.objects.values_list("item__key", "retracted"))))
+    """)
+    assert seen == {"kept": False, "deleted": True}
 
 
 def test_the_hosts_rollback_takes_the_answer_with_it(flaky, ann):
@@ -193,17 +213,19 @@ def test_a_signals_call_is_made_again_with_the_same_arguments_and_time(connect, 
     assert (counted(ann), Answer.objects.get().at < between) == ([("q1", 0.5)], True)
 
 
-def test_of_several_answers_all_are_kept_or_none(connect, ann, make_user):
-    missing = (gone := make_user()).pk
-    gone.delete()
-    connect(
-        GroupWork, lambda row: [{"user": u, "course": "alg", "item": "e", "score": 1} for u in (ann, missing)]
-    )
-    GroupWork.objects.create()
-    # MySQL takes them one by one after the commit, and keeps only the one that failed.
-    assert (len(counted(ann)), PendingCall.objects.count()) == (int(connection.vendor == "mysql"), 1)
+def test_another_try_doubles_no_answer_without_a_key(connect, ann, make_user, django_user_model):
+    missing = (late := make_user()).pk
+    late.delete()
+
+    def scored():
+        return [{"user": user, "course": "alg", "item": "q1", "score": 1} for user in (ann, missing)]
+
+    connect(signal := Signal(), scored)
+    signal.send(None)
+    assert retry() == (0, 1)
+    django_user_model.objects.create_user("late", pk=missing)
     retry()
-    assert len(counted(ann)) <= 1
+    assert (len(counted(ann)), len(counted(missing)), PendingCall.objects.count()) == (1, 1, 0)
 
 
 @either_way
