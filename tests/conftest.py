@@ -120,6 +120,13 @@ def page(browser):
     """A browser tab. A script error or a breach of the content security policy fails the test."""
     context = browser.new_context()
     context.set_default_timeout(60_000)
+    if settings.IS_AWKWARD:  # the live server knows static files only by their unhashed names
+        context.route(
+            "**/static/**",
+            lambda route: route.fulfill(
+                path=settings.STATIC_ROOT / route.request.url.partition("/static/")[2]
+            ),
+        )
     tab, errors = context.new_page(), []
     tab.on("pageerror", lambda error: errors.append(str(error)))
     tab.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))

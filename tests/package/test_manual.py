@@ -1,0 +1,66 @@
+"""The manual names what exists, links to what exists, and its examples run."""
+
+import re
+
+import pytest
+from django.core.management import get_commands
+from django.template import Context, Template
+
+from course_metrics import api as metrics_api
+from mastery_app import api, conf
+from tests.support.site import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def text(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+def examples(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", text(page), re.S)
+
+
+def anchors(page):
+    return {
+        re.sub(r"[^\w\- ]", "", title).lower().replace(" ", "-")
+        for title in re.findall(r"(?m)^#+ (.*)", text(page))
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in text("README.md")] == []
+
+
+def test_the_reference_names_every_function_setting_and_command():
+    commands = [name for name, app in get_commands().items() if app in ("mastery_app", "course_metrics")]
+    words = set(re.findall(r"\w+", text("docs/reference.md")))
+    assert {*api.__all__, *metrics_api.__all__, *conf.declared, *commands} - words == set()
+
+
+def test_the_readmes_first_steps(make_user, rf):
+    user, teacher = make_user(), make_user()
+    exec(examples("README.md")[1], {"user": user, "teacher": teacher})
+    request = rf.get("/")
+    request.user = user
+    assert "<progress" in Template(examples("README.md", "django")[0]).render(Context({"request": request}))
+    assert api.Host().courses_taught(teacher).get().key == "alg"
+
+
+def test_the_references_example(make_user):
+    exec(examples("docs/reference.md")[0], {"user": make_user()})
+
+
+def test_the_beat_entry_names_a_task():
+    from mastery_app.tasks import nightly
+
+    exec(examples("docs/operating.md")[0], settings := {})
+    assert [entry["task"] for entry in settings["CELERY_BEAT_SCHEDULE"].values()] == [nightly.name]
