@@ -44,6 +44,8 @@ def clean_name(value: object) -> str:
 
 
 def clean_key(value: object) -> str:
+    if type(value) is str and 0 < len(value) <= MAX_KEY_LENGTH and value.isprintable():
+        return value  # the usual case, spared the slow checks against abstract classes
     if isinstance(value, Integral | UUID) and not isinstance(value, bool):
         value = str(value)
     if not isinstance(value, str) or not value:
@@ -82,7 +84,7 @@ def clean_time(moment: object) -> int:
 
 def as_number(value: Any) -> float:
     """NaN for whatever is not a number, so that every comparison fails."""
-    is_number = isinstance(value, Real | Decimal) or getattr(value, "shape", None) == ()
+    is_number = isinstance(value, (float, int, Real, Decimal)) or getattr(value, "shape", None) == ()
     try:
         return float(value) if is_number else math.nan
     except (OverflowError, ValueError):
