@@ -28,17 +28,19 @@ def random_scenarios(count: int, rng: np.random.Generator) -> list[Learners]:
     ]
 
 
-def flags(scenario: Learners, learners: int, rng: np.random.Generator) -> tuple[Bools, Bools]:
+def flags(scenario: Learners, learners: int, options: int, rng: np.random.Generator) -> tuple[Bools, Bools]:
     """For the flipped items, and for the sound ones.
 
     Learners meet items of varied difficulty in random order, and stop at mastery or by chance.
+    A wrong key names one of the wrong options, so with two options it is flipped.
     """
     count = learners * COMPONENTS
     component = np.arange(count) // learners
     item = np.argsort(rng.random((count, ITEMS))) + component[:, None] * ITEMS
     chances = simulate(scenario, count, seed=rng, answers=ITEMS).chances.clip(1e-6, 1 - 1e-6)
     chances = sigmoid(np.log(chances / (1 - chances)) - rng.normal(0, 0.8, COMPONENTS * ITEMS)[item])
-    score = ((rng.random(item.shape) < chances) ^ (item % FLIPPED_EVERY == 0)).astype(np.float64)
+    chances = np.where(item % FLIPPED_EVERY == 0, (1 - chances) / (options - 1), chances)
+    score = (rng.random(item.shape) < chances).astype(np.float64)
     ema = next(kind for kind in BUILT_IN if kind.name == "ema")(alpha=0.7)
     mastery = Trace(ema, Sequences(np.full(count, ITEMS)), score.ravel()).moments([0.9], never=ITEMS - 1)
     given = np.arange(ITEMS) < np.minimum(mastery[:, 0] + 1, rng.geometric(0.03, count))[:, None]
@@ -51,10 +53,10 @@ def flags(scenario: Learners, learners: int, rng: np.random.Generator) -> tuple[
     return found.suspect[flipped], found.suspect[~flipped]
 
 
-def flagged(scenarios: Iterable[Learners], learners: int, seed: int) -> tuple[float, float]:
+def flagged(scenarios: Iterable[Learners], learners: int, seed: int, options: int = 2) -> tuple[float, float]:
     """The shares of flipped and of sound items that are flagged."""
     rng = np.random.default_rng(seed)
-    flipped, sound = zip(*(flags(scenario, learners, rng) for scenario in scenarios), strict=True)
+    flipped, sound = zip(*(flags(scenario, learners, options, rng) for scenario in scenarios), strict=True)
     return float(np.concatenate(flipped).mean()), float(np.concatenate(sound).mean())
 
 
@@ -67,3 +69,5 @@ def run(bench: Bench) -> None:
             most_missed = 10 if learners >= 100 else None  # below, many items have too few answers to judge
             bench.figure(f"{what}, flipped keys missed", 100 * (1 - flipped), "%", at_most=most_missed)
             bench.figure(f"{what}, sound keys flagged", 100 * sound, "%", at_most=2)
+            caught = flagged(scenarios, learners, seed=2024, options=4)[0]
+            bench.figure(f"{what}, wrong keys among four options missed", 100 * (1 - caught), "%")

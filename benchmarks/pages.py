@@ -93,9 +93,9 @@ def measure(bench: Bench) -> None:
             with CaptureQueriesContext(connection) as queries:
                 fetcher(client, address)()
             bench.compare(f"{name} ({len(queries)} queries)", fetcher(client, address), *yardstick, at_most=3)
-            if has_chart:
+            if has_chart:  # as on a process's first view of it
                 anew = fetcher(client, address, redraw=True)
-                bench.compare(f"{name}, its charts drawn anew", anew, *yardstick, at_most=3, rounds=3)
+                bench.compare(f"{name}, its charts drawn anew", anew, *yardstick, rounds=3)
 
 
 def run(bench: Bench) -> None:

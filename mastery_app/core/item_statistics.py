@@ -15,6 +15,7 @@ MOST_EVIDENCE_FROM_DIFFICULTY = 1.5
 DISCRIMINATION_SPREAD = 0.1
 LEAST_TYPICAL_DISCRIMINATION = 0.1
 LEAST_DIFFICULTY_SPREAD = 0.6  # logits
+FAR_HARDER = 3.0  # logits
 _SHRINKAGE = 2  # answers at the class's average, added to each learner's own
 _STAGE_SHRINKAGE = 30
 _STAGES = 8  # answers from the eighth on are taken to come equally late
@@ -57,7 +58,7 @@ def item_statistics(answers: AnswerLog) -> ItemStatistics:
         correct,
         discrimination,
         _medians(row_item, times, len(learners)).round(2),
-        _looks_flipped(group, compared, correct, discrimination),
+        _looks_wrong(group, compared, correct, discrimination),
     )
 
 
@@ -86,7 +87,7 @@ def _correlations(item: Ints, x: Floats, y: Floats, items: int) -> tuple[Floats,
     return (count * sxy - sx * sy) / np.sqrt(np.where(defined, x_spread * y_spread, np.nan)), count
 
 
-def _looks_flipped(group: Ints, learners: Ints, correct: Floats, discrimination: Floats) -> Bools:
+def _looks_wrong(group: Ints, learners: Ints, correct: Floats, discrimination: Floats) -> Bools:
     """Flipping a key mirrors both figures. Ask which is likelier: a typical item, or its mirror image."""
     judged = learners >= FEWEST_LEARNERS
     learners = np.maximum(learners, 1)
@@ -100,10 +101,12 @@ def _looks_flipped(group: Ints, learners: Ints, correct: Floats, discrimination:
 
     share = (correct * learners + 0.5) / (learners + 1)
     ease = np.log(share / (1 - share))
-    usual = typical(ease)
-    spread = np.maximum(_MAD_TO_SPREAD * typical(np.abs(ease - usual)), LEAST_DIFFICULTY_SPREAD)
-    from_difficulty = np.minimum(-2 * ease * usual / spread**2, MOST_EVIDENCE_FROM_DIFFICULTY)
-    return judged & (from_discrimination + from_difficulty >= EVIDENCE_NEEDED)
+    usual_ease = typical(ease)
+    spread = np.maximum(_MAD_TO_SPREAD * typical(np.abs(ease - usual_ease)), LEAST_DIFFICULTY_SPREAD)
+    from_difficulty = np.minimum(-2 * ease * usual_ease / spread**2, MOST_EVIDENCE_FROM_DIFFICULTY)
+    # So few hit a key that names one wrong option of several that its discrimination says little.
+    out_of_reach = (ease < np.minimum(usual_ease, 1) - FAR_HARDER) & (own < learners**-0.5)
+    return judged & ((from_discrimination + from_difficulty >= EVIDENCE_NEEDED) | out_of_reach)
 
 
 def _medians(group: Ints, values: Floats, groups: int) -> Floats:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from itertools import count
+from unittest.mock import patch
 
 import numpy as np
 from bs4 import BeautifulSoup
@@ -60,7 +61,8 @@ def simulated(curves, *, learners=150, length=12, flipped=(), course="sim"):
     chance = sigmoid(start + gain * position + rng.normal(size=learners)[learner])
     score = (rng.random(len(item)) < chance) ^ np.isin(item, flipped)
     at = (int(timezone.now().timestamp()) - 86_400 + 60 * position + learner) * 1_000_000
-    return courses.store(course, courses.Answers(learner, component, item, score.astype(float), at))
+    with patch.object(courses, "analyse_tables"):  # VACUUM cannot run in a test's transaction
+        return courses.store(course, courses.Answers(learner, component, item, score.astype(float), at))
 
 
 def url(name, course=COURSE, **arguments):

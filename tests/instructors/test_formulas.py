@@ -13,7 +13,7 @@ from mastery_app.core import stuck
 from mastery_app.core.item_statistics import item_statistics
 from mastery_app.core.practice import AnswerLog
 from mastery_app.core.sequences import Sequences
-from mastery_app.core.simulation import SCENARIOS
+from mastery_app.core.simulation import SCENARIOS, LogisticLearners
 
 
 def signs(histories, factors=(math.nan,) * 3):
@@ -81,4 +81,11 @@ def test_item_statistics_equal_a_plain_calculation():
 def test_flipped_keys_are_flagged_and_sound_ones_are_not(scenarios):
     flipped, sound = answer_keys.flagged(scenarios, learners=100, seed=5)
     assert flipped >= 0.9
+    assert sound <= 0.02
+
+
+def test_a_key_that_names_one_wrong_option_of_four_is_flagged_in_an_easy_component():
+    easy = LogisticLearners(skill=1.2, skill_spread=0.7, gain=0.1)
+    wrong, sound = answer_keys.flagged([easy] * 3, learners=100, seed=5, options=4)
+    assert wrong >= 0.9
     assert sound <= 0.02
