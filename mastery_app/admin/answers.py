@@ -13,7 +13,6 @@ from django.utils.safestring import mark_safe
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.admin import items  # noqa: F401 (registers the item pages, which link here)
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.admin.lists import USERNAME, IdFilter
 from mastery_app.models import Answer, Course, Item, Learner

@@ -124,7 +124,7 @@ class ComponentAdmin(CatalogAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
         edit = reverse(f"{self.admin_site.name}:mastery_app_rule_edit")
-        services.rule_pages.load_rules(component.rule_digest for component in listing.result_list)
+        services.stand_ins.rules_for(component.rule_digest for component in listing.result_list)
         for component in listing.result_list:
             component.rule_url = f"{edit}?components={component.pk}"
         return listing

@@ -103,7 +103,7 @@ class RuleAdmin(MasteryAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
-        services.rule_pages.load_rules(rule.revision.digest for rule in listing.result_list)
+        services.stand_ins.rules_for(rule.revision.digest for rule in listing.result_list)
         return listing
 
     @admin.display(description=_("applies to"))

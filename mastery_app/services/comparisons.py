@@ -63,8 +63,10 @@ class Comparison:
         self.components = previews.within_limit(components)
         self.left_out = len(components) - len(self.components)
         self._sections, self._only = sections, components[0] if len(components) == 1 else None
-        self._current = previews.in_force(self.components)
         self._readings = list(previews.readings(self.components))
+        today = {pk: found for r in self._readings for pk, found in previews.current_trials(r).items()}
+        self._today = {component: today[component.pk] for component in self.components}
+        self._current = {component: found.rule for component, found in self._today.items()}
         self._built: dict[str, MasteryRule] = {}
 
     @cached_property
@@ -90,7 +92,10 @@ class Comparison:
             *((labels[n], advised if n == "advised" else self._fitted(n)) for n in names if n != "current"),
             *map(self._fixed, specs),
         ]
-        sides, missing = [self._side(labels["current"], self._current)] if "current" in names else [], []
+        sides, missing = (
+            [Side(labels["current"], list(self._today.values()))] if "current" in names else [],
+            [],
+        )
         for label, source in sources:
             if own := {c: self._rule(c, found) for c in self.components if (found := source(c))}:
                 sides.append(self._side(label, self._current | own))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
+from django.db import DatabaseError
 from django.db.models import QuerySet, Sum
 
 from mastery_app.core import standing, trial
@@ -15,7 +16,7 @@ from mastery_app.core.standing import Standing
 from mastery_app.core.trial import Trial
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Override, Progress
-from mastery_app.services import backends, bulk, log, rules
+from mastery_app.services import bulk, log, rules, stand_ins
 from mastery_app.services.rules import RuleChange
 
 # Someone is waiting for the page. Components past this many answers are left out, and the page says so.
@@ -117,7 +118,8 @@ def readings(components: Sequence[Component]) -> Iterator[log.Reading]:
 
 
 def in_force(components: Collection[Component]) -> dict[Component, MasteryRule]:
-    found = backends.rules_for(component.rule_digest for component in components)
+    """With a stand-in for a rule that cannot run."""
+    found = stand_ins.rules_for(component.rule_digest for component in components)
     return {component: found[component.rule_digest] for component in components}
 
 
@@ -137,16 +139,20 @@ def trials(groups: Iterable[tuple[list[int], Practice]]) -> dict[int, Trial]:
 def current_trial(component: Component) -> Trial:
     """The rule in force, on the answers up to this moment."""
     [reading] = readings([component])
-    return _current_trials(reading)[component.pk]
+    return current_trials(reading)[component.pk]
 
 
-def _current_trials(reading: log.Reading) -> dict[int, Trial]:
+def current_trials(reading: log.Reading) -> dict[int, Trial]:
     found: dict[int, Trial] = {}
     for ids, practice in practices(reading, in_force(reading.components)):
         try:
             found |= trial.trials(practice, ids)
-        except ArithmeticError:  # a third party's criterion that fails must not block its own replacement
-            found |= trial.trials(replace(practice, log=practice.log[:0]), ids)
+        except DatabaseError:
+            raise
+        except Exception as error:
+            found |= trial.trials(
+                replace(practice, rule=stand_ins.StandIn(error, practice.rule.retry_interval)), ids
+            )
     return found
 
 
@@ -183,7 +189,7 @@ def _effects(reading: log.Reading, after: Rules) -> Iterator[Effect]:
     rows = bulk.raw_rows(unkept.values_list("component", "learner", "kind", bulk.microseconds("at")))
     then = _learners(pair for pair, found in standings(groups, rows).items() if found.mastered)
     now = _learners(mastered_now(reading))
-    old, new = _current_trials(reading), trials(groups)
+    old, new = current_trials(reading), trials(groups)
     for component in reading.components:
         pk = component.pk
         gained, unmet = sorted(then[pk] - now[pk]), sorted(now[pk] - then[pk])

@@ -13,7 +13,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.values import ResponseTime
 from mastery_app.models import Answer, Component, Course, Rule, Tag
-from mastery_app.services import backends, bulk, reports, thresholds
+from mastery_app.services import backends, bulk, reports, stand_ins, thresholds
 from mastery_app.services.rules import RuleChange
 
 # The median of this many of the latest times is as good as that of all.
@@ -36,16 +36,24 @@ class Target:
         return self.components[0] if len(self.components) == 1 else None
 
     @cached_property
-    def rules(self) -> list[MasteryRule]:
-        """In force at each place."""
+    def digests(self) -> list[str]:
+        """Of the rule in force at each place."""
         digests = [component.rule_digest for component in self.components]
-        digests = digests or [Rule.inherited_digest(getattr(self.course, "pk", None))]
-        found = backends.rules_for(digests)
-        return [found[digest] for digest in digests]
+        return digests or [Rule.inherited_digest(getattr(self.course, "pk", None))]
+
+    @cached_property
+    def rules(self) -> list[MasteryRule]:
+        found = stand_ins.rules_for(self.digests)
+        return [found[digest] for digest in self.digests]
 
     @property
     def is_mixed(self) -> bool:
         return len(set(self.rules)) > 1
+
+    @property
+    def starting_spec(self) -> Mapping[str, Any]:
+        """What a form starts from."""
+        return backends.DEFAULT_SPEC if isinstance(self.rules[0], stand_ins.StandIn) else self.rules[0].spec()
 
     def has_own_rule(self) -> bool:
         if self.components:
@@ -142,7 +150,7 @@ def adopted(component: Component, model: str) -> dict[str, Any] | None:
     """The component's rule with the parameters that last night fitted; None if it fitted none."""
     fits = reports.sections_of(reports.latest(component.course)).get("models", component.pk)
     fitted = fitted_model(fits, model)
-    return fitted and with_criterion(backends.rule_for(component.rule_digest), fitted)  # type: ignore[return-value]
+    return fitted and with_criterion(stand_ins.rule_for(component.rule_digest), fitted)  # type: ignore[return-value]
 
 
 def advised(target: Target) -> list[RuleChange]:

@@ -1,8 +1,7 @@
 """What the pages about rules show: the evidence beside the form, a preview, and the history."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,11 +11,10 @@ from django.utils.translation import gettext as _
 
 from mastery_app import conf
 from mastery_app.core import trial
-from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.host import get_host
 from mastery_app.models import Action, Component, Course, Learner, RuleRevision
-from mastery_app.services import backends, graphs, previews, reports, rule_jobs, thresholds
+from mastery_app.services import graphs, previews, reports, rule_jobs, stand_ins, thresholds
 from mastery_app.services.previews import Effect
 from mastery_app.services.proposals import Target
 from mastery_app.services.rules import RuleChange
@@ -51,6 +49,8 @@ def evidence(target: Target) -> Evidence:
         warnings = advice.concerns([component])[0].warnings
     else:
         live = previews.current_trial(component)
+        if isinstance(live.rule, stand_ins.StandIn):
+            return Evidence(live.rule, live.rule.warnings())
         curve, warnings = curve if is_current else live.curve, warnings or live.warnings()
     words = advice.pooled(component) or advice.own(component)
     return Evidence(rule, warnings, graphs.Graph(str(component), curve), words)
@@ -164,17 +164,9 @@ def _revision_in_words(revision: RuleRevision | None) -> str:
     )
 
 
-def load_rules(digests: Iterable[str]) -> None:
-    """Fetch a list's rules in one query, ahead of `in_words`."""
-    with suppress(InvalidInputError):
-        backends.rules_for(digests)
-
-
 def in_words(digest: str, *, in_full: bool = False) -> str:
-    try:
-        rule = backends.rule_for(digest)
-    except InvalidInputError:
-        return _("A rule whose criterion or answer value is no longer installed.")
+    """For a list, `stand_ins.rules_for` fetches all the rules in one query first."""
+    rule = stand_ins.rule_for(digest)
     return f"{rule.summary()}. {rule.criterion.describe(rule.threshold)}" if in_full else rule.summary()
 
 

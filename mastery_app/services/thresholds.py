@@ -11,7 +11,7 @@ from mastery_app.core import advice_words
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.simulation import HORIZON
 from mastery_app.models import Component, Course
-from mastery_app.services import backends, reports
+from mastery_app.services import reports, stand_ins
 
 # A rule needs a look if a smaller share of learners would meet it, even if none gave up.
 HARDLY_REACHED = 0.25
@@ -130,7 +130,7 @@ class CourseAdvice:
 
     def concerns(self, components: Iterable[Component]) -> list[Concern]:
         components = list(components)
-        rules = backends.rules_for(component.rule_digest for component in components)
+        rules = stand_ins.rules_for(component.rule_digest for component in components)
         general = {digest: rule.warnings() for digest, rule in rules.items()}
         failures = self._sections.all("failure", self._keys)
         found = []

@@ -153,14 +153,14 @@ class RuleForm(BackendsForm):
                 Number("", 0, -1e9, 1e9), label=_("Threshold of level %d") % row, required=False
             )
             self.fields[f"level.{row}.from"].widget.attrs["placeholder"] = _("From")
-        self.initial = self._initial(spec or target.rules[0].spec())
+        self.initial = self._initial(spec or target.starting_spec)
 
     def _offer_fitted_inputs(self) -> None:
         if typical_time := self.fields.get(_TYPICAL_TIME):
             typical_time.initial = None
             typical_time.help_text += " " + _("Leave it empty to take the median of the answers so far.")
         for name, kind in self.criteria.items():
-            if kind().uses_difficulty():
+            if services.stand_ins.uses_difficulty(kind):
                 self.fields[f"criterion.{name}.+refit"] = forms.BooleanField(
                     label=_("Take item difficulties from last night’s fit"),
                     help_text=_("They then stay as they are until you change the rule again."),

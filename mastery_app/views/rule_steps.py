@@ -131,7 +131,7 @@ class ChangeSteps(Steps):
         )
 
     def _fingerprint(self, changes: Sequence["RuleChange"]) -> str:
-        before = [rule.spec() for rule in dict.fromkeys(self.target.rules)]
+        before = self.target.digests
         return hashlib.sha256(repr([before, [(c.scope, c.digest) for c in changes]]).encode()).hexdigest()
 
 

@@ -75,7 +75,9 @@ class ThresholdsPage(ThresholdsTab):
             "graphs": graphs,
             "too_many": len(chosen) > len(shown),
             "is_corrected": is_corrected,
-            "overlay": services.graphs.overlay({g.name: g.curve for g in graphs}, corrected=is_corrected),
+            "overlay": services.graphs.overlay(
+                {g.name: g.curve for g in graphs if g.curve}, corrected=is_corrected
+            ),
         }
 
 

@@ -1,7 +1,13 @@
+import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from mastery_app import api
+
+
+@pytest.fixture(autouse=True)
+def _styles(settings):
+    settings.DEBUG = True  # the live server does not find the hashed names of a manifest
 
 
 def test_from_advice_to_preview_to_apply_to_revert(live_server, simulated, page, sign_in, make_user, masters):

@@ -9,7 +9,6 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from mastery_app import api
-from mastery_app.core.criteria import ExponentialMovingAverage
 from mastery_app.models import Component
 from mastery_app.services import backends
 from tests.rules.pages import apply, edit_url
@@ -50,24 +49,6 @@ def test_a_third_party_criterion_gets_a_form_a_replay_and_a_graph(myapp, answer,
     page = client.get(reverse("mastery_app:component_thresholds", args=["c", "x"])).text
     assert "At the threshold 3, 1 of 2 learners reached mastery" in page
     assert "It took 5.0 answers" in page
-
-
-class Faulty(ExponentialMovingAverage):
-    name = "faulty"
-
-
-def test_a_criterion_that_fails_can_still_be_replaced(
-    answer, boss, client_for, settings, monkeypatch, masters
-):
-    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
-    api.set_rule(course="c", criterion="faulty")
-    answer("ann", "111")
-    monkeypatch.setattr(Faulty, "estimate", lambda self, state: state[0] + float("nan"))
-    client, url = client_for(boss), edit_url()
-    place = {"components": Component.objects.get().pk}
-    assert client.get(url, place).status_code == 200
-    apply(client, client.post(url, place | {"step": "preview", "criterion": "ncc"}))
-    assert masters() == {"ann"}
 
 
 def test_the_page_on_rules_runs_and_names_every_criterion_and_parameter(db):
