@@ -93,9 +93,9 @@ def hint_counts(chunk: Chunk) -> Ints:
     return hints.astype(np.int64)
 
 
-def durations(chunk: Chunk) -> Floats:
+def durations(chunk: Chunk, parser: Callable[[str], float]) -> Floats:
     """Research logs hold negative response times where a clock was wrong."""
-    values = chunk.numbers("response_time")
+    values = chunk.numbers("response_time", parser)
     chunk.table.source.summary.count(_("Negative response times, left out"), (values < 0).sum())
     return np.where(values < 0, np.nan, values)
 
@@ -183,7 +183,7 @@ class Assistments(AnswerTable):
     def read_chunk(self, chunk: Chunk) -> None:
         chunk = chunk.without(chunk.numbers("original") == 0, _("a scaffolding question"))
         chunk, score = self.graded(chunk)
-        order = chunk.numbers("order")
+        order = chunk.numbers("order", chunk.table.numbers.whole)
         chunk.refuse(np.isnan(order), "order", _("This cell must not be empty."))
         names, ids = (chunk.array(name, _skill_ids) for name in ("component", "skill_id"))
         self.add(
@@ -195,7 +195,7 @@ class Assistments(AnswerTable):
             order=order,
             key=np.array([f"assistments:{number:.17g}" for number in order.tolist()], object),
             at=chunk.times("time"),
-            response_time=durations(chunk) / 1000,
+            response_time=durations(chunk, chunk.table.numbers.whole) / 1000,
             hints=hint_counts(chunk),
         )
 

@@ -33,13 +33,17 @@ _LONGEST_TIME = 80
 
 
 def key(text: str) -> str:
-    """Without the spaces around it, and with accents spelled one way. It may be empty."""
-    return inputs.clean_name(unicodedata.normalize("NFC", text.strip()))
+    """Without the spaces around it, and with accents and spaces spelled one way. It may be empty."""
+    return inputs.clean_name(_tidied(text))
+
+
+def _tidied(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().replace("\N{NO-BREAK SPACE}", " "))
 
 
 def shortened(text: str) -> str:
     """A key for a name of any length."""
-    text = unicodedata.normalize("NFC", inputs.clean_text(text).strip())
+    text = _tidied(inputs.clean_text(text))
     if len(text) <= MAX_KEY_LENGTH:
         return text
     return f"{text[: MAX_KEY_LENGTH - 17]}…{blake2b(text.encode(), digest_size=8).hexdigest()}"
@@ -72,6 +76,10 @@ class Numbers:
         if len(plain) > _LONGEST_TIME or not _NUMBER.fullmatch(plain) or math.isinf(number := float(plain)):
             raise ValueError(_("Expected a number, not %.80r.") % text)
         return number
+
+    def whole(self, text: str) -> float:
+        """For a column without fractions, where 1.234 and 1,234 leave nothing open."""
+        return self(re.sub("[.,]", "", text) if _EITHER_WAY.fullmatch(text.strip()) else text)
 
 
 def _decimal_mark(text: str) -> str | None:

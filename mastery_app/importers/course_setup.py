@@ -4,7 +4,6 @@ import json
 from typing import IO, Any
 
 from django.db.models import Max
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -12,9 +11,8 @@ from mastery_app import inputs
 from mastery_app.importers import json_records, setup_parts
 from mastery_app.importers.base import Importer
 from mastery_app.importers.source import MEGABYTE, BadFileError, Progress, Source
-from mastery_app.models import Action, Component, Course, Override
+from mastery_app.models import Course
 from mastery_app.models.imports import Import
-from mastery_app.services import replay
 
 FORMAT = "django-mastery set-up"
 VERSION = 1
@@ -64,22 +62,11 @@ class SetupImporter(Importer):
     @classmethod
     def undo(cls, record: Import) -> None:
         """Restore the entries that nobody has changed since."""
-        actions = Action.objects.filter(pk__in=record.changes["actions"], undone_at=None)
-        kept_in = list(
-            Component.objects.filter(overrides__action__in=actions).distinct().values_list("pk", flat=True)
-        )
-        is_whole = True
         for part in reversed(setup_parts.parts()):
             if changes := record.changes["entries"].get(part.name):
                 current = part.export(record.course)
-                before = {key: old for key, old, new in changes if current.get(key) == new}
-                is_whole &= len(before) == len(changes)
-                if before:
+                if before := {key: old for key, old, new in changes if current.get(key) == new}:
                     part.store(record, before, undoing=True)
-        if is_whole:  # otherwise some of the mastery that the import kept still needs keeping
-            Override.objects.filter(action__in=actions).delete()
-            actions.update(undone_at=timezone.now())
-            replay.replay(record.course.components.filter(pk__in=kept_in), notify=False)
 
 
 def _cleaned(part: setup_parts.SetupPart, key: str, value: Any, current: Any) -> Any:

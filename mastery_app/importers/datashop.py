@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta, timezone, tzinfo
 from functools import partial
 from typing import Any, ClassVar
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,7 +24,7 @@ _LEVEL = re.compile(r"Level ?\(.*\)", re.IGNORECASE)
 _GENERATED = {"singlekc", "uniquestep"}  # DataShop adds these two models to every data set
 _OUTCOMES = {"correct": 1.0, "ok": 1.0, "1": 1.0, "1.0": 1.0}
 _OUTCOMES |= dict.fromkeys(("incorrect", "error", "bug", "0", "0.0"), 0.0)
-_ABBREVIATIONS = {"EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "CEST": 2, "CST": -6, "PST": -8}
+_ABBREVIATIONS = {"UTC": 0, "EDT": -4, "CDT": -5, "MDT": -6, "PDT": -7, "CEST": 2, "CST": -6, "PST": -8}
 _SHARED = {"learner": ["Anon Student Id"], "problem": ["Problem Name"], "step": ["Step Name"]}
 _SHARED |= {"sample": ["Sample", "Sample Name"]}
 
@@ -44,7 +45,11 @@ class DataShopExport(AnswerImporter):
         table.quoted = table.separator != "\t"  # DataShop itself never quotes
         positions = table.locate(self.columns, self.required)
         skills = {f"skill {n}": n for n in self._model_columns(table)}
-        levels = {f"level {n}": n for n, name in enumerate(table.header) if _LEVEL.fullmatch(name.strip())}
+        levels = {
+            f"level {n}": n
+            for n, name in enumerate(table.header)
+            if _LEVEL.fullmatch(normalize("NFKC", name).strip())
+        }
         for whole in table.chunks(positions | skills | levels, self.required):
             chunk = self.first_attempts(whole)
             chunk = chunk.without(np.isnan(chunk.array("score", _score, float)), _("neither right nor wrong"))
@@ -56,7 +61,7 @@ class DataShopExport(AnswerImporter):
                 _skills(chunk, list(skills)),
                 score=(score := chunk.array("score", _score, float)),
                 at=self.times(chunk),
-                response_time=answer_tables.durations(chunk),
+                response_time=answer_tables.durations(chunk, partial(_seconds, table)),
                 hints=self.hints(chunk, score),
                 listing=content_keys.of_texts(samples).view(np.int64)[codes],
             )
@@ -74,7 +79,7 @@ class DataShopExport(AnswerImporter):
     def _model_columns(self, table: Table) -> list[int]:
         models: dict[str, list[int]] = {}
         for position, name in enumerate(table.header):
-            if found := _MODEL.fullmatch(name.strip()):
+            if found := _MODEL.fullmatch(normalize("NFKC", name).strip()):
                 models.setdefault(found[1].strip(), []).append(position)
         if not models and not self.options.skill_model:
             return []
@@ -151,11 +156,15 @@ def _score(text: str) -> float:
     return 0.0 if "hint" in outcome else _OUTCOMES.get(outcome, np.nan)
 
 
+def _seconds(table: Table, text: str) -> float:
+    return np.nan if text.strip() == "<1" else table.numbers(text)
+
+
 def _zone(text: str) -> tzinfo | None:
-    if (name := text.strip()) in _ABBREVIATIONS:
-        return timezone(timedelta(hours=_ABBREVIATIONS[name]))
+    if (hours := _ABBREVIATIONS.get(text.strip().upper())) is not None:
+        return timezone(timedelta(hours=hours))
     try:
-        return ZoneInfo(name)
+        return ZoneInfo(text.strip())
     except (KeyError, ValueError, OSError):
         return None
 

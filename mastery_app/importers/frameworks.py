@@ -202,11 +202,11 @@ class ItemTable(SetupImporter):
 
     @classmethod
     def recognises(cls, source: Source) -> bool:
-        """Other columns might be a learner and a score, so a table that has any must name this format."""
+        """Two more columns might be a learner and a score, so such a table must name this format."""
         known = {simplified(name) for names in cls.columns.values() for name in names}
         known |= {"", *map(simplified, source.options.columns.values())}
         return source.options.columns.keys() <= cls.columns.keys() and any(
-            set(table.names) <= known and len(set(table.names) - {""}) > 1
+            len(set(table.names) - known) < 2 and len(known.intersection(table.names) - {""}) > 1
             for table in tables.candidates(source)
         )
 

@@ -1,13 +1,14 @@
 """Import a file: recognise it, read all of it, then write all of it or nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import asdict
 from importlib import import_module
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from mastery_app import inputs, registry
@@ -22,6 +23,7 @@ from mastery_app.models.imports import Import
 from mastery_app.services import catalog, locks
 
 _READING_SHARE = 0.3
+_SQLITE_CACHE_KB = 300_000
 
 
 def importers(kinds: Collection[str]) -> list[type[Importer]]:
@@ -52,9 +54,26 @@ def run(
             record.pk = pk
             _write(importer, record, lambda s: progress(_READING_SHARE + (1 - _READING_SHARE) * s), dry_run)
 
-        locks.retrying(write)
+        with _readable_meanwhile():
+            locks.retrying(write)
     progress(1)
     return source.summary
+
+
+@contextmanager
+def _readable_meanwhile() -> Iterator[None]:
+    """SQLite locks readers out as soon as a transaction's changes outgrow its cache."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size")
+        [usual] = cursor.fetchone()
+        cursor.execute(f"PRAGMA cache_size = -{_SQLITE_CACHE_KB}")
+    try:
+        yield
+    finally:
+        connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
 def _write(importer: Importer, record: Import, progress: Progress, dry_run: bool) -> None:
@@ -96,12 +115,18 @@ def _recognise(source: Source, kinds: Collection[str]) -> type[Importer]:
         raise BadFileError(_("There is no such format. The formats are: %s.") % names)
     if len(source.head.partition("\n")[0]) > MAX_LINE:
         raise too_long(1)
+    for other in importers(set(Import.Kind.values) - set(kinds)):
+        if other.recognises(source):
+            facts = {"format": other.label, "kind": Import.Kind(other.kind).label}
+            raise BadFileError(_("This file is “%(format)s”. Import it as “%(kind)s”.") % facts)
     header = tables.closest(source).header if tables.candidates(source) else [source.head.strip()[:80]]
     problem = _(
         "The format is not recognised from “%(header).300s”. For a table with other column names, map "
         "them, as in learner=Student. The formats are: %(names)s."
     )
-    raise BadFileError(problem % {"header": ", ".join(header), "names": names})
+    raise BadFileError(
+        " ".join([problem % {"header": ", ".join(header), "names": names}, *source.summary.notes])
+    )
 
 
 def undo(course: Course, number: int, *, actor: Any = None) -> None:
@@ -117,4 +142,5 @@ def undo(course: Course, number: int, *, actor: Any = None) -> None:
         record.status = Import.Status.UNDONE
         record.save(update_fields=["status"])
 
-    locks.retrying(work)
+    with _readable_meanwhile():
+        locks.retrying(work)

@@ -2,17 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, ClassVar
 
+from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import inputs, registry
-from mastery_app.models import Answer, Component, Course, Item, Rule, Tag
+from mastery_app.core.errors import MasteryError
+from mastery_app.models import Action, Answer, Component, Course, Item, Rule, Tag
 from mastery_app.models.imports import Import
-from mastery_app.services import backends, bulk, catalog, loading, prerequisites, replay, rules, tagging
+from mastery_app.services import (
+    backends,
+    bulk,
+    catalog,
+    loading,
+    prerequisites,
+    replay,
+    reverts,
+    rules,
+    tagging,
+)
 
 Entries = Mapping[str, Any]
 
@@ -119,6 +132,10 @@ class Items(SetupPart):
         pinned = {ids[key] for key, entry in entries.items() if entry and entry["pinned"]}
         if undoing:
             affected = _restore_tags(tags, pinned)
+            if len(entries) == len(record.changes["entries"][self.name]):
+                # With every item as it was, the mastery that the import kept needs no keeping.
+                actions = Action.objects.filter(pk__in=record.changes["actions"], kind=Action.Kind.TAG)
+                actions.update(undone_at=timezone.now(), undone_by=record.actor)
         else:
             if pinned:
                 by_hand = {item: tags.pop(item) for item in pinned}
@@ -176,8 +193,12 @@ class Rules(SetupPart):
             rules.RuleChange(course, components.get(key), backends.build_rule(spec) if spec else None)
             for key, spec in entries.items()
         ]
-        for batch in bulk.batched(changes, _PER_QUERY):
-            rules.apply(batch, keep_earned=not undoing, actor=record.actor, reason=record.file_name)
+        how: dict[str, Any] = {"actor": record.actor, "reason": record.file_name}
+        for action in Action.objects.filter(pk__in=record.changes["actions"] if undoing else ()):
+            # Where that is refused because a rule has changed since, the others are put back below.
+            with suppress(MasteryError):
+                reverts.revert(action, **how)
+        rules.apply(changes, **how)
 
 
 class Prerequisites(SetupPart):

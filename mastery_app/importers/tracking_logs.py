@@ -12,6 +12,7 @@ from mastery_app.importers.json_records import text_at
 from mastery_app.importers.source import BadFileError, Source, parsed
 
 _COURSE_KEY = re.compile(r"(course|ccx)-v1:.+|[^/]+/[^/]+/[^/]+")
+_AS_DOCUMENT = re.compile(r"\s*(\[\s*\{|\{\s*\n)")  # a tool has made an array of it, or indented it
 _MOST_COURSES_NAMED = 20
 
 
@@ -63,6 +64,9 @@ def events(source: Source, wanted: Callable[[str, str], bool], otherwise: str) -
 
 
 def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    if _AS_DOCUMENT.match(source.head):
+        yield from json_records.records(source, "events")
+        return
     for row, line in enumerate(source.lines(), start=1):
         if line.isspace() or line.lstrip().startswith("#"):
             continue

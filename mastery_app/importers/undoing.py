@@ -20,9 +20,11 @@ from mastery_app.models import (
     Tag,
 )
 from mastery_app.models.imports import AnswerChange, Import
+from mastery_app.models.rule_effects import ShelvedOverride, Windfall
 from mastery_app.services import bulk, loading, log, replay, tagging
 
 _IDS_PER_QUERY = 900
+_HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override)  # an override in force comes with progress
 _CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
 _CREATED[Tag] = "component__course"
 
@@ -143,4 +145,4 @@ def _relations(model: type[Model]) -> list[Any]:
 
 def _is_dispensable(model: type[Model]) -> bool:
     """Whether it is history, or something that the nightly job writes."""
-    return model is RuleRevision or any(field.related_model is StepResult for field in model._meta.fields)
+    return model in _HISTORY or any(field.related_model is StepResult for field in model._meta.fields)

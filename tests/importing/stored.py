@@ -20,10 +20,12 @@ def attempts(course="alg"):
 
 
 def everything(*, but_history=False):
-    """Every row of ours. History is what an undo rightly leaves behind, and the ids of rows that it writes anew."""
+    """Every row of ours. History is what an undo rightly leaves behind, and the ids that it renews."""
     tables = {}
     for model in apps.get_app_config("mastery_app").get_models():
-        if not (but_history and model.__name__ in ("Import", "Action", "RuleRevision", "Job")):
+        if not (
+            but_history and model.__name__ in ("Import", "Action", "RuleRevision", "Override", "Windfall")
+        ):
             ignored = ("version", "id" if model in (Progress, Tag) else "") if but_history else ()
             fields = [field.attname for field in model._meta.fields if field.attname not in ignored]
             rows = model.objects.values_list(*fields)

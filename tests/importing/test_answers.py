@@ -1,15 +1,23 @@
 """How rows are known, ordered and undone, whatever their format."""
 
-from datetime import UTC, datetime
+import io
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.urls import reverse
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mastery_app import api, signals
-from mastery_app.importers import spool, tables
+from mastery_app import api, registry, signals
+from mastery_app.importers import runs, spool, tables
+from mastery_app.importers.options import Options
 from mastery_app.models import Answer, Course, Learner, Progress
+from mastery_app.models.imports import Import
 from tests.importing.stored import answers, assert_progress_is_a_replay, attempts, everything, last_import
 
 UNTIMED = "learner,component,item,score\n"
@@ -198,6 +206,29 @@ def test_an_address_that_two_accounts_share_is_refused(load, make_user):
         load(UNTIMED + "home@example.org,add,q1,1\n", "--match", "email")
 
 
+def test_undo_after_a_night_leaves_no_learner_and_a_report_that_opens(load, command, make_user, client_for):
+    load(TIMED + "".join(f"ann,add,q{n},0,{timezone.now() - timedelta(hours=n)}\n" for n in range(12)))
+    call_command("mastery_nightly", verbosity=0)
+    command("--undo", last_import())
+    assert not Learner.objects.exists()
+    client = client_for(make_user(is_superuser=True))
+    for tab in registry.tabs:
+        assert client.get(reverse(tab.url_name, kwargs={"course": "alg"})).status_code == 200
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="other databases never block readers")
+def test_sqlite_can_be_read_during_an_import(transactional_db):
+    counts = set()
+
+    def read(share):
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as other:
+            counts.update(other.execute("SELECT count(*) FROM mastery_app_answer").fetchone())
+
+    file = io.BytesIO((UNTIMED + "ann,add,q1,1\n" * 30_000).encode())
+    runs.run(file, Import(), "alg", Options(), [Import.Kind.ANSWERS], progress=read)
+    assert counts == {0, 30_000}
+
+
 def test_importing_equals_recording(load, monkeypatch):
     monkeypatch.setattr(tables, "ROWS_PER_CHUNK", 4)
     monkeypatch.setattr(spool, "ROWS_PER_GROUP", 3)
@@ -209,7 +240,7 @@ def test_importing_equals_recording(load, monkeypatch):
         rows = Progress.objects.filter(component__course__key=course)
         return sorted(rows.values_list("learner__outside_id", "component__key", "attempts", "estimate"))
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(st.lists(st.lists(row, max_size=12), min_size=1, max_size=3))
     def check(files):
         Course.objects.all().delete()

@@ -103,6 +103,15 @@ def test_bad_statements_name_their_line(load):
         load(json.dumps(samples.STATEMENTS)[:-1])
 
 
+def test_a_tracking_log_that_a_tool_has_indented(load):
+    assert "New answers: 2" in load(json.dumps([samples.check(1), samples.check(2)], indent=2))
+
+
+def test_milliseconds_with_a_thousands_point(load):
+    load(samples.ASSISTMENTS.replace(b"2500", b"2.500"))
+    assert answers("response_time")[0] == (2.5,)
+
+
 def test_a_tracking_log(load):
     printed = load(samples.TRACKING_LOG)
     assert answers("learner__outside_id", "score") == [("ann", 0.25), ("ann", 1), ("bob", 0.25)]

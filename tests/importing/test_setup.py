@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from mastery_app import api
-from mastery_app.models import Component, Course, Tag
+from mastery_app.models import Component, Course, Progress, Tag
 from mastery_app.services import prerequisites
 from tests.importing import samples
 from tests.importing.stored import attempts, last_import
@@ -87,6 +87,15 @@ def test_a_bad_part_leaves_the_earlier_parts_unwritten(load):
     with pytest.raises(CommandError, match="cycle"):
         load(samples.SETUP.replace('["pi"]', '["area"]'))
     assert not Course.objects.exists()
+
+
+def test_undo_takes_back_the_mastery_that_a_file_gave_and_no_other(load, command):
+    load("learner,component,item,score\n" + "ann,area,q,1\n" * 7 + "bob,area,q,1\n")
+    api.set_rule(course="alg", criterion="ncc", threshold=20)
+    load(samples.CANVAS)
+    assert Progress.objects.filter(mastered=True).count() == 2
+    command("--undo", last_import())
+    assert Progress.objects.get(mastered=True).learner.outside_id == "ann"
 
 
 def test_undo_leaves_what_someone_changed_since(load, command):
