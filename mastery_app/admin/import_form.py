@@ -100,7 +100,8 @@ class UploadForm(forms.Form):
                 field.name: given[field.name] for field in fields(Options) if field.name in given
             }
             lines = [line for line in given.get("columns", "").splitlines() if line.strip()]
-            given["options"] = Options(**chosen | {"columns": parse_columns(lines)})
+            chosen["columns"] = parse_columns(lines)
+            given["options"] = Options(**chosen)
         except InvalidInputError as error:
             for name, problem in error.problems.items():
                 self.add_error(name, problem)

@@ -16,7 +16,7 @@ def answers(*fields):
 
 def attempts(course="alg"):
     rows = Progress.objects.filter(component__course__key=course)
-    return {(p.learner.outside_id, p.component.key): p.attempts for p in rows.select_related()}
+    return {row[:2]: row[2] for row in rows.values_list("learner__outside_id", "component__key", "attempts")}
 
 
 def everything(*, but_history=False):

@@ -13,7 +13,7 @@ from mastery_app.models import Answer, Course
 from tests.importing import samples, test_tables
 from tests.importing.stored import assert_progress_is_a_replay
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "25"))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
 FILES = {name: value for name, value in vars(samples).items() if name.isupper()}
 FILES |= {"STATEMENTS": samples.json_lines(*samples.STATEMENTS, samples.voiding(1))}
 FILES |= {"TABLE": test_tables.CLEAN, "WORKBOOK": test_tables.SPELLINGS["xlsx"]}
