@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from mastery_app.host import get_host
-from mastery_app.models import Component, Course, Progress, Report
+from mastery_app.models import Component, Course, Override, Progress, Report
 from mastery_app.services import alerts, bulk, health, reports, thresholds
 from mastery_app.services.graphs import Graph, of_component
 
@@ -76,6 +76,14 @@ def class_mastery(
     rows = Progress.objects.filter(component__in=components)
     # Counting everyone reads one index. Taking away the few who left costs far less than a join.
     counts = _counts(rows) - _counts(rows.filter(learner__in=course.learners.exclude(pk__in=enrolled)))
+    # Only an override, such as a restart, leaves a row that counts no answer.
+    overrides = Override.objects.filter(component__in=components)
+    unstarted = Progress.objects.filter(
+        component__in=overrides.values("component"),
+        mastered=False,
+        attempts=0,
+    )
+    counts -= _counts(unstarted.filter(Exists(enrolled.filter(pk=OuterRef("learner")))))
     stuck = alerts.stuck_in(course, report).filter(component__in=components).order_by()
     stuck_counts = Counter(dict(stuck.values_list("component").annotate(count=Count("*"))))
     learners = enrolled.count()

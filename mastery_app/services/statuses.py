@@ -35,10 +35,11 @@ class Cell(NamedTuple):
     status: str
     label: str
     detail: str
+    level: str
 
     @property
     def text(self) -> str:
-        return f"{self.label} {self.detail}".strip()
+        return f"{self.label} {self.detail}".strip() + (f" · {self.level}" if self.level else "")
 
 
 def active_since(now: datetime | None = None) -> int:
@@ -99,12 +100,10 @@ def tally(found: Iterable[str]) -> dict[Status, int]:
 
 def _words(status: Status, percent: int, level: str | None, day: date | None, is_granted: bool) -> Cell:
     when = formats.date_format(day, "SHORT_DATE_FORMAT") if day else ""
-    if status == Status.MASTERED:
-        parts = [when, gettext("granted") if is_granted else level]
-    elif status == Status.SLIPPED:
-        parts = [gettext("mastered %s") % when if when else gettext("mastered earlier"), level]
-    elif status == Status.NOT_STARTED:
-        parts = []
-    else:
-        parts = [gettext("%(number)s%%") % {"number": percent}, level]
-    return Cell(status.value, str(status.label), " · ".join(filter(None, parts)))
+    details = {
+        Status.MASTERED: when,
+        Status.SLIPPED: gettext("mastered %s") % when if when else gettext("mastered earlier"),
+        Status.NOT_STARTED: "",
+    }
+    detail = details.get(status, gettext("%(number)s%%") % {"number": percent})
+    return Cell(status.value, str(status.label), detail, gettext("granted") if is_granted else level or "")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.test import Client
 
@@ -5,6 +7,7 @@ from mastery_app import api
 from mastery_app.models import Action, Item, Override
 from mastery_app.services import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
+from tests.support.site import ROOT
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}
 
@@ -78,6 +81,12 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
         act()
     assert (Action.objects.count(), everything()) == before
     assert not Override.objects.exists()
+
+
+def test_the_guides_example_runs(db):
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/instructors.md").read_text("utf-8"), re.S)
+    exec(example, {})
+    assert not progress("s1").mastered
 
 
 def test_a_form_sent_twice_acts_once_and_says_why(stories, teacher, instructor):

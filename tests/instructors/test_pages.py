@@ -66,6 +66,11 @@ def test_the_overview_counts_live_and_draws_both_graphs(stories, teacher):
     assert "computed 3 days ago. It is out of date" in words(read(teacher, url("course_report")))
 
 
+def test_a_restart_leaves_nobody_started(stories, teacher):
+    api.restart_class(course=COURSE, component="fractions", reason="A new term")
+    assert rows(read(teacher, url("course_report")))[2] == ["Fractions", "0%", "0", "0", "0"]
+
+
 def test_the_overview_draws_the_real_logs_figures(shared_data, teacher):
     call_command("mastery_import", shared_data / "answers/assistments2009-two-skills.csv", course=COURSE)
     night()

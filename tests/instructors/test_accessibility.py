@@ -1,0 +1,114 @@
+"""Every learner's and instructor's page of both apps, alone and inside a Bootstrap site.
+
+The pages come from the URL patterns, so a new one is checked without being listed here.
+"""
+
+from importlib.metadata import distribution
+
+import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from django.urls import URLResolver, get_resolver, reverse
+
+from course_metrics.models import Unit
+from mastery_app import api
+from mastery_app.models import Action, Job, Learner
+from mastery_app.views.base import Page
+from tests.instructors.classes import SPINNING, answer, night, simulated
+from tests.metrics import courses
+
+COURSE = "everything"
+LONG_NAME = "Adding and subtracting fractions with unlike denominators"
+BOOTSTRAP = distribution("django-bootstrap-static").locate_file(
+    "bootstrap/static/bootstrap/css/bootstrap.css"
+)
+PHONE, PAPER, DESK = ({"width": width, "height": 800} for width in (375, 700, 1200))
+
+OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
+VIOLATIONS = """axe.run({resultTypes: ['violations'], rules: {'target-size': {enabled: true}}})
+    .then(all => all.violations.map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`))"""
+OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# On paper nothing scrolls, so whatever a box would have scrolled to is lost.
+CUT_OFF = """[...document.querySelectorAll('.mastery *')].filter(each => each.clientWidth > 1
+    && getComputedStyle(each).overflowX === 'auto' && each.scrollWidth > each.clientWidth + 1).length"""
+OUT_OF_TAB_ORDER = """[...document.querySelectorAll('a, button, input, select, textarea, summary')]
+    .filter(each => each.tabIndex !== 0 || each.matches('a:not([href])')).length"""
+
+
+def patterns(resolver, namespace=""):
+    for entry in resolver.url_patterns:
+        if isinstance(entry, URLResolver):
+            yield from patterns(entry, entry.namespace or namespace)
+        elif issubclass(getattr(entry.callback, "view_class", object), Page):
+            yield f"{namespace}:{entry.name}", entry.pattern.converters
+
+
+@pytest.fixture
+def addresses(make_user, sign_in, client_for):
+    """For one user who both teaches and takes a course that has something to show on every page."""
+    user = make_user("instructor", is_superuser=True)
+    simulated([(-2, 0.1), (0, 0.3), *[(1, 0)] * 7], learners=60, length=8, flipped=[43], course=COURSE)
+    courses.simulated(COURSE, learners=40)
+    api.set_component(course=COURSE, component="component0", name=LONG_NAME)
+    api.set_prerequisites(course=COURSE, component="component0", requires=["component1"])
+    api.enrol(course=COURSE, learner="learner0", user=user, cohort="Mondays")
+    answer("learner0", "component0", SPINNING, course=COURSE, days=0)
+    answer("leaver", "component0", "01", course=COURSE, days=30)
+    api.set_rule(course=COURSE, component="component0", criterion="ncc", threshold=4, levels={"Familiar": 2})
+    api.void_item(course=COURSE, item="item1", reason="Unclear", actor=user)
+    report = night(COURSE)
+    known = {
+        "course": COURSE,
+        "component": "component0",
+        "learner": Learner.objects.get(user=user).pk,
+        "item": "item0",
+        "kind": "grant",
+        "unit": Unit.objects.order_by("position")[2].key,
+        "action": Action.objects.filter(kind="rule").latest("pk").pk,
+        "job": Job.objects.create(title="Nightly run", course=report.course, actor=user).pk,
+    }
+    Job.objects.update(status="done", finished_at=report.finished_at)
+    sign_in(user)
+    client, found = client_for(user), []
+    for name, arguments in patterns(get_resolver()):
+        if "format" not in arguments:  # a download
+            address = reverse(name, kwargs={argument: known[argument] for argument in arguments})
+            response = client.get(address)
+            assert response.status_code in {200, 302, 405}, address
+            if b"<html" in response.content:
+                found.append(address)
+    return found
+
+
+def problems_of(page, axe_at):
+    page.evaluate(OPEN_ALL)
+    page.evaluate(AXE_SCRIPT)
+    page.set_viewport_size(axe_at)
+    found = page.evaluate(VIOLATIONS)
+    if page.evaluate(OUT_OF_TAB_ORDER):
+        found.append("a control is out of the keyboard's order")
+    page.set_viewport_size(PHONE)
+    if page.evaluate(OVERFLOW):
+        found.append("wider than a phone")
+    page.set_viewport_size(PAPER)
+    page.emulate_media(media="print")
+    if page.evaluate(OVERFLOW) or page.evaluate(CUT_OFF):
+        found.append("cut off in print")
+    page.emulate_media(media="screen")
+    return found
+
+
+@pytest.mark.standalone
+def test_every_page_is_accessible(addresses, page, live_server, settings):
+    page.route("**/bootstrap.css", lambda route: route.fulfill(path=BOOTSTRAP))
+    hosts = {
+        "alone": ({}, PHONE),
+        "in Bootstrap": ({"BASE_TEMPLATE": "bootstrap_host.html", "BASE_BLOCK": "main"}, DESK),
+    }
+    problems = []
+    for host, (options, axe_at) in hosts.items():
+        settings.MASTERY = options
+        for address in addresses:
+            page.goto(live_server.url + address)
+            problems += [f"{address} {host}: {problem}" for problem in problems_of(page, axe_at)]
+    assert len(addresses) > 20
+    assert not problems, "\n".join(problems)
