@@ -62,7 +62,7 @@ def replay(
         reading = log.Reading(batch, learners)
         after = recompute(reading)
         lost = [pair for pair in before if pair not in after or not after[pair].mastered]
-        if keep_for and _keep(reading, before, after, keep_for):
+        if keep_for and keep(reading, before, after, keep_for):
             after = recompute(reading)
         (shift.kept if keep_for else shift.lost).extend(lost)
         shift.gained += [pair for pair, now in after.items() if now.mastered and pair not in before]
@@ -84,9 +84,10 @@ def replay_learner(learner_id: int, item_ids: Iterable[int]) -> None:
             announce.change(before.get(pair), now)
 
 
-def _keep(
+def keep(
     reading: log.Reading, before: dict[Pair, int | None], after: dict[Pair, Standing], action: Action
 ) -> bool:
+    """Record the mastery in `before` that `after` lacks or postpones, and say whether there was any."""
     kept = [
         (*pair, Override.Kind.KEPT.value, at, action.pk)
         for pair, at in before.items()
