@@ -143,7 +143,8 @@ def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_master
     sees(page.locator(".mastery-next"), "Multiplying fractions")
 
     page.set_viewport_size({"width": 375, "height": 800})
-    for path in ("/", "/topics/multiplying/", "/topics/percentages/", "/login/"):
+    ours = "/mastery/me/", "/mastery/me/fractions/why/simplifying/"
+    for path in ("/", "/topics/multiplying/", "/topics/percentages/", "/login/", *ours):
         page.goto(demo.url + path)
         assert (path == "/topics/percentages/") == ("This topic opens once" in page.content())
         page.evaluate(AXE_SCRIPT)
