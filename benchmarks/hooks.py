@@ -108,7 +108,7 @@ def past_answer(row: Attempt) -> dict[str, Any]:
 
 
 def backfill(bench: Bench) -> None:
-    size = bench.size(20_000, 500_000)
+    size = bench.size(20_000, 300_000)
     past = courses.simulate(size, size // 200, 100)
     model = get_user_model()
     model.objects.bulk_create(model(username=f"past{n}") for n in range(size // 200))

@@ -4,6 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from django.db.models import Q
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from mastery_app.models import Answer, Course, Learner
 from mastery_app.services import bulk, catalog, loading, locks, setup, tagging, withdrawals
 
 _IDS_PER_QUERY = 900
+_KEYS_PER_QUERY = 450  # each may bring a learner
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
 Fail = Callable[[object, Exception], None]
@@ -37,13 +41,12 @@ def merge(
     learners = _learner_ids(course_key, {(answer.user, answer.learner) for answer in answers}, fail)
     wanted = _newest(answers, learners)
     found, withdrawn = [], []
-    for learner, key, pk, score, graded_at, is_withdrawn in _stored(set(learners.values())):
-        if answer := wanted.get((learner, key)):
-            found.append(pk)
-            if is_withdrawn:
-                withdrawn.append(pk)
-            if not _is_news(answer, score, graded_at):
-                del wanted[learner, key]
+    for learner, key, pk, score, graded_at, is_withdrawn in _stored(sorted(wanted)):
+        found.append(pk)
+        if is_withdrawn:
+            withdrawn.append(pk)
+        if not _is_news(wanted[learner, key], score, graded_at):
+            del wanted[learner, key]
     if wanted:
         loaded = setup.in_course(course_key, partial(_load, wanted, origin, read_at))
         changes.added += loaded.added
@@ -105,12 +108,12 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
     return newest
 
 
-def _stored(learners: Collection[int]) -> Iterable[tuple[Any, ...]]:
-    for batch in bulk.batched(learners, _IDS_PER_QUERY):
-        answers = Answer.objects.filter(learner__in=batch)
-        yield from bulk.raw_rows(
-            answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal")
-        )
+def _stored(identities: list[tuple[int, Any]]) -> Iterable[tuple[Any, ...]]:
+    """By sorted learner and key. Reading all of a learner's answers would make a long history quadratic."""
+    for batch in bulk.batched(identities, _KEYS_PER_QUERY):
+        each = (Q(learner=pk, key__in=[key for _, key in same]) for pk, same in groupby(batch, itemgetter(0)))
+        answers = Answer.objects.filter(Q(*each, _connector=Q.OR))
+        yield from bulk.raw_rows(answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal"))
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
