@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lsqr
 
 from mastery_app.core.arrays import Floats, Ints
@@ -27,11 +28,13 @@ class Ordering:
         self._steps.update(zip(parts[:-1][continues].tolist(), parts[1:][continues].tolist(), strict=True))
 
     def places(self, parts: int) -> Floats:
-        """Sort by these. They are equal for parts that no learner links."""
+        """Sort by these. Groups of parts that no learner links, as in a log of two courses, stay apart."""
         if not self._steps:
-            return np.zeros(parts)
+            return np.arange(parts, dtype=np.float64)
         pairs, counts = zip(*sorted(self._steps.items()), strict=True)
         weights = np.sqrt(counts)
         cells = np.repeat(np.arange(len(pairs)), 2), np.ravel(pairs)
         steps = sparse.csr_array((np.outer(weights, [-1, 1]).ravel(), cells), shape=(len(pairs), parts))
-        return lsqr(steps, weights, atol=1e-12, btol=1e-12, iter_lim=4 * parts)[0].round(6)
+        within = lsqr(steps, weights, atol=1e-12, btol=1e-12, iter_lim=4 * parts)[0]
+        groups = connected_components(steps.T @ steps, directed=False)[1]
+        return (within + groups * (np.ptp(within) + 1)).round(6)

@@ -2,7 +2,7 @@
 
 from django.http import HttpResponse
 from django.template import RequestContext, Template
-from django.urls import path
+from django.urls import include, path
 
 from demo.adaptive.views import video
 from tests.urls import urlpatterns as standard
@@ -34,5 +34,6 @@ def show(request, name):
 urlpatterns = [
     *(path(f"{name}/", show, {"name": name}) for name in PAGES),
     path("<slug:name>.webm", video),
+    path("chess/", include("demo.adaptive.urls")),
     *standard,
 ]

@@ -147,6 +147,11 @@ def test_the_outline_follows_learners_even_in_a_log_that_starts_midway(load):
     assert list(shape().items()) == [("z", ["y", "x"]), ("m", ["k"]), ("a", ["c", "b"])]
 
 
+def test_units_that_no_learner_links_are_not_interleaved(load):
+    load(visits("a/1 c/2 e/3", "b/4 d/5 f/6"))
+    assert "".join(shape()) == "acebdf"
+
+
 def test_a_derived_outline_grows_until_someone_sets_it(load):
     load(visits("u/a"))
     load(visits("u/a u/b v/c /loose"))

@@ -272,6 +272,7 @@
     on(window, "pageshow", () => document.hidden || show());
     on(window, "online", send);
     on(document, "click submit", leave);
+    on(document, "submit", send); // it may be the form that signs out
     on(document, Object.keys(onVideo).join(" "), watch);
     on(document, "mastery:track", () => {
       hide();
