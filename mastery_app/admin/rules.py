@@ -19,6 +19,7 @@ from mastery_app import services
 from mastery_app.admin.base import MasteryAdmin, ReadOnlyAdmin
 from mastery_app.admin.lists import count_of
 from mastery_app.models import Action, Component, Course, Rule, RuleRevision
+from mastery_app.templatetags.mastery_ui import age
 from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, Steps, picked
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ class RuleAdmin(MasteryAdmin):
     may_delete = False  # the rule's own page hands its place back to the wider rule, with a replay
     list_display = ["place", "course", "words", "changed", "revert"]
     list_filter = ["course"]
-    list_select_related = ["course", "component", "revision__action__actor"]
+    list_select_related = ["course", "component", "revision__action"]
     search_fields = ["course__key", "course__name", "component__key", "component__name"]
     ordering = ["-revision"]
     show_facets = admin.ShowFacets.NEVER
@@ -112,11 +113,11 @@ class RuleAdmin(MasteryAdmin):
 
     @admin.display(description=_("rule"))
     def words(self, rule: Rule) -> str:
-        return services.rule_pages.in_words(rule.revision.digest, in_full=True)
+        return services.rule_pages.in_words(rule.revision.digest)
 
     @admin.display(description=_("changed"), ordering="revision")
-    def changed(self, rule: Rule) -> Any:
-        return rule.revision.action.created_at
+    def changed(self, rule: Rule) -> str:
+        return age(rule.revision.action.created_at)
 
     @admin.display(description=_("last change"))
     def revert(self, rule: Rule) -> str:

@@ -62,9 +62,10 @@ class Graph:
         return _spec(series, _labels(labelled, [row for rows in series for row in rows]), flags)
 
 
-def of_component(component: Component, curve: Curve | None) -> Graph:
+def of_component(component: Component, curve: Curve | None, *, with_key: bool = False) -> Graph:
     """From the component's stored "curve" section, if it has one."""
-    return Graph(str(component), curve, curve is not None and not thresholds.is_current(curve, component))
+    name = f"{component} ({component.key})" if with_key else str(component)
+    return Graph(name, curve, curve is not None and not thresholds.is_current(curve, component))
 
 
 def overlay(curves: Mapping[str, Curve], *, corrected: bool = False, flagged: bool = False) -> Spec | None:

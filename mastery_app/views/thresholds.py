@@ -64,7 +64,7 @@ class ThresholdsPage(ThresholdsTab):
         curves = self.sections.all("curve", [component.pk for component in shown])
         names = Counter(map(str, shown))
         graphs = [
-            services.graphs.Graph(f"{c} ({c.key})" if names[str(c)] > 1 else str(c), curves[str(c.pk)])
+            services.graphs.of_component(c, curves[str(c.pk)], with_key=names[str(c)] > 1)
             for c in shown
             if str(c.pk) in curves
         ]

@@ -38,6 +38,7 @@ def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, boss
     assert "Change to a rule" in needing_a_look()["fractions"]
     api.set_rule(course="c", component="fractions", criterion="ema", retry_interval=0)
     assert "fractions" not in needing_a_look()
+    assert "Under its earlier rule" in client.get(reverse("mastery_app:thresholds", args=["c"])).text
     api.set_rule(course="c", component="angles", criterion="m_of_n", threshold=9)
     assert "Nobody can reach" in needing_a_look()["angles"]
 
