@@ -43,7 +43,8 @@ def test_each_limit_refuses_under_a_memory_cap(make_site, tmp_path):
     messages = site.python(f"""
         import pathlib, resource, openpyxl
         from django.core.management import CommandError, call_command
-        from mastery_app.importers import formats
+        from mastery_app.importers import runs
+        runs.importers([])  # the cap is for the work, not for loading libraries
         used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + 150 * {MEGABYTE},) * 2)
         messages = {{}}
