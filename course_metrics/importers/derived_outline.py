@@ -54,7 +54,7 @@ class DerivedOutline:
         ids = []
         model: Any
         for model, keys in ((Unit, units), (Slide, slides)):
-            before = model.objects.aggregate(last=Max("pk", default=0))["last"]
+            before = model.objects.aggregate(last=Max("pk"))["last"] or 0
             found = streams.named_ids(model, record.course.pk, set(keys))
             record.changes[model.__name__] = sorted(pk for pk in found.values() if pk and pk > before)
             ids.append(np.array([found[key] for key in keys], object))

@@ -3,6 +3,7 @@ import time
 from io import StringIO
 
 import pytest
+from django.conf import global_settings
 from django.core.management import call_command
 
 from course_metrics.core.event_types import EventType
@@ -26,7 +27,10 @@ UNSENT = "Object.values(localStorage).map(JSON.parse).map(event => event.type)"
 
 
 @pytest.fixture
-def visit(page, live_server, sign_in, learner):
+def visit(page, live_server, sign_in, learner, settings):
+    # While any request is intercepted, those of a closing page get through even when offline.
+    page.context.unroute_all()
+    settings.STORAGES = global_settings.STORAGES
     sign_in(learner)
     yield lambda name, tab=page: tab.goto(f"{live_server.url}/{name}/")
     page.context.set_offline(True)  # or the last words of a closing page could reach the next test
