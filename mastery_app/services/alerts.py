@@ -148,11 +148,12 @@ def stopped_in(course: Course, report: Report | None) -> QuerySet[Progress]:
     alerted = open_alerts(report).filter(learner=OuterRef("learner"), component=OuterRef("component"))
     return Progress.objects.filter(
         ~Exists(alerted),
-        learner__in=get_host().enrolled(course),
-        mastered=False,
+        _of_class(course),
+        component__in=course.components.all(),
+        mastered__in=[False],
         attempts__gt=0,
         last_at__lt=statuses.active_since(),
-    ).order_by("learner_id", "component_id")
+    ).order_by("component_id", "learner_id")
 
 
 @dataclass(frozen=True)

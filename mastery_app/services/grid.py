@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Learner, Progress, Report
-from mastery_app.services import alerts, bulk, log, statuses
+from mastery_app.services import alerts, bulk, statuses
 from mastery_app.services.progress import ProgressInfo
 from mastery_app.services.statuses import Cell, Status
 from mastery_app.services.tables import Table
@@ -68,7 +68,7 @@ class Grid:
         by_name = sorted(self.names, key=lambda pk: (_natural(self.names[pk]), pk))
         column, backwards = self.sort.removeprefix("-"), self.sort.startswith("-")
         if column == "mastered":
-            counts = self._mastered(self.course.learners.all())
+            counts = _mastered(component__in=self.course.components.all())
             return sorted(by_name, key=counts.__getitem__, reverse=backwards)
         if component := next((c for c in self.components if str(c.pk) == column), None):
             rows = component.progress.values_list("learner", "mastered", "attempts", "estimate")
@@ -76,14 +76,10 @@ class Grid:
             return sorted(by_name, key=lambda pk: ranks.get(pk, (False, False)), reverse=backwards)
         return by_name[::-1] if backwards else by_name
 
-    def _mastered(self, learners: log.Learners) -> Counter[int]:
-        rows = Progress.objects.filter(log.of_learners(learners), mastered=True)
-        return Counter(dict(bulk.raw_rows(rows.values_list("learner").annotate(count=Count("*")))))
-
     def rows(self, learner_ids: Sequence[int], components: Sequence[Component]) -> list[Row]:
         info = statuses.progress_of(self.course, components, learner_ids)
         words = _describer(self.report, learner__in=learner_ids)
-        mastered = self._mastered(learner_ids)
+        mastered = _mastered(learner__in=learner_ids)
         return [
             Row(
                 pk,
@@ -101,6 +97,12 @@ class Grid:
         for learner_ids in bulk.batched(self.learner_ids, _LEARNERS_PER_QUERY):
             for row in self.rows(learner_ids, self.components):
                 yield row.name, row.mastered, *(cell.text for cell in row.cells)
+
+
+def _mastered(**among: Any) -> Counter[int]:
+    """The number of components by learner. SQLite seeks an index for `IN`, but not for a bare boolean."""
+    rows = Progress.objects.filter(mastered__in=[True], **among)
+    return Counter(dict(bulk.raw_rows(rows.values_list("learner").annotate(count=Count("*")))))
 
 
 def _describer(report: Report | None, **about: Any) -> statuses.Describer:
