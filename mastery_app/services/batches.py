@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from mastery_app.adapters import Change
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import GradedAnswer
-from mastery_app.services import live, recording, setup
+from mastery_app.services import live, locks, recording, setup
 from mastery_app.services.live import Outcome
 
 
@@ -31,6 +31,6 @@ def apply(course_key: str, changes: Sequence[Change], name: str) -> list[Outcome
 
 def _apply(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
-        with suppress(live.NotSetUpError):  # raised before anything is written
+        with suppress(locks.NotSetUpError):  # raised before anything is written
             return live.write(change, wait=True)
     return recording.apply_with_course(change)

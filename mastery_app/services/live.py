@@ -25,10 +25,6 @@ class Outcome(StrEnum):
     QUEUED = "queued"  # applied when the caller's transaction commits
 
 
-class NotSetUpError(Exception):
-    """The learner, a component or a tag is missing, and adding one needs the course's lock first."""
-
-
 def set_up(answer: GradedAnswer) -> None:
     """Create what the answer names."""
     course = catalog.locked_course(answer.course)
@@ -51,7 +47,7 @@ def write(answer: GradedAnswer, *, wait: bool) -> Outcome:
     with connection.cursor() as cursor:
         statements = Statements(cursor, answer)
         if not statements.lock_learner(wait=wait):
-            raise NotSetUpError
+            raise locks.NotSetUpError
         context, trained = statements.read(answer.components)
         if context.stored_answer_id is not None:
             return _regrade(answer, context.learner_id, context.stored_answer_id)
@@ -60,7 +56,7 @@ def write(answer: GradedAnswer, *, wait: bool) -> Outcome:
             names = ()
             context, trained = statements.read(names)
         if len(trained) < len(names) or (context.item_id and not all(t.is_tagged for t in trained)):
-            raise NotSetUpError
+            raise locks.NotSetUpError
         component_ids = [component.id for component in trained]
         item_id = context.item_id
         if item_id is None:

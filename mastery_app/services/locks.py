@@ -24,6 +24,10 @@ _SQLITE_BUSY = {5, 6}
 T = TypeVar("T")
 
 
+class NotSetUpError(Exception):
+    """A learner, a component or a tag is missing. Roll back, and start again with the course's lock."""
+
+
 def in_transaction() -> bool:
     """Whether somebody will commit later. The block around a Django TestCase never does."""
     return any(not block._from_testcase for block in connection.atomic_blocks)  # type: ignore[attr-defined]

@@ -33,12 +33,16 @@ def attempt(call: PendingCall) -> bool:
     """Hand the call to its handler, in a transaction that also removes it. A failure is kept, not raised."""
     stored = PendingCall.objects.filter(pk=call.pk)
 
-    def work() -> None:
+    def work(**how: bool) -> None:
         if call.pk is None or stored._raw_delete(stored.db):
-            import_string(call.handler)(call)
+            import_string(call.handler)(call, **how)
 
     try:
-        locks.retrying(work)
+        try:
+            locks.retrying(work)
+        except locks.NotSetUpError:
+            # It takes a whole new transaction: MySQL keeps its locks when a savepoint is rolled back.
+            locks.retrying(lambda: work(set_up=True))
     except Exception as error:
         logger.exception("Could not carry out %s for course %r.", call.handler, call.course_key)
         keep_failed(call, error)

@@ -23,7 +23,7 @@ def _apply(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
         try:
             return locks.retrying(lambda: live.write(change, wait=True))
-        except live.NotSetUpError:
+        except locks.NotSetUpError:
             pass  # that rolled back, so the course's lock can now come before the learner's
     return locks.retrying(lambda: apply_with_course(change))
 
@@ -33,7 +33,7 @@ def _apply_at_once(change: Change) -> Outcome:
         try:
             with transaction.atomic():
                 return live.write(change, wait=False)
-        except live.NotSetUpError:
+        except locks.NotSetUpError:
             pass
     with transaction.atomic(), locks.impatient():
         return apply_with_course(change)
@@ -48,10 +48,13 @@ def apply_with_course(change: Change) -> Outcome:
     return Outcome.RESTORED if change.restore else Outcome.RETRACTED
 
 
-def apply_pending(call: PendingCall) -> None:
+def apply_pending(call: PendingCall, *, set_up: bool = False) -> None:
     given = transactions.unpack(call)
     if "item" not in given:
-        _apply(Retraction(**given))
+        apply_with_course(Retraction(**given))
+        return
+    given["components"] = tuple(given["components"])
+    if set_up:
+        apply_with_course(GradedAnswer(**given))
     else:
-        given["components"] = tuple(given["components"])
-        _apply(GradedAnswer(**given))
+        live.write(GradedAnswer(**given), wait=True)
