@@ -39,10 +39,10 @@ class AnswerLog:
     def sequences(self) -> Sequences:
         return Sequences.grouped_by(self.component, self.learner)
 
-    def retries(self, interval: float) -> Bools:
-        """Mark each try that follows the last one at the same item by less than `interval` seconds."""
+    def retries(self, interval: float, among: Bools) -> Bools:
+        """Mark each of these tries that follows the last at the same item by less than `interval` seconds."""
         retried = np.zeros(len(self), dtype=bool)
-        timed = np.flatnonzero(self.at != NO_TIME)
+        timed = np.flatnonzero(among & (self.at != NO_TIME))
         if interval and len(timed):
             tries = self.sequences.owner[timed] * (int(self.item.max()) + 1) + self.item[timed]
             order = np.argsort(tries, kind="stable")
@@ -82,7 +82,8 @@ class Practice:
     @cached_property
     def is_counted(self) -> Bools:
         """For each row of `log`: not a quick retry, and not before a restart."""
-        return ~self.log.retries(self.rule.retry_interval) & self.log.since(self.restarts)
+        current = self.log.since(self.restarts)
+        return current & ~self.log.retries(self.rule.retry_interval, current)
 
     @cached_property
     def answers(self) -> AnswerLog:

@@ -25,6 +25,7 @@ class Standing(NamedTuple):
     source: str = ""  # of the mastery: earned, kept or granted
     last_at: int | None = None
     horizon: int | None = None  # an answer from this time on can be stepped without a replay
+    restarted_at: int | None = None
 
     @classmethod
     def fresh(cls, rule: MasteryRule) -> "Standing":
@@ -56,7 +57,9 @@ class Standing(NamedTuple):
         earned = not self.mastered and rule.is_met(estimate)
         mastery = (True, at, EARNED) if earned else (self.mastered, self.mastered_at, self.source)
         peak = max(self.peak, estimate) if self.attempts else estimate
-        return Standing(self.attempts + 1, _pack(state)[0], estimate, peak, *mastery, at, at)
+        return Standing(
+            self.attempts + 1, _pack(state)[0], estimate, peak, *mastery, at, at, self.restarted_at
+        )
 
 
 @dataclass
@@ -124,7 +127,10 @@ def _from_answers(
 
 def _adjusted(standing: Standing, adjustment: Adjustment) -> Standing:
     if adjustment.latest != NO_TIME:
-        standing = standing._replace(horizon=max(sortable(standing.last_at), adjustment.latest + 1))
+        standing = standing._replace(
+            horizon=max(sortable(standing.last_at), adjustment.latest + 1),
+            restarted_at=adjustment.restarted_at,
+        )
     if adjustment.held:
         since, why = adjustment.held
         if not standing.mastered or since < sortable(standing.mastered_at):

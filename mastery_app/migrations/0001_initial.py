@@ -737,6 +737,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("horizon", mastery_app.models.fields.InstantField(editable=False, null=True)),
+                ("restarted_at", mastery_app.models.fields.InstantField(editable=False, null=True)),
                 (
                     "component",
                     models.ForeignKey(

@@ -27,6 +27,7 @@ class Progress(models.Model):
     source = models.CharField(max_length=10, choices=Source, blank=True)
     last_at = InstantField(_("last answer"), null=True)
     horizon = InstantField(null=True)
+    restarted_at = InstantField(null=True)
 
     class Meta:
         verbose_name = _("progress")

@@ -7,8 +7,7 @@ import numpy as np
 from django.db import connection
 
 from mastery_app.core.practice import is_retry
-from mastery_app.core.rule import MasteryRule
-from mastery_app.core.standing import Standing
+from mastery_app.core.standing import Standing, sortable
 from mastery_app.inputs import GradedAnswer
 from mastery_app.models import Answer, Learner
 from mastery_app.services import announce, backends, catalog, grades, locks, replay, tagging
@@ -90,9 +89,12 @@ def _regrade(answer: GradedAnswer, learner_id: int, answer_id: int) -> Outcome:
     return Outcome.REGRADED
 
 
-def _follows_last_try(context: Context, rule: MasteryRule, at: int) -> bool:
-    interval = rule.retry_interval
-    return context.last_try_at is not None and bool(interval and is_retry(at - context.last_try_at, interval))
+def _follows_last_try(context: Context, component: Trained, at: int) -> bool:
+    restarted_at = component.standing.restarted_at if component.standing else None
+    if context.last_try_at is None or context.last_try_at <= sortable(restarted_at):
+        return False
+    interval = backends.rule_for(component.rule_digest).retry_interval
+    return bool(interval and is_retry(at - context.last_try_at, interval))
 
 
 def _can_step(component: Trained, context: Context, at: int, named: str) -> bool:
@@ -100,8 +102,7 @@ def _can_step(component: Trained, context: Context, at: int, named: str) -> bool
     horizon = component.standing.horizon if component.standing else None
     if horizon is not None and at < horizon:
         return False
-    rule = backends.rule_for(component.rule_digest)
-    return context.last_try_named == named or not _follows_last_try(context, rule, at)
+    return context.last_try_named == named or not _follows_last_try(context, component, at)
 
 
 def _step(
@@ -115,7 +116,7 @@ def _step(
     for component in trained:
         rule = backends.rule_for(component.rule_digest)
         before = component.standing or Standing.fresh(rule)
-        if _follows_last_try(context, rule, at):
+        if _follows_last_try(context, component, at):
             after = before.seen(at)
         else:
             value = rule.value(score, response_time, hints)

@@ -1,6 +1,8 @@
 """Calls that are kept until they can be carried out, each exactly once."""
 
 import logging
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, transaction
@@ -26,7 +28,14 @@ def run_after_commit(call: PendingCall) -> None:
         # On SQLite a transaction that has only read so far may be unable to write at all.
         if not (locks.is_busy(error) and transaction.get_connection().vendor == "sqlite"):
             raise
-    transaction.on_commit(lambda: attempt(call))
+    transaction.on_commit(partial(attempt, call))
+
+
+def waiting_for_commit() -> Iterator[PendingCall]:
+    """The calls that the open transaction has queued so far."""
+    for _savepoints, callback, _robust in transaction.get_connection().run_on_commit:
+        if isinstance(callback, partial) and callback.func is attempt:
+            yield callback.args[0]
 
 
 def attempt(call: PendingCall) -> bool:

@@ -1,16 +1,16 @@
 """Make a course's log agree with answers that the host has, touching only what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from django.db.models import Q
 from typing import Any
 
 import numpy as np
 from django.contrib.auth import get_user_model
+from django.db.models import Q
 
 from mastery_app.core.arrays import NO_TIME
 from mastery_app.core.errors import InvalidInputError
@@ -113,7 +113,9 @@ def _stored(identities: list[tuple[int, Any]]) -> Iterable[tuple[Any, ...]]:
     for batch in bulk.batched(identities, _KEYS_PER_QUERY):
         each = (Q(learner=pk, key__in=[key for _, key in same]) for pk, same in groupby(batch, itemgetter(0)))
         answers = Answer.objects.filter(Q(*each, _connector=Q.OR))
-        yield from bulk.raw_rows(answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal"))
+        yield from bulk.raw_rows(
+            answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal")
+        )
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:

@@ -4,19 +4,29 @@ from django.db import transaction
 
 from mastery_app.inputs import GradedAnswer, Retraction
 from mastery_app.models import PendingCall
-from mastery_app.services import grades, live, locks, transactions
+from mastery_app.services import grades, live, locks, pending, transactions
 from mastery_app.services.live import Outcome
 
 Change = GradedAnswer | Retraction
 
 
 def submit(change: Change) -> Outcome:
+    # Answers and retractions may overtake each other, but a restoration must not overtake its retraction.
+    if isinstance(change, Retraction) and _has_queued(change.key):
+        pending.run_after_commit(transactions.pack(apply_pending, change))
+        return Outcome.QUEUED
     outcome = transactions.write(
         lambda: _apply(change),
         lambda: _apply_at_once(change),
         lambda: transactions.pack(apply_pending, change),
     )
     return outcome or Outcome.QUEUED
+
+
+def _has_queued(key: str) -> bool:
+    return locks.in_transaction() and any(
+        call.payload.get("key") == key for call in pending.waiting_for_commit()
+    )
 
 
 def _apply(change: Change) -> Outcome:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from mastery_app import inputs
 from mastery_app.inputs import Person
-from mastery_app.models import Course, Instructor, Learner
-from mastery_app.services import catalog, locks, tagging
+from mastery_app.models import Component, Course, Instructor, Item, Learner, PendingCall, Tag
+from mastery_app.services import catalog, locks, tagging, transactions
 
 T = TypeVar("T")
 
@@ -29,6 +30,11 @@ def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in inputs.cleaned(_FIELDS, values).items() if value is not None}
 
 
+def _is_so(row: QuerySet[Any], changes: dict[str, Any]) -> bool:
+    """A host may repeat its set-up on every request, which should then take no lock."""
+    return any(changes.items() <= found.items() for found in row.values())
+
+
 def _update(rows: QuerySet[Any], changes: dict[str, Any]) -> None:
     if changes:
         rows.update(**changes)
@@ -36,7 +42,8 @@ def _update(rows: QuerySet[Any], changes: dict[str, Any]) -> None:
 
 def name_course(course_key: str, name: str) -> None:
     changes = _given(name=name)
-    in_course(course_key, lambda course: _update(Course.objects.filter(pk=course.pk), changes))
+    if not _is_so(Course.objects.filter(key=course_key), changes):
+        in_course(course_key, lambda course: _update(Course.objects.filter(pk=course.pk), changes))
 
 
 def set_component(course_key: str, key: str, **values: object) -> None:
@@ -45,32 +52,60 @@ def set_component(course_key: str, key: str, **values: object) -> None:
     def work(course: Course) -> None:
         _update(course.components.filter(pk=catalog.ensure_components(course, [key])[key]), changes)
 
-    in_course(course_key, work)
+    if not _is_so(Component.objects.filter(course__key=course_key, key=key), changes):
+        in_course(course_key, work)
 
 
 def set_item(course_key: str, key: str, **values: object) -> None:
     changes = _given(**values)
     component_keys = changes.pop("components", None)
+    item = Item.objects.filter(course__key=course_key, key=key)
+
+    def has_its_components() -> bool:
+        if component_keys is None:
+            return True
+        tagged = set(Tag.objects.filter(item__in=item).values_list("component__key", flat=True))
+        return tagged == set(component_keys) and _is_so(item, {"pinned": bool(component_keys)})
 
     def work(course: Course) -> None:
-        item = course.items.filter(pk=catalog.ensure_items(course, [key])[key])
-        _update(item, changes)
-        if component_keys is not None:
-            wanted = set(catalog.ensure_components(course, component_keys).values())
-            found = item.get()
-            if (found.pinned, set(found.tags.values_list("component", flat=True))) != (bool(wanted), wanted):
-                tagging.set_tags(course, {found.pk: wanted})
+        pk = catalog.ensure_items(course, [key])[key]
+        _update(Item.objects.filter(pk=pk), changes)
+        if not has_its_components():
+            tagging.set_tags(course, {pk: catalog.ensure_components(course, component_keys).values()})
 
-    in_course(course_key, work)
+    if not (_is_so(item, changes) and has_its_components()):
+        in_course(course_key, work)
 
 
 def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:
-    changes = _given(cohort=cohort) | {"enrolled": enrolled}
+    """Like an answer, this is safe inside the transaction in which the learner answers."""
+    changes = _given(cohort=cohort) | {"enrolled": bool(enrolled)}
+    names = {"user_id": person.user, "outside_id": person.learner}
+    if _is_so(catalog.find_learners(person), changes | {k: v for k, v in names.items() if v is not None}):
+        return
 
-    def work(course: Course) -> None:
-        _update(Learner.objects.filter(pk=catalog.ensure_learner(course, person).pk), changes)
+    def at_once() -> bool:
+        with transaction.atomic(), locks.impatient():
+            return _enrol(person, changes)
 
-    in_course(person.course, work)
+    transactions.write(
+        lambda: _enrol(person, changes),
+        at_once,
+        lambda: transactions.pack(enrol_pending, person, changes=changes),
+    )
+
+
+def enrol_pending(call: PendingCall) -> None:
+    given = transactions.unpack(call)
+    changes = given.pop("changes")
+    _enrol(Person(**given), changes)
+
+
+def _enrol(person: Person, changes: dict[str, Any]) -> bool:
+    def work(course: Course) -> bool:
+        return bool(Learner.objects.filter(pk=catalog.ensure_learner(course, person).pk).update(**changes))
+
+    return in_course(person.course, work)
 
 
 def add_instructor(person: Person, *, may_change_rules: bool) -> None:

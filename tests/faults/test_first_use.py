@@ -3,13 +3,14 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from threading import Event
 
 import pytest
 from django.db import connection, transaction
 
 from mastery_app import api
 from mastery_app.models import Answer, Course, PendingCall
-from mastery_app.services import verify
+from mastery_app.services import locks, verify
 
 WRITERS, ROUNDS = 5, 30
 
@@ -46,3 +47,28 @@ def test_every_answer_arrives_and_progress_equals_a_replay():
     assert list(PendingCall.objects.values_list("error", flat=True)) == []
     assert Answer.objects.count() == 2 * WRITERS * ROUNDS
     assert verify.verify(Course.objects.get()) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_while_another_holds_the_course_a_hosts_calls_follow_its_commit_in_order():
+    api.record_answer(learner="a", course="c", item="q", components=["x"], key="k", score=1)
+    holding, release = Event(), Event()
+
+    def hold():
+        with transaction.atomic():
+            locks.lock_course(Course.objects.get())
+            holding.set()
+            release.wait(60)
+        connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        holder = pool.submit(hold)
+        holding.wait(60)
+        with transaction.atomic():
+            api.enrol(learner="a", course="c", cohort="B")
+            assert api.retract_answer(course="c", key="k") == "queued"
+            release.set()
+            if connection.vendor != "sqlite":  # there, its commit waits for ours
+                holder.result()
+            api.restore_answer(course="c", key="k")
+    assert list(Answer.objects.values_list("retracted", "learner__cohort")) == [(False, "B")]

@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from mastery_app import api
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.models.fields import to_microseconds
+from mastery_app.services import verify
 from tests.recording.conftest import START
 
 
@@ -158,3 +159,25 @@ def test_an_answer_takes_six_queries_with_its_transaction(pupil):
         pupil.answer(1, item="q", components=["a", "b", "c"], minute=100)
     assert len(queries) <= 6
     assert pupil.on("c").attempts == 2
+
+
+def test_after_a_restart_the_same_questions_count_again_at_once(pupil):
+    pupil.answer(0, item="known", at=None)
+    api.restart_component(user=pupil.user, course="alg", component="fractions", reason="A fresh start")
+    pupil.answer(1, item="another", at=None)
+    pupil.answer(1, 1, item="known", at=None)
+    assert pupil.on().attempts == 2
+    assert verify.verify(Course.objects.get()) == []
+
+
+def test_repeating_the_set_up_takes_no_lock(pupil):
+    def set_up():
+        api.set_course(course="alg", name="Algebra")
+        api.set_component(course="alg", component="fractions", name="Fractions")
+        api.set_item(course="alg", item="q", name="A half", components=["fractions"])
+        api.enrol(user=pupil.user, learner="s1", course="alg", cohort="A")
+        return Course.objects.get().version
+
+    assert set_up() == set_up()
+    api.set_course(course="alg", name="ALGEBRA")
+    assert Course.objects.get().name == "ALGEBRA"
