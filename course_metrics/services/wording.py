@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.utils.translation import gettext as _
 
 from course_metrics.core.activity import AT_QUIZ
-from course_metrics.core.findings import FEWEST_LEARNERS
+from course_metrics.core.findings import EXCESS_LOSS, FEWEST_LEARNERS
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.services.figures import Figures
 from mastery_app.core.i18n import percent
@@ -65,7 +65,9 @@ def _loss(row: Row) -> tuple[str, str, str]:
         )
         evidence.append(_("Of these, %(stopped)s were last seen on that slide."))
         advice = _("Open that slide as a learner would: is it broken, long or a jump in difficulty?")
-    if row["elsewhere"] is not None:
+    if row["elsewhere"] is not None and row["value"] < row["elsewhere"] + EXCESS_LOSS:
+        evidence.append(_("The other units lose %(elsewhere)s, so the cause may lie with the whole course."))
+    elif row["elsewhere"] is not None:
         evidence.append(_("The other units lose %(elsewhere)s."))
     return finding, " ".join(evidence), advice
 

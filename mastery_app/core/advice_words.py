@@ -24,6 +24,7 @@ MODEL_LABELS = {
 }
 SAME_ACCURACY = 0.01
 SAME_SHARE = 0.05
+WEAK_AFTERWARDS = 0.75
 
 
 def headline(advice: Stored) -> str:
@@ -84,6 +85,33 @@ def consequence(advice: Stored) -> str:
             % {"answers": HORIZON, **_shares(advice, "reached")}
         )
     return " ".join(sentences)
+
+
+def assumption() -> str:
+    """Why the consequence can differ from what learners were seen to do."""
+    return (
+        gettext("These figures are for a class in which everyone keeps practising, for up to %d answers.")
+        % HORIZON
+    )
+
+
+def cautions(advice: Stored) -> list[str]:
+    """What to know before taking the offered rule."""
+    found = []
+    if advice["confidence"] < 1 / 2:
+        found.append(
+            gettext(
+                "Counting the questions that it costs, this rule is probably no better than the current one."
+            )
+        )
+    if max(advice["offered"]["score"], advice["current"]["score"]) < WEAK_AFTERWARDS:
+        found.append(
+            gettext(
+                "Under either rule, learners still get many answers wrong after mastery. No threshold mends "
+                "that: look at the questions and the teaching first."
+            )
+        )
+    return found
 
 
 def _shares(advice: Stored, figure: str) -> dict[str, str]:

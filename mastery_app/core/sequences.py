@@ -127,12 +127,14 @@ class Trace:
         They come in blocks that fit the processor's cache, which matters from a million answers on.
         """
         sequences = self.sequences
-        best = np.zeros(len(sequences), dtype=np.min_scalar_type(len(thresholds)))
+        best: NDArray[np.unsignedinteger] = np.zeros(
+            len(sequences), dtype=np.min_scalar_type(len(thresholds))
+        )
         for first_step, steps in _blocks(sequences.steps):
             offset = steps[0].start
             estimates = self._estimates[offset : steps[-1].stop]
             # Counting by comparison in small integers is several times faster than a binary search.
-            met: NDArray[np.unsignedinteger] = np.zeros(len(estimates), dtype=best.dtype)
+            met = np.zeros(len(estimates), dtype=best.dtype)
             for threshold in thresholds:
                 met += (estimates >= threshold - TOLERANCE).view(np.uint8)
             before = np.empty_like(met)

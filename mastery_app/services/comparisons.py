@@ -87,7 +87,7 @@ class Comparison:
         A component without advice or a fit of its own stands in with its current rule.
         """
         labels = named_rules()
-        advised = thresholds.CourseAdvice(self._sections, self._only).offered
+        advised = thresholds.CourseAdvice(self._sections, self._only).supported
         sources = [
             *((labels[n], advised if n == "advised" else self._fitted(n)) for n in names if n != "current"),
             *map(self._fixed, specs),

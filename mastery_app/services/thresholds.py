@@ -52,8 +52,13 @@ class Words:
         return advice_words.consequence(self.advice) if self.offers_another else ""
 
     @property
+    def cautions(self) -> list[str]:
+        return advice_words.cautions(self.advice) if self.offers_another else []
+
+    @property
     def basis(self) -> str:
-        return advice_words.basis(self.advice)
+        basis = advice_words.basis(self.advice)
+        return f"{basis} {advice_words.assumption()}" if self.offers_another else basis
 
     @property
     def offers_another(self) -> bool:
@@ -88,7 +93,7 @@ class Concern:
         if self.failure:
             return _("Its rule failed in the nightly run.")
         if self.words and self.is_advised:
-            return f"{self.words.headline} {self.words.consequence}"
+            return " ".join([self.words.headline, self.words.consequence, *self.words.cautions])
         return " ".join(self.warnings)
 
     @property
@@ -127,6 +132,11 @@ class CourseAdvice:
     def offered(self, component: Component) -> Stored | None:
         words = self.pooled(component) or self.own(component)
         return words.advice["offered"] if words and words.offers_another else None
+
+    def supported(self, component: Component) -> Stored | None:
+        """The offered rule, where the evidence is that it is better."""
+        words = self.pooled(component) or self.own(component)
+        return self.offered(component) if words and words.evidence == "supported" else None
 
     def concerns(self, components: Iterable[Component]) -> list[Concern]:
         components = list(components)

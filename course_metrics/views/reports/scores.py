@@ -31,7 +31,10 @@ def _compared(
 def by_quantity(figures: Figures) -> Panel:
     return _compared(
         _("What the score is made of"),
-        _("The course score is the weighted mean of these. The lowest has the most room to improve."),
+        _(
+            "The course score is the weighted mean of these. The lowest has the most room to improve. "
+            "Where there are units, each figure is a mean over them, among the learners who got there."
+        ),
         "quantity-scores",
         figures.titled(figures["quantity_scores"]),
         quantity_column(),
