@@ -7,10 +7,10 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import NO_TIME, Ints
-from mastery_app.importers import content_keys, matching, undoing
+from mastery_app.importers import answer_keys, content_keys, matching, undoing
 from mastery_app.importers.base import Importer
-from mastery_app.importers.source import BadFileError, Progress, Source
-from mastery_app.importers.spool import Rows, Spool, Vocabulary, take
+from mastery_app.importers.source import Progress, Source
+from mastery_app.importers.spool import Spool, Vocabulary, take
 from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
 from mastery_app.models import Course, Tag
 from mastery_app.models.imports import AnswerChange, Import
@@ -126,8 +126,9 @@ class AnswerImporter(Importer):
         for rows in self._spool.groups():
             rows = {name: np.full(len(rows["row"]), value) for name, value in _DEFAULTS.items()} | rows
             rows = take(rows, np.lexsort((rows["order"], rows["learner"])))
-            _refuse_shared_keys(rows)
-            _fill_keys(rows, item_hashes[rows["item"]], set_hashes[rows["components"]])
+            answer_keys.refuse_shared(rows)
+            hashes = item_hashes[rows["item"]], set_hashes[rows["components"]]
+            answer_keys.fill(rows, learner_ids[rows["learner"]], *hashes, is_undated=is_undated)
             at = np.full_like(rows["at"], NO_TIME) if is_undated else rows["at"]
             waiting = is_unnamed[rows["components"]] & untagged[rows["item"]]
             self.summary.count(_("Rows without a component, kept until their item has one"), waiting.sum())
@@ -161,29 +162,3 @@ class AnswerImporter(Importer):
         self.summary.count(_("Answers regraded"), loaded.regraded)
         self.summary.count(_("Answers that gained a component"), len(loaded.extended))
         self.summary.count(_("Answers voided or retracted"), loaded.retracted)
-
-
-def _refuse_shared_keys(rows: Rows) -> None:
-    """A key such as a quiz attempt's would turn all its answers into regrades of one."""
-    keyed = take(rows, rows["key"] != "")
-    first: dict[tuple[int, str], int] = {}
-    identities = zip(keyed["learner"].tolist(), keyed["key"].tolist(), strict=True)
-    earlier = np.fromiter(map(first.setdefault, identities, range(len(keyed["key"]))), np.int64)
-    for clash in np.flatnonzero(keyed["item"] != keyed["item"][earlier])[:1]:
-        problem = _("Row %d has the same learner and key, but another item. A key names one answer.")
-        raise BadFileError(problem % keyed["row"][earlier[clash]], int(keyed["row"][clash]), "key")
-
-
-def _fill_keys(rows: Rows, item: np.ndarray, components: np.ndarray) -> None:
-    """Know a row without a key by its content, and by how often that has come before.
-
-    Timed rows that differ only in their components get one key: they are one answer.
-    """
-    keyless = rows["key"] == ""
-    if not keyless.any():
-        return
-    details = content_keys.mixed(components, np.nan_to_num(rows["response_time"], nan=-1), rows["hints"])
-    details[rows["at"] != NO_TIME] = 0
-    content = content_keys.mixed(item, rows["score"] + 0.0, rows["at"], details)[keyless]
-    alike = content_keys.mixed(content, *(c[keyless] for c in (rows["learner"], components, rows["listing"])))
-    rows["key"][keyless] = content_keys.as_keys(content_keys.mixed(content, content_keys.occurrences(alike)))

@@ -65,7 +65,7 @@ def test_a_cumulative_export_adds_what_is_new_wherever_it_stands(load):
 def test_keys_from_content_never_change(load):
     # Other keys would make the next cumulative export double every answer.
     load(TIMED + "ann,add,q1,1,\nann,add,q1,1,2024-01-01T00:00Z\n")
-    assert answers("key") == [("~8dc955334efb1ed2",), ("~97b5af28d8fbd81a",)]
+    assert answers("key") == [("~d7aa77b227660971",), ("~97b5af28d8fbd81a",)]
 
 
 def test_rows_without_a_time_keep_their_order_before_the_timed(load):
@@ -80,6 +80,25 @@ def test_one_constant_time_is_no_time_even_when_a_later_export_has_more(load):
     load(week_one)
     assert answers("at") == [(None,), (None,)]
     assert "New answers: 1" in load(week_one + "ann,add,q1,1,2024-03-08\n")
+
+
+def test_one_constant_time_does_not_make_one_answer_of_two_components_rows(load):
+    rows = [("A", n, 1) for n in range(8)] + [("B", n, int(n > 0)) for n in range(8)]
+    week_one = TIMED + "".join(f"ann,{name},q{n},{score},2024-03-01\n" for name, n, score in rows)
+    load(week_one)
+    assert api.get_progress(learner="ann", course="alg", component="B").estimate == pytest.approx(1 - 0.7**7)
+    week_two = week_one + "ann,A,q9,1,2024-03-08\n"
+    for course in ("alg", "without week one"):
+        for file in (week_two, week_one):
+            load(file, course=course)
+        assert {name: n for (_ann, name), n in attempts(course).items()} == {"A": 9, "B": 8}
+
+
+@pytest.mark.parametrize("header", ["user_id,item_id,timestamp,correct", "learner,item,order,score"])
+def test_a_counter_tells_equal_rows_of_two_files_apart(load, header):
+    for counter in (100, 700_000, 100):
+        load(f"{header}\na,1,{counter},1\n")
+    assert len(answers()) == 2
 
 
 def test_rows_of_one_answer_with_several_skills(load):
