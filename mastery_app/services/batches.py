@@ -32,5 +32,5 @@ def apply(course_key: str, changes: Sequence[Change], name: str) -> list[Outcome
 def _apply(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
         with suppress(locks.NotSetUpError):  # raised before anything is written
-            return live.write(change, wait=True)
+            return live.write(change, wait=True, has_course=True)
     return recording.apply_with_course(change)

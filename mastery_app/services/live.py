@@ -41,8 +41,8 @@ def set_up(answer: GradedAnswer) -> None:
             replay.replay(tagging.components_of(course, affected))
 
 
-def write(answer: GradedAnswer, *, wait: bool) -> Outcome:
-    """Without `wait`, a lock that someone else holds raises an error at once."""
+def write(answer: GradedAnswer, *, wait: bool, has_course: bool = False) -> Outcome:
+    """Without `wait`, a lock that someone else holds raises an error. `has_course`: we hold its lock."""
     with connection.cursor() as cursor:
         statements = Statements(cursor, answer)
         if not statements.lock_learner(wait=wait):
@@ -59,6 +59,8 @@ def write(answer: GradedAnswer, *, wait: bool) -> Outcome:
         component_ids = [component.id for component in trained]
         item_id = context.item_id
         if item_id is None:
+            if connection.vendor == "mysql" and not has_course:
+                raise locks.NotSetUpError  # checking the new row's foreign key locks the course
             with nullcontext() if wait else locks.impatient():
                 item_id = statements.add_item(context.course_id, answer.item, component_ids)
 

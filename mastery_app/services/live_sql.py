@@ -65,6 +65,9 @@ def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool) -> str:
     who = _who("", by_user, by_outside_id)
     if skip_locked:
         who = _sql("id = (SELECT id FROM {learner} WHERE {who} FOR NO KEY UPDATE SKIP LOCKED)", who=who)
+    elif connection.vendor == "mysql":
+        # It would lock the index entry before the row, and deadlock with whoever comes by the row's id.
+        who = _sql("id = (SELECT id FROM (SELECT id FROM {learner} WHERE {who} LIMIT 1) found)", who=who)
     return _sql("UPDATE {learner} SET version = version + 1 WHERE {who}", who=who)
 
 

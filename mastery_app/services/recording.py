@@ -52,7 +52,7 @@ def _apply_at_once(change: Change) -> Outcome:
 def apply_with_course(change: Change) -> Outcome:
     if isinstance(change, GradedAnswer):
         live.set_up(change)
-        return live.write(change, wait=True)
+        return live.write(change, wait=True, has_course=True)
     if not grades.retract(change):
         return Outcome.UNCHANGED
     return Outcome.RESTORED if change.restore else Outcome.RETRACTED
