@@ -15,6 +15,7 @@ MOST_EVIDENCE_FROM_DIFFICULTY = 1.5
 DISCRIMINATION_SPREAD = 0.1
 LEAST_TYPICAL_DISCRIMINATION = 0.1
 LEAST_DIFFICULTY_SPREAD = 0.6  # logits
+MOST_CORRECT = 0.8  # an item that more get right is never flagged
 FAR_HARDER = 3.0  # logits
 _SHRINKAGE = 2  # answers at the class's average, added to each learner's own
 _STAGE_SHRINKAGE = 30
@@ -106,7 +107,8 @@ def _looks_wrong(group: Ints, learners: Ints, correct: Floats, discrimination: F
     from_difficulty = np.minimum(-2 * ease * usual_ease / spread**2, MOST_EVIDENCE_FROM_DIFFICULTY)
     # So few hit a key that names one wrong option of several that its discrimination says little.
     out_of_reach = (ease < np.minimum(usual_ease, 1) - FAR_HARDER) & (own < learners**-0.5)
-    return judged & ((from_discrimination + from_difficulty >= EVIDENCE_NEEDED) | out_of_reach)
+    is_mirrored = from_discrimination + from_difficulty >= EVIDENCE_NEEDED
+    return judged & (correct <= MOST_CORRECT) & (is_mirrored | out_of_reach)
 
 
 def _medians(group: Ints, values: Floats, groups: int) -> Floats:

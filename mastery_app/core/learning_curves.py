@@ -14,6 +14,7 @@ FEWEST_LEARNERS = 10  # behind each point
 EASY_START = 0.85
 LEAST_RISE = 0.05
 GOOD_RISE = 0.2
+GOOD_SHARE_OF_ROOM = 0.4  # of what a high start leaves to gain
 HARD_END = 0.6
 _STANDARD_ERRORS = 1.645
 _SIMULATED = 400
@@ -63,7 +64,7 @@ def _verdict(first: float, last: float, margin: float) -> str:
     if first >= EASY_START:
         return "too_easy"
     rises = last - first >= max(LEAST_RISE, margin)
-    if not rises and last - first + margin < GOOD_RISE:
+    if not rises and last - first + margin < min(GOOD_RISE, GOOD_SHARE_OF_ROOM * (1 - first)):
         return "no_learning"
     if last < HARD_END:
         return "still_hard"

@@ -13,9 +13,10 @@ from mastery_app.host import get_host
 from mastery_app.inputs import Person
 from mastery_app.models import Action, Component, Course, Item, Learner, Override, Progress
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services import bulk, catalog, locks, replay
+from mastery_app.services import bulk, catalog, earlier_rules, locks, replay
 
 LONGEST_REASON = 1000
+_MOST_CLOCK_SKEW = 86_400_000_000  # a day
 
 Kind = Action.Kind
 OVERRIDES = {
@@ -50,7 +51,8 @@ def override(
                 problem = _("This is already mastered.") if mastered else _("There is no mastery to revoke.")
                 raise InvalidInputError({"component": problem})
         now = now_microseconds()
-        rows = ((component.pk, pk, OVERRIDES[kind].value, now, saved.pk) for pk in learner_ids)
+        ahead = {} if kind == Kind.GRANT else _dated_ahead(component, now)
+        rows = ((component.pk, pk, OVERRIDES[kind].value, ahead.get(pk, now), saved.pk) for pk in learner_ids)
         bulk.insert_rows(Override, ("component", "learner", "kind", "at", "action"), rows)
         saved.details = {"learners": len(learner_ids), "cohort": cohort}
 
@@ -80,7 +82,8 @@ def undo(course: Course, action_id: int, *, actor: Any = None) -> Action:
             raise InvalidInputError({"action": _("This has already been undone.")})
         if action.item_id:
             Item.objects.filter(pk=action.item_id).update(voided=False)
-        _replay(action)
+        earlier_rules.keep_uncovered(action, *_scope(action))
+        replay.replay(*_scope(action))
 
     locks.retrying(work)
     action.refresh_from_db()
@@ -131,13 +134,19 @@ def _class_of(course: Course, cohort: str) -> list[int]:
     return list(learners.values_list("pk", flat=True))
 
 
+def _dated_ahead(component: Component, now: int) -> dict[int, int]:
+    """By learner, the time that covers answers which a host's fast clock has put in the future."""
+    rows = component.progress.filter(last_at__gt=now).values_list("learner", "last_at")
+    return {pk: min(at, now + _MOST_CLOCK_SKEW) for pk, at in bulk.raw_rows(rows)}
+
+
 def _carry_out(draft: dict[str, Any], change: Callable[[Action], None], *, keep: bool = False) -> Action:
     def work() -> Action:
         action = Action(**draft)
         _lock(draft["course"], action)
         action.save()
         change(action)
-        shift = _replay(action, keep=keep)
+        shift = replay.replay(*_scope(action), keep_for=action if keep else None)
         action.details |= {name: len({pair[1] for pair in pairs}) for name, pairs in vars(shift).items()}
         action.save(update_fields=["details"])
         return action
@@ -152,8 +161,8 @@ def _lock(course: Course, action: Action) -> None:
         locks.lock_whole_course(course)
 
 
-def _replay(action: Action, *, keep: bool = False) -> replay.Shift:
+def _scope(action: Action) -> tuple[QuerySet[Component], list[int] | None]:
     """Components are read again under the lock, for the rule that is in force now."""
     about = {"tags__item": action.item_id} if action.item_id else {"pk": action.component_id}
     learners = [action.learner_id] if action.learner_id else None
-    return replay.replay(Component.objects.filter(**about), learners, keep_for=action if keep else None)
+    return Component.objects.filter(**about), learners

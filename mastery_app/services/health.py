@@ -158,9 +158,9 @@ class Summary:
         return sorted(self.components, key=lambda health: order.index(health.verdict))
 
     def hard(self) -> list[ComponentHealth]:
-        """The hardest first."""
+        """The hardest first, by an upper bound on the share correct, so that a few answers never lead."""
         known = [health for health in self.components if health.learners >= HARD_LEARNERS]
-        by_share = sorted(known, key=lambda health: health.correct or 0)
+        by_share = sorted(known, key=lambda health: (health.correct or 0) + health.answers**-0.5)
         return [health for health in by_share if (health.correct or 0) < HARD_BELOW]
 
     def suspects(self) -> list[tuple[Component, Mapping[str, Any]]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from mastery_app.host import get_host
-from mastery_app.models import Component, Course, Override, Progress, Report
+from mastery_app.models import Answer, Component, Course, Override, Progress, Report
 from mastery_app.services import alerts, bulk, health, reports, thresholds
 from mastery_app.services.graphs import Graph, of_component
 
@@ -25,6 +25,7 @@ class Attention:
     hard: list[health.ComponentHealth]
     concerns: list[thresholds.Concern]
     suspects: list[health.ItemHealth]
+    untagged_answers: int
 
 
 def attention(course: Course, report: Report | None) -> Attention:
@@ -41,6 +42,7 @@ def attention(course: Course, report: Report | None) -> Attention:
         summary.hard()[:SHOWN],
         thresholds.needing_a_look(course, sections)[:SHOWN],
         health.with_items(course, summary.suspects()[:SHOWN]),
+        Answer.objects.filter(item__in=course.items.filter(tags=None, voided=False)).count(),
     )
 
 

@@ -21,7 +21,7 @@ class Home(Page):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         taught = host.courses_taught(request.user)
-        if not taught.exists():
+        if not taught.exists() and not getattr(request.user, "is_superuser", False):
             return redirect("mastery_app:my_progress")
         page = paged(request, services.overview.most_urgent_first(taught), COURSES_PER_PAGE)
         courses = [services.overview.attention(c, services.reports.latest(c)) for c in page.rows]

@@ -49,6 +49,22 @@ def test_revoked_mastery_is_earned_again_by_a_later_answer(stories):
     assert progress("master").mastered
 
 
+@pytest.mark.parametrize("act", [api.revoke_mastery, api.restart_component])
+def test_an_action_covers_answers_that_a_fast_clock_dated_ahead(stories, act):
+    answer("newcomer", "fractions", "1111", days=-0.01)
+    act(learner="newcomer", **ON)
+    assert not progress("newcomer").mastered
+
+
+@pytest.mark.parametrize("keep_earned", [True, False])
+@pytest.mark.parametrize("act", [api.revoke_mastery, api.restart_component])
+def test_undoing_after_a_rule_change_leaves_what_the_old_rule_gave(stories, act, keep_earned):
+    action = act(learner="master", **ON)
+    api.set_rule(course=COURSE, criterion="ncc", threshold=9, keep_earned=keep_earned)
+    api.undo_action(course=COURSE, action=action)
+    assert progress("master").mastered == keep_earned
+
+
 def test_a_cohorts_restart_leaves_the_others_alone(stories):
     api.restart_class(cohort="A", **ON)
     assert [progress(name).attempts for name in ("master", "spinner", "slipper", "worker")] == [0, 0, 6, 3]

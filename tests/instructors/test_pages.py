@@ -100,6 +100,16 @@ def test_someone_who_teaches_nothing_is_sent_to_their_progress(make_user, client
     assert response.url == reverse("mastery_app:my_progress")
 
 
+def test_a_new_site_gets_first_steps_and_hears_of_untagged_answers(make_user, client_for):
+    admin = client_for(make_user(is_superuser=True))
+    assert "First steps" in words(read(admin, reverse("mastery_app:home")))
+    api.record_answer(course=COURSE, learner="early", item="q1", score=1)
+    night()
+    text = words(read(admin, reverse("mastery_app:home")))
+    assert "1 answer counts for nothing yet" in text
+    assert "Nobody is stuck" not in text
+
+
 def test_the_grid_has_a_word_for_each_story(stories, teacher):
     assert rows(read(teacher, url("grid"))) == [
         ["Learner", "Mastered", "Adding", "Fractions"],
