@@ -81,7 +81,8 @@ class UploadForm(forms.Form):
         )
         users = get_user_model()._meta
         if not user.has_perm(f"{users.app_label}.{get_permission_codename('view', users)}"):
-            del own["match"]  # it would tell which accounts exist
+            # Linking would tell which accounts exist.
+            own["match"].choices = [choice for choice in own["match"].choices if choice[0] in ("", "none")]
         if not user.has_perm("mastery_app.add_course"):
             del own["new_course"]
 

@@ -98,8 +98,12 @@ class AnswerImporter(Importer):
             done += len(columns.score)
             progress(_WRITING_SHARE * done / self._spool.size)
         loaded = loader.finish(lambda share: progress(_WRITING_SHARE + (1 - _WRITING_SHARE) * share))
-        changes = [(pk, "") for pk in loaded.retracted_ids] + loaded.extended
-        bulk.insert_rows(AnswerChange, ("answer", "added", "record"), ((*c, record.pk) for c in changes))
+        changes = [(pk, "", False) for pk in loaded.retracted_ids]
+        changes += [(pk, added, False) for pk, added in loaded.extended]
+        changes += [(pk, "", True) for pk in loaded.dated_ids]
+        bulk.insert_rows(
+            AnswerChange, ("answer", "added", "dated", "record"), ((*c, record.pk) for c in changes)
+        )
         self._count(loaded)
         return bool(loaded.added or loaded.regraded or loaded.awaited or changes)
 
@@ -159,6 +163,9 @@ class AnswerImporter(Importer):
         self.summary.count(_("Rows that repeat an answer, as for another skill"), loaded.merged)
         self.summary.count(_("New answers"), loaded.added, even_zero=True)
         self.summary.count(_("Answers already there"), loaded.unchanged)
+        older = _("Other scores ignored, as the stored grade is newer (a later graded_at would win)")
+        self.summary.count(older, loaded.outdated)
+        self.summary.count(_("Answers that gained their time"), len(loaded.dated_ids))
         self.summary.count(_("Answers regraded"), loaded.regraded)
         self.summary.count(_("Answers that gained a component"), len(loaded.extended))
         self.summary.count(_("Answers voided or retracted"), loaded.retracted)

@@ -39,14 +39,30 @@ def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
     """One id for each of the `LearnerNames`. The caller holds the course's lock."""
     match, course = source.options.match, record.course
     ids: dict[str, int] = {}
-    if match:
+    if not match:
+        _refuse_namesakes(record, names)
+    is_linking = match not in ("", "none")
+    if is_linking:
         for batch in bulk.batched(in_group_order(names), _PER_QUERY):
             ids |= _link(record, _accounts(match, batch))
         source.summary.count(_("Learners with an account"), len(ids), even_zero=True)
     outside = catalog.ensure_outside_learners(course, (n for n in in_group_order(names) if n not in ids))
-    source.summary.count(_("Learners without an account") if match else _("Learners"), len(outside))
+    source.summary.count(_("Learners without an account") if is_linking else _("Learners"), len(outside))
     ids |= outside
     return np.array([ids[name] for name in names], np.int64)
+
+
+def _refuse_namesakes(record: Import, names: Sequence[str]) -> None:
+    """A second learner for one person could never be merged with the first."""
+    learners = Learner.objects.filter(course=record.course)
+    usernames = learners.exclude(user=None).values_list(f"user__{get_user_model().USERNAME_FIELD}", flat=True)
+    shared = set(map(str, usernames)).intersection(names)
+    if shared and (shared := shared - set(learners.values_list("outside_id", flat=True))):
+        problem = _(
+            "An account in this course also has the name %.80r. If they are one person, link to accounts by "
+            "username (--match username). If not, say that they are other people (--match none)."
+        )
+        raise BadFileError(problem % min(shared))
 
 
 def _accounts(match: str, names: list[str]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ CHOICES = {
         "username": gettext_lazy("By username"),
         "email": gettext_lazy("By email address"),
         "pk": gettext_lazy("By the user's primary key"),
+        "none": gettext_lazy("Do not link: those with the same name are other people"),
     },
     "dates": {
         "day-first": gettext_lazy("Day first: 31/01/2024"),

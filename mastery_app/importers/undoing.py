@@ -13,7 +13,6 @@ from mastery_app.models import (
     Item,
     Learner,
     Override,
-    Progress,
     Regrade,
     RuleRevision,
     StepResult,
@@ -21,7 +20,7 @@ from mastery_app.models import (
 )
 from mastery_app.models.imports import AnswerChange, Import
 from mastery_app.models.rule_effects import ShelvedOverride, Windfall
-from mastery_app.services import bulk, loading, log, replay, tagging
+from mastery_app.services import bulk, earlier_rules, loading, log, replay, tagging
 
 _IDS_PER_QUERY = 900
 _HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override)  # an override in force comes with progress
@@ -55,10 +54,11 @@ def undo_answers(record: Import) -> None:
             relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
         answers._raw_delete(answers.db)  # the collector would load every row
     untagged = _remove_tags(record)
-    components = list(course.components.all())
-    loading.replay_learners(components, touched)
-    replay.replay(tagging.components_of(course, untagged), notify=False)
-    _drop_baseless_mastery(record, components, touched)
+    kept = Override.objects.filter(kind=Override.Kind.KEPT, action__created_at__gte=record.created_at)
+    kept_on = set(kept.filter(component__course=course).values_list("component", flat=True).distinct())
+    earlier_rules.drop_unfounded(tagging.components_of(course, kept_on), record.created_at)
+    replay.replay(tagging.components_of(course, untagged | kept_on), notify=False)
+    loading.replay_learners([c for c in course.components.all() if c.pk not in untagged | kept_on], touched)
 
 
 def _undo_regrades(record: Import) -> list[int]:
@@ -82,14 +82,18 @@ def _undo_changes(record: Import, in_course: QuerySet[Answer]) -> list[int]:
         in_course.filter(retracted=True, key__in=early.values("key")).values_list("pk", "learner")
     )
     changes = AnswerChange.objects.filter(record=record)
-    found = list(changes.values_list("answer", "answer__learner", "added", "answer__named"))
+    dated = list(changes.filter(dated=True).values_list("answer", "answer__learner"))
+    Answer.objects.filter(pk__in=changes.filter(dated=True).values("answer")).update(at=None)
+    found = list(
+        changes.filter(dated=False).values_list("answer", "answer__learner", "added", "answer__named")
+    )
     for pk, _learner, added, named in found + [(*row, "", "") for row in overtaken]:
         left = loading.named_ids(named) - loading.named_ids(added) or {loading.NO_COMPONENT}
         change = {"named": Answer.name_components(left)} if added else {"retracted": False}
         Answer.objects.filter(pk=pk).update(**change)
     changes.delete()
     early.delete()
-    return [int(row[1]) for row in (*found, *overtaken)]
+    return [int(row[1]) for row in (*found, *overtaken, *dated)]
 
 
 def _remove_tags(record: Import) -> set[int]:
@@ -107,21 +111,6 @@ def _remove_tags(record: Import) -> set[int]:
         Tag.objects.filter(pk__in=[tag[0] for tag in unused]).delete()
         affected |= {component for _pk, item, component in unused if (item, "") in names}
     return affected
-
-
-def _drop_baseless_mastery(record: Import, components: list[Component], touched: Counter[int]) -> None:
-    """Mastery that a rule change has kept since the import goes, if no answer is left behind it."""
-    pair = {"learner": OuterRef("learner"), "component": OuterRef("component")}
-    kept = Override.objects.filter(
-        Exists(Progress.objects.filter(**pair, attempts=0)),
-        component__course=record.course,
-        kind=Override.Kind.KEPT,
-        action__created_at__gte=record.created_at,
-    )
-    baseless = {pk: learner for pk, learner in kept.values_list("pk", "learner") if learner in touched}
-    for batch in bulk.batched(baseless, _IDS_PER_QUERY):
-        Override.objects.filter(pk__in=batch).delete()
-    loading.replay_learners(components, Counter(baseless.values()))
 
 
 def remove_unused(record: Import) -> None:

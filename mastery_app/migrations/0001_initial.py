@@ -234,6 +234,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("added", models.TextField(blank=True)),
+                ("dated", models.BooleanField(default=False)),
                 (
                     "answer",
                     models.ForeignKey(

@@ -62,8 +62,9 @@ class UploadPart(models.Model):
 
 
 class AnswerChange(models.Model):
-    """An earlier answer that an import retracted, or gave more components."""
+    """An earlier answer that an import retracted, or gave more components or its time."""
 
     record = models.ForeignKey(Import, models.CASCADE, related_name="answer_changes")
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     added = models.TextField(blank=True)  # component ids, as in `Answer.named`; none for a retraction
+    dated = models.BooleanField(default=False)

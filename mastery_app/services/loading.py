@@ -42,9 +42,11 @@ class Loaded:
     regraded: int = 0
     retracted: int = 0
     unchanged: int = 0
+    outdated: int = 0  # of the unchanged: with another score, which lost to a newer grade
     merged: int = 0  # rows that repeat the key of another in the same columns
     awaited: int = 0  # retractions of answers that have not arrived
     retracted_ids: list[int] = field(default_factory=list)  # of answers that were there before
+    dated_ids: list[int] = field(default_factory=list)  # of such answers that had no time
     extended: list[tuple[int, str]] = field(default_factory=list)  # such an answer, and what it now names too
 
 
@@ -54,12 +56,14 @@ class _Stored(NamedTuple):
     score: float
     graded_at: int
     named: str
+    at: int | None
 
 
 class Loader:
     """Use it inside one transaction, and end with `finish`.
 
-    With `extend`, a repeated key adds its components to the answer. With `counting_only`, most of the
+    With `extend`, a repeated key adds its components, and a missing time, to the answer.
+    With `counting_only`, most of the
     writing is left out, and the caller must roll back.
     """
 
@@ -105,6 +109,8 @@ class Loader:
         is_new[list(stored)] = False
         named = self._name(answers, first, is_new, stored)
         self._add_tags()
+        if self._extend:
+            self._add_times(answers, stored)
 
         score, graded_at = answers.score.copy(), answers.graded_at.copy()
         score[list(stored)] = [answer.score for answer in stored.values()]
@@ -125,6 +131,9 @@ class Loader:
         self._loaded.merged += size - len(rows)
         self._loaded.regraded += len(regraded & stored.keys())
         self._loaded.unchanged += len(stored.keys() - regraded)
+        others = set(first[answers.score != score[first]].tolist())
+        agreeing = set(first[answers.score == score[first]].tolist())
+        self._loaded.outdated += len(others - agreeing - regraded)
 
     def finish(self, progress: Callable[[float], None] = lambda share: None) -> Loaded:
         if not self._counting_only:
@@ -165,6 +174,13 @@ class Loader:
 
     def _tag(self, item: int, components: Iterable[int]) -> None:
         self._tags.update((item, component) for component in components if component != NO_COMPONENT)
+
+    def _add_times(self, answers: Columns, stored: dict[int, _Stored]) -> None:
+        for row, answer in stored.items():
+            if answer.at is None and answers.at[row] != NO_TIME:
+                Answer.objects.filter(pk=answer.id).update(at=int(answers.at[row]))
+                self._loaded.dated_ids.append(answer.id)
+                self._touch(int(answers.learner[row]), answer.item)
 
     def _add_tags(self) -> None:
         self._for_everyone |= tagging.add_tags(self._course, self._tags - self._tagged)
@@ -213,7 +229,7 @@ def _stored(rows: dict[tuple[int, str], int], learners: Ints) -> Iterator[tuple[
             graded=bulk.microseconds("graded_at")
         )
         for found in bulk.raw_rows(
-            answers.values_list("learner", "key", "id", "item", "score", "graded", "named")
+            answers.values_list("learner", "key", "id", "item", "score", "graded", "named", "at")
         ):
             if (row := rows.get(found[:2])) is not None:
                 yield row, _Stored._make(found[2:])

@@ -75,11 +75,14 @@ def test_rows_without_a_time_keep_their_order_before_the_timed(load):
     assert [item for (item,) in answers("item__key")] == ["z", "y", "x", "a", "b", "live"]
 
 
-def test_one_constant_time_is_no_time_even_when_a_later_export_has_more(load):
+def test_one_constant_time_is_no_time_even_when_a_later_export_has_more(load, command):
     week_one = TIMED + "ann,add,q1,1,2024-03-01\n" * 2
     load(week_one)
     assert answers("at") == [(None,), (None,)]
     assert "New answers: 1" in load(week_one + "ann,add,q1,1,2024-03-08\n")
+    assert attempts() == {("ann", "add"): 2}  # with its time, the second is a retry
+    command("--undo", last_import())
+    assert (answers("at"), attempts()) == ([(None,), (None,)], {("ann", "add"): 2})
 
 
 def test_one_constant_time_does_not_make_one_answer_of_two_components_rows(load):
@@ -120,7 +123,7 @@ def test_a_corrected_file_regrades_and_the_old_one_cannot_undo_that(load):
     old, new = (KEYED + f"ann,add,q1,{score},2024-03-01,k\n" for score in (0, 1))
     load(old)
     assert "Answers regraded: 1" in load(new)
-    assert "Nothing new" in load(old)
+    assert "a later graded_at would win): 1" in load(old)
     assert answers("score") == [(1,)]
     record(key="k", score=0.5)
     assert "Nothing new" in load(new)
@@ -180,6 +183,14 @@ def test_undo_takes_away_mastery_that_a_rule_change_kept(load, command):
     assert not Progress.objects.exists()
 
 
+def test_undo_takes_away_kept_mastery_that_the_remaining_answers_do_not_earn(load, command):
+    record(components=["add"])
+    load(UNTIMED + "ann,add,q1,1\n" * 7)
+    api.set_rule(course="alg", criterion="ncc", threshold=20)
+    command("--undo", last_import())
+    assert not Progress.objects.get().mastered
+
+
 def test_a_dry_run_counts_the_same_and_stores_nothing(load):
     load(KEYED + "ann,add,q1,0,,k\n")
     before = everything()
@@ -216,6 +227,16 @@ def test_history_joins_a_users_live_answers(load, make_user):
     load(UNTIMED + "ann,add,q1,1\n", "--match", "username")
     assert "Nothing new" in load(UNTIMED + "ann,add,q1,1\n")
     assert api.get_progress(user=ann, course="alg", component="add").attempts == 2
+
+
+def test_a_namesake_of_an_enrolled_account_needs_a_decision(load, make_user):
+    api.enrol(user=make_user("ann"), course="alg")
+    file = UNTIMED + "ann,add,q1,1\n"
+    with pytest.raises(CommandError, match=r"--match username.*--match none"):
+        load(file)
+    load(file, "--match=none")
+    assert (Learner.objects.count(), Answer.objects.get().learner.user) == (2, None)
+    assert "Nothing new" in load(file)
 
 
 def test_an_address_that_two_accounts_share_is_refused(load, make_user):

@@ -92,7 +92,8 @@ def test_rules_accounts_and_courses_take_their_own_permissions(staff, upload, ma
     assert "valid choice" in upload(client, samples.CANVAS, kind="setup").text
     assert "Import it as “Components" in upload(client, samples.CANVAS, **{"import": "1"}).text
     assert "Choose one course" in upload(client, course="", new_course="mine").text
-    upload(client, match="username", **{"import": "1"})
+    assert "valid choice" in upload(client, match="username").text
+    upload(client, match="none", **{"import": "1"})
     assert Answer.objects.get().learner.user is None
 
 
