@@ -67,14 +67,20 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
     if _AS_DOCUMENT.match(source.head):
         yield from json_records.records(source, "events")
         return
+    has_events = False
     for row, line in enumerate(source.lines(), start=1):
         if line.isspace() or line.lstrip().startswith("#"):
             continue
         source.summary.rows += 1
         try:
-            yield row, json_records.decode(line, row, line.index("{"))[0]  # syslog puts a prefix before it
+            data = json_records.decode(line, row, line.index("{"))[0]  # syslog puts a prefix before it
         except ValueError:
             source.summary.skip(_("not valid JSON, as when the platform cuts a long line"), row)
+        else:
+            has_events |= "event_type" in data
+            yield row, data
+    if not has_events:
+        raise BadFileError(_("No line holds a whole event. A tracking log has one JSON object a line."))
 
 
 def _payload(data: dict[str, Any], row: int) -> dict[str, Any]:

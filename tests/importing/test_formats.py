@@ -107,6 +107,11 @@ def test_a_tracking_log_that_a_tool_has_indented(load):
     assert "New answers: 2" in load(json.dumps([samples.check(1), samples.check(2)], indent=2))
 
 
+def test_a_tracking_log_without_one_readable_event_is_refused(load):
+    with pytest.raises(CommandError, match="No line holds a whole event"):
+        load(json.dumps(samples.check(1))[:-5])
+
+
 def test_milliseconds_with_a_thousands_point(load):
     load(samples.ASSISTMENTS.replace(b"2500", b"2.500"))
     assert answers("response_time")[0] == (2.5,)
