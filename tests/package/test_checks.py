@@ -27,7 +27,9 @@ class Replicas:
 
 
 def found(**options):
-    return [(message.id, message.hint) for message in run_checks(tags=["mastery"], **options)]
+    return [
+        (message.id, message.hint) for message in run_checks(tags=["mastery"], **{"databases": []} | options)
+    ]
 
 
 def test_the_default_installation_is_clean(db):

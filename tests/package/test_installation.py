@@ -130,5 +130,5 @@ def test_the_reference_figures_of_assistments(project, shared_data):
     }
     assert len(page.select(".mastery-chart svg")) >= 2
     assert {"161", "139", "9.9", "268", "223", "10.8"} <= {
-        cell.get_text(strip=True) for cell in page.select("td")
+        next(cell.stripped_strings, "") for cell in page.select("td")
     }
