@@ -45,6 +45,7 @@ def installed():
 def django_db_modify_db_settings():
     with installed(), servers.DATABASES[os.environ.get("TEST_DATABASE", "sqlite")]() as database:
         settings.DATABASES["default"].update(database)
+        settings.DATABASES["default"]["TEST"]["NAME"] = "mastery_test"
         if "sqlite" in database["ENGINE"]:
             settings.DATABASES["default"]["TEST"]["NAME"] = database[
                 "NAME"

@@ -27,7 +27,8 @@ if not DATABASES["default"]:
     DATABASES["default"]["ENGINE"] = (
         f"django.db.backends.{_ENGINES[os.environ.get('TEST_DATABASE', 'sqlite')]}"
     )
-    DATABASES["default"] |= {"NAME": os.devnull, "TEST": {"NAME": os.devnull}}  # threads must not share it
+    # Not ":memory:", for which the live server's threads would share one connection.
+    DATABASES["default"] |= {"NAME": "unset.sqlite3", "TEST": {"NAME": "unset.sqlite3"}}
 MASTERY = json.loads(os.environ.get("TEST_MASTERY", "{}"))
 
 if IS_AWKWARD:

@@ -22,7 +22,7 @@ from mastery_app.importers.spool import Rows, Spool, Vocabulary, take
 from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
 from mastery_app.models import Learner
 from mastery_app.models.imports import Import
-from mastery_app.services import bulk
+from mastery_app.services import bulk, log
 
 _IDS_PER_QUERY = 900
 _NO_KEY = 0
@@ -177,7 +177,7 @@ def _stored(learner_ids: Ints) -> tuple[np.ndarray, dict[int, int]]:
     until: dict[int, int] = {}
     for batch in bulk.batched(learner_ids.tolist(), _IDS_PER_QUERY):
         found = bulk.read_columns(
-            Event.objects.filter(learner__in=batch), {"learner": np.int64, "key": np.int64}
+            Event.objects.filter(log.of_learners(batch)), {"learner": np.int64, "key": np.int64}
         )
         hashes.append(content_keys.mixed(*found.values()))
         until.update(

@@ -41,12 +41,12 @@ def test_each_limit_refuses_under_a_memory_cap(make_site, tmp_path):
             (tmp_path / name).write_bytes(content)
     site = make_site(TEST_MASTERY=json.dumps({"MAX_UNPACKED_MB": 100}))
     messages = site.python(f"""
-        import pathlib, resource, openpyxl
+        import pathlib, openpyxl
+        from tests.faults.limits import cap_memory
         from django.core.management import CommandError, call_command
         from mastery_app.importers import runs
         runs.importers([])  # the cap is for the work, not for loading libraries
-        used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + 150 * {MEGABYTE},) * 2)
+        cap_memory(150)
         messages = {{}}
         for path in pathlib.Path({str(tmp_path)!r}).iterdir():
             try:
