@@ -1,12 +1,13 @@
 """Many rows in and out of the database, without a model instance for each."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import BigIntegerField, Model, QuerySet, Value
 from django.db.models.functions import Coalesce
 from numpy.typing import DTypeLike, NDArray
@@ -27,6 +28,24 @@ def batched(rows: Iterable[T], size: int) -> Iterator[list[T]]:
 def microseconds(field: str) -> Coalesce:
     """An `InstantField` as a plain integer, with NO_TIME for null."""
     return Coalesce(field, Value(NO_TIME), output_field=BigIntegerField())
+
+
+@contextmanager
+def reading_a_slice() -> Iterator[None]:
+    """For work that reads one of many slices of a large table.
+
+    Left alone, PostgreSQL scans the whole table for each slice, on several cores and after compiling the
+    query. That grows with the square of the table, and takes the cores that other workers need.
+    """
+    if connection.vendor != "postgresql" or connection.in_atomic_block:
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),"
+            " set_config('max_parallel_workers_per_gather', '0', true)"
+        )
+        yield
 
 
 def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:

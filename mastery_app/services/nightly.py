@@ -1,6 +1,6 @@
 """Run the nightly job for a course: plan its parts, compute them, and publish the report whole.
 
-Every stage may run twice, and at the same time as itself: it computes outside any transaction, and only
+Every stage may run twice, and at the same time as itself: it computes without taking a lock, and only
 the first to mark the stage as done stores its output. So a killed worker or a repeated task needs no
 clean-up, and a second run simply joins the one that is open.
 """
@@ -24,7 +24,7 @@ from django.utils.translation import gettext as _
 from mastery_app import conf, importers, registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
-from mastery_app.services import catalog, locks, pending, reports, rules
+from mastery_app.services import bulk, catalog, locks, pending, reports, rules
 from mastery_app.services.steps import Output, Step
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,8 @@ def run_part(report_id: int, part_id: int) -> None:
     with _recording_failure(report):
         todo = Part.objects.filter(pk=part_id, done=False)
         if part := todo.select_related("result").first():
-            output = _step(part.result.step, report).compute(part.argument)
+            with bulk.reading_a_slice():
+                output = _step(part.result.step, report).compute(part.argument)
             _store_once(part.result, output, lambda: todo.update(done=True))
         if report.results.exists() and not _parts_left(report).exists():
             _publish(report)

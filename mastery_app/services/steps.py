@@ -27,7 +27,7 @@ class Output:
 
 
 class Step:
-    """Every method but `on_publish` runs outside any transaction, perhaps twice, and writes nothing."""
+    """Every method but `on_publish` runs without a lock, perhaps twice, and writes nothing."""
 
     def __init__(self, course: Course) -> None:
         self.course = course
