@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import answer_keys
-from mastery_app.core import stuck
+from mastery_app.core import learning_curves, stuck
 from mastery_app.core.item_statistics import item_statistics
 from mastery_app.core.practice import AnswerLog
 from mastery_app.core.sequences import Sequences
@@ -89,3 +89,8 @@ def test_a_key_that_names_one_wrong_option_of_four_is_flagged_in_an_easy_compone
     wrong, sound = answer_keys.flagged([easy] * 3, learners=100, seed=5, options=4)
     assert wrong >= 0.9
     assert sound <= 0.02
+
+
+def test_a_rise_from_a_high_start_is_not_called_no_learning():
+    assert learning_curves._verdict(0.83, 0.91, margin=0.1) == "too_little_data"
+    assert learning_curves._verdict(0.5, 0.51, margin=0.1) == "no_learning"
