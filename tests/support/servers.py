@@ -116,6 +116,7 @@ def mariadb(durable=False):
     with _data_folder() as folder:
         how = {"user": _UNPRIVILEGED, "cwd": folder}
         common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=16M"]
+        common += [f"--tmpdir={folder}"]  # at its start, a server deletes any other's temporary tables
         common += ["--character-set-server=utf8mb4", f"--innodb-flush-log-at-trx-commit={int(durable)}"]
         subprocess.run(
             [install, *common, "--auth-root-authentication-method=normal"],
