@@ -10,7 +10,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
@@ -73,9 +73,14 @@ def run_part(report_id: int, part_id: int) -> None:
 def tidy_up() -> None:
     """The part of the night that belongs to no course."""
     importers.uploads.discard_stale()
+    Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
     # No course's run would retry a call whose course is not known, or does not exist yet.
     calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
     pending.retry(calls.exclude(course_key__in=Course.objects.values("key")))
+
+
+def _retained_since() -> datetime:
+    return timezone.now() - timedelta(days=conf.REPORT_RETENTION_DAYS())
 
 
 def _running(report_id: int) -> QuerySet[Report]:
@@ -229,7 +234,7 @@ def _prune(newest: Report) -> None:
     spent = older.exclude(pk__in=list(previous))  # a page may still be reading the previous one
     Report.results.through.objects.filter(report__in=spent).delete()
     StepResult.objects.filter(course=newest.course, reports=None).delete()
-    spent.filter(started_at__lt=timezone.now() - timedelta(days=conf.REPORT_RETENTION_DAYS())).delete()
+    spent.filter(started_at__lt=_retained_since()).delete()
 
 
 def run_here(course_key: str | None) -> Iterator[Report]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from mastery_app import api, registry
 from mastery_app.core.criteria import ExponentialMovingAverage
-from mastery_app.models import Course, Part, Report, StepResult
+from mastery_app.models import Course, Job, Part, Report, StepResult
 from mastery_app.services import nightly, reports
 from mastery_app.services.analyses import ComponentStep
 from mastery_app.services.steps import Output, Step
@@ -171,3 +171,10 @@ def test_the_admin_lists_stale_reports_and_runs_them_now(course, admin_client, m
     assert "no fresh report" not in admin_client.get(runs).text
     Report.objects.update(finished_at=timezone.now() - timedelta(days=3))
     assert "3\xa0days ago" in admin_client.get(runs).text
+
+
+def test_old_jobs_are_pruned(db):
+    for days in (29, 31):
+        Job.objects.create(title=f"{days} days old", finished_at=timezone.now() - timedelta(days=days))
+    call_command("mastery_nightly")
+    assert Job.objects.get().title == "29 days old"
