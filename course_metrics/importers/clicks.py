@@ -24,7 +24,6 @@ from mastery_app.models import Learner
 from mastery_app.models.imports import Import
 from mastery_app.services import bulk, log
 
-_IDS_PER_QUERY = 900
 _NO_KEY = 0
 
 
@@ -157,7 +156,7 @@ class ClickImporter(Importer):
         model: Any
         for model in (Event, Recommendation, ExternalValue, FoldedEvents):
             empty = empty.filter(~Exists(model.objects.filter(learner=OuterRef("learner"))))
-        for batch in bulk.batched(list(empty.values_list("pk", flat=True)), _IDS_PER_QUERY):
+        for batch in bulk.batched(list(empty.values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
             Clickstream.objects.filter(pk__in=batch).delete()
         remove_unused(record)
 
@@ -175,7 +174,7 @@ def _stored(learner_ids: Ints) -> tuple[np.ndarray, dict[int, int]]:
     """A hash of each event that these learners have, and until when each one's events are folded."""
     hashes = [np.zeros(0, np.uint64)]
     until: dict[int, int] = {}
-    for batch in bulk.batched(learner_ids.tolist(), _IDS_PER_QUERY):
+    for batch in bulk.batched(learner_ids.tolist(), bulk.IDS_PER_QUERY):
         found = bulk.read_columns(
             Event.objects.filter(log.of_learners(batch)), {"learner": np.int64, "key": np.int64}
         )

@@ -27,7 +27,6 @@ Place = tuple[str, str]  # the keys of a unit and of a slide; either may be empt
 
 _MOST_LOOSE_SLIDES = 50  # up to so many slides without a unit each become one
 _OTHER_SLIDES = "other-slides"
-_IDS_PER_QUERY = 900
 
 
 def _is_open(course: Course) -> bool:
@@ -163,5 +162,5 @@ def remove_unused(record: Import) -> None:
 
 
 def _delete(model: Any, ids: set[int]) -> None:
-    for batch in bulk.batched(ids, _IDS_PER_QUERY):
+    for batch in bulk.batched(ids, bulk.IDS_PER_QUERY):
         model.objects.filter(pk__in=batch).delete()

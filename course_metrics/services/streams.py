@@ -21,8 +21,6 @@ Change = TypeVar("Change", bound=Person)
 T = TypeVar("T")
 Ids = dict[str | None, Any]  # our ids of a course's rows by key, and None for no key
 
-_IDS_PER_QUERY = 900
-
 
 def lock(learner_id: int, **changes: Any) -> None:
     """Also tells the nightly job that the learner has changed."""
@@ -32,7 +30,7 @@ def lock(learner_id: int, **changes: Any) -> None:
 
 def lock_many(learner_ids: Collection[int]) -> None:
     """Hold the course's lock."""
-    for batch in bulk.batched(sorted(learner_ids), _IDS_PER_QUERY):
+    for batch in bulk.batched(sorted(learner_ids), bulk.IDS_PER_QUERY):
         Clickstream.objects.bulk_create([Clickstream(learner_id=pk) for pk in batch], ignore_conflicts=True)
         _raise(Clickstream.objects.filter(pk__in=batch))
 
@@ -59,7 +57,7 @@ def find_or_add(person: Person) -> tuple[int, int]:
 
 def known_ids(model: Any, course_id: int, keys: Set[str | None]) -> Ids:
     ids: Ids = {None: None}
-    for batch in bulk.batched(keys - {None}, _IDS_PER_QUERY):
+    for batch in bulk.batched(keys - {None}, bulk.IDS_PER_QUERY):
         ids.update(model.objects.filter(course=course_id, key__in=batch).values_list("key", "pk"))
     return ids
 

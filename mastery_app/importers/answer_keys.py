@@ -13,8 +13,6 @@ from mastery_app.importers.spool import Rows, take
 from mastery_app.models import Answer
 from mastery_app.services import bulk, log
 
-_IDS_PER_QUERY = 900
-
 
 def refuse_shared(rows: Rows) -> None:
     """A key such as a quiz attempt's would turn all its answers into regrades of one."""
@@ -69,6 +67,6 @@ def _kept_apart(hashes: Hashes, learner: Ints, components: Hashes, is_undated: b
 
 def _stored(learners: Ints) -> Iterator[tuple[tuple[int, str], bool]]:
     """These learners' keys in the log, and whether each answer has a time."""
-    for batch in bulk.batched(np.unique(learners).tolist(), _IDS_PER_QUERY):
+    for batch in bulk.batched(np.unique(learners).tolist(), bulk.IDS_PER_QUERY):
         answers = Answer.objects.filter(log.of_learners(batch)).values_list("learner", "key", "at")
         yield from (((who, key), at is not None) for who, key, at in bulk.raw_rows(answers))

@@ -19,8 +19,6 @@ from mastery_app.models import Answer, Learner
 from mastery_app.models.imports import Import
 from mastery_app.services import bulk, catalog
 
-_PER_QUERY = 900
-
 
 class LearnerNames(Vocabulary[str]):
     """An address that is to be matched is one learner in any case, under its first spelling."""
@@ -43,7 +41,7 @@ def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
         _refuse_namesakes(record, names)
     is_linking = match not in ("", "none")
     if is_linking:
-        for batch in bulk.batched(in_group_order(names), _PER_QUERY):
+        for batch in bulk.batched(in_group_order(names), bulk.IDS_PER_QUERY):
             ids |= _link(record, _accounts(match, batch))
         source.summary.count(_("Learners with an account"), len(ids), even_zero=True)
     outside = catalog.ensure_outside_learners(course, (n for n in in_group_order(names) if n not in ids))
@@ -123,7 +121,7 @@ def unlink(record: Import) -> None:
     """Undo the links that an import made, except for someone who has since answered on the site."""
     linked: dict[str, Iterable[int]] = record.changes.get("linked", {})
     for field, ids in linked.items():
-        for batch in bulk.batched(ids, _PER_QUERY):
+        for batch in bulk.batched(ids, bulk.IDS_PER_QUERY):
             if field == "user_id":
                 live = Answer.objects.filter(learner__in=batch).exclude(origin__startswith=Import.ORIGIN)
                 batch = list(set(batch) - set(live.values_list("learner", flat=True).distinct()))

@@ -29,8 +29,6 @@ from mastery_app.services import (
 
 Entries = Mapping[str, Any]
 
-_PER_QUERY = 900
-
 
 class SetupPart:
     """Add a subclass to `registry.setup_parts`. Values are JSON, and name things by key."""
@@ -68,7 +66,7 @@ def _fields(value: Any, current: Any, blank: Entries, cleaners: Mapping[str, inp
 
 
 def _rename(model: Any, ids: Mapping[str, int], entries: Entries, fields: list[str]) -> None:
-    for batch in bulk.batched(entries, _PER_QUERY):
+    for batch in bulk.batched(entries, bulk.IDS_PER_QUERY):
         changed = []
         for row in model.objects.filter(pk__in=[ids[key] for key in batch]):
             wanted = {name: (entries[row.key] or {}).get(name, "") for name in fields}
@@ -146,7 +144,7 @@ class Items(SetupPart):
 
 def _restore_tags(tags: Mapping[int, list[int]], pinned: set[int]) -> set[int]:
     affected = set()
-    for batch in bulk.batched(tags, _PER_QUERY):
+    for batch in bulk.batched(tags, bulk.IDS_PER_QUERY):
         wanted = {(item, component) for item in batch for component in tags[item]}
         answers = Answer.objects.filter(item__in=set(batch) - pinned)
         for item, named in answers.values_list("item", "named").distinct():

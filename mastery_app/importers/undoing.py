@@ -22,7 +22,6 @@ from mastery_app.models.imports import AnswerChange, Import
 from mastery_app.models.rule_effects import ShelvedOverride, Windfall
 from mastery_app.services import bulk, earlier_rules, loading, log, replay, tagging
 
-_IDS_PER_QUERY = 900
 _HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override)  # an override in force comes with progress
 _CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
 _CREATED[Tag] = "component__course"
@@ -48,7 +47,7 @@ def undo_answers(record: Import) -> None:
     touched = Counter(dict(added.values_list("learner").annotate(answers=Count("*"))))
     touched.update(_undo_regrades(record))
     touched.update(_undo_changes(record, in_course))
-    for learners in bulk.batched(touched, _IDS_PER_QUERY):
+    for learners in bulk.batched(touched, bulk.IDS_PER_QUERY):
         answers = Answer.objects.filter(log.of_learners(learners), origin=record.origin)
         for relation in _relations(Answer):
             relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
@@ -103,7 +102,7 @@ def _remove_tags(record: Import) -> set[int]:
     renewed = Tag.objects.filter(item__in=created(record, Item), component__in=created(record, Component))
     ours = (created(record, Tag) | renewed).filter(item__pinned=False)
     tags = list(ours.values_list("pk", "item", "component"))
-    for batch in bulk.batched(tags, _IDS_PER_QUERY):
+    for batch in bulk.batched(tags, bulk.IDS_PER_QUERY):
         answers = Answer.objects.filter(item__in={item for _pk, item, _component in batch})
         names = set(answers.values_list("item", "named").distinct())
         needed = {(item, component) for item, named in names for component in loading.named_ids(named)}
@@ -123,7 +122,7 @@ def remove_unused(record: Import) -> None:
             if not _is_dispensable(relation.related_model):
                 rows = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
                 unused = unused.filter(~Exists(rows))
-        for batch in bulk.batched(list(unused.values_list("pk", flat=True)), _IDS_PER_QUERY):
+        for batch in bulk.batched(list(unused.values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
             model.objects.filter(pk__in=batch).delete()
 
 

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from mastery_app.core.arrays import NO_TIME
 
+IDS_PER_QUERY = 900  # older SQLite takes at most 999 values in one statement
 _ROWS_PER_CALL = 10_000
 
 T = TypeVar("T")

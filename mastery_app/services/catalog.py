@@ -10,10 +10,8 @@ from django.utils.translation import gettext as _
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Item, Learner, Rule
-from mastery_app.services.bulk import batched
+from mastery_app.services.bulk import IDS_PER_QUERY, batched
 from mastery_app.services.locks import lock_courses
-
-_KEYS_PER_QUERY = 900
 
 
 def locked_course(key: str) -> Course:
@@ -41,7 +39,7 @@ def ensure_rows(
     model: Any, course: Course, field: str, keys: Iterable[Any], **defaults: Any
 ) -> dict[Any, int]:
     ids: dict[Any, int] = {}
-    for batch in batched(dict.fromkeys(keys), _KEYS_PER_QUERY):
+    for batch in batched(dict.fromkeys(keys), IDS_PER_QUERY):
         rows = model.objects.filter(course=course, **{f"{field}__in": batch}).values_list(field, "pk")
         ids |= dict(rows)
         if missing := [key for key in batch if key not in ids]:

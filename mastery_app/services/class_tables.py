@@ -23,7 +23,7 @@ def _progress_rows(course: Course) -> Iterator[tuple[Any, ...]]:
     rules = backends.rules_for(component.rule_digest for component in components.values())
     person = Person(course=course.key)
     for learners in bulk.batched(
-        sorted(handles), max(1, min(900, _PAIRS_PER_QUERY // (len(components) + 1)))
+        sorted(handles), max(1, min(bulk.IDS_PER_QUERY, _PAIRS_PER_QUERY // (len(components) + 1)))
     ):
         standings = progress.stored(components, learners)
         for pair in sorted(standings, key=lambda pair: pair[::-1]):

@@ -15,8 +15,6 @@ from mastery_app.models import Action, Component, Override, RuleRevision
 from mastery_app.models.fields import to_microseconds
 from mastery_app.services import backends, bulk, log, replay
 
-_IDS_PER_QUERY = 900
-
 
 def keep_uncovered(undone: Action, components: Iterable[Component], learners: log.Learners) -> None:
     """Keep mastery that the action hid from later changes. The caller locks, and replays afterwards."""
@@ -34,7 +32,7 @@ def drop_unfounded(components: Iterable[Component], since: datetime) -> None:
             unfounded = [
                 pk for pk, who in kept.values_list("pk", "learner") if (component.pk, who) not in earned
             ]
-            for batch in bulk.batched(unfounded, _IDS_PER_QUERY):
+            for batch in bulk.batched(unfounded, bulk.IDS_PER_QUERY):
                 Override.objects.filter(pk__in=batch).delete()
 
 

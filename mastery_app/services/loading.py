@@ -15,7 +15,6 @@ from mastery_app.services import bulk, grades, locks, log, replay, tagging
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
 NO_COMPONENT = 0
 
-_IDS_PER_QUERY = 900
 _ANSWERS_PER_REPLAY = 250_000
 _FIELDS = ("learner", "item", "key", "score", "at", "graded_at", "response_time", "hints", "named")
 
@@ -83,7 +82,7 @@ class Loader:
     def retract(self, keys: Collection[str]) -> None:
         """Everyone's answers with these keys, including those yet to come."""
         early = EarlyRetraction.objects.filter(course=self._course, learner=None)
-        for batch in bulk.batched(sorted(keys), _IDS_PER_QUERY):
+        for batch in bulk.batched(sorted(keys), bulk.IDS_PER_QUERY):
             answers = Answer.objects.filter(learner__course=self._course, key__in=batch)
             known = {
                 *answers.values_list("key", flat=True),
@@ -224,7 +223,7 @@ class Loader:
 
 def _stored(rows: dict[tuple[int, str], int], learners: Ints) -> Iterator[tuple[int, _Stored]]:
     """The rows whose learner and key the log already has."""
-    for batch in bulk.batched(np.unique(learners).tolist(), _IDS_PER_QUERY):
+    for batch in bulk.batched(np.unique(learners).tolist(), bulk.IDS_PER_QUERY):
         answers = Answer.objects.filter(log.of_learners(batch)).annotate(
             graded=bulk.microseconds("graded_at")
         )
@@ -255,7 +254,7 @@ def replay_learners(
     for done, (learner, answers) in enumerate(sorted(answers_by_learner.items()), start=1):
         group.append(learner)
         size += answers
-        if size >= _ANSWERS_PER_REPLAY or len(group) == _IDS_PER_QUERY or done == len(answers_by_learner):
+        if size >= _ANSWERS_PER_REPLAY or len(group) == bulk.IDS_PER_QUERY or done == len(answers_by_learner):
             replay.replay(components, group, notify=False)
             progress(done / len(answers_by_learner))
             group, size = [], 0

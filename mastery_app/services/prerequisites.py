@@ -17,7 +17,6 @@ from mastery_app.services import backends, bulk, catalog, progress, setup
 from mastery_app.services.progress import ProgressInfo
 
 MAX_PREREQUISITES = 100
-_IDS_PER_QUERY = 900
 
 
 def _of_course(course_key: str) -> QuerySet[Prerequisite]:
@@ -53,7 +52,7 @@ def set_by_keys(course_key: str, wanted: Mapping[str, Iterable[inputs.Key]]) -> 
         ids = catalog.ensure_components(course, keys)
         by_id = {ids[key]: [ids[other] for other in required] for key, required in changes.items()}
         check(course, by_id)
-        for batch in bulk.batched(by_id, _IDS_PER_QUERY):
+        for batch in bulk.batched(by_id, bulk.IDS_PER_QUERY):
             Prerequisite.objects.filter(component__in=batch).delete()
         rows = ((component, other) for component, required in by_id.items() for other in required)
         bulk.insert_rows(Prerequisite, ("component", "required"), rows)
@@ -94,7 +93,7 @@ def weakest(course: Course, pairs: Collection[Pair]) -> dict[Pair, Component]:
     by_key = {component.key: component for component in components.values()}
     rules = backends.rules_for(component.rule_digest for component in components.values())
     learners = {learner for _component, learner in pairs}
-    standings = progress.stored(components, learners if len(learners) <= _IDS_PER_QUERY else None)
+    standings = progress.stored(components, learners if len(learners) <= bulk.IDS_PER_QUERY else None)
     anyone = Person(course=course.key)
     found = {}
     for component, learner in pairs:

@@ -19,7 +19,6 @@ from mastery_app.inputs import GradedAnswer, Person
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.services import bulk, catalog, loading, locks, setup, tagging, withdrawals
 
-_IDS_PER_QUERY = 900
 _KEYS_PER_QUERY = 450  # each may bring a learner
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
@@ -58,7 +57,7 @@ def merge(
 
 def withdraw(answer_ids: Iterable[int]) -> int:
     by_course = defaultdict(list)
-    for batch in bulk.batched(answer_ids, _IDS_PER_QUERY):
+    for batch in bulk.batched(answer_ids, bulk.IDS_PER_QUERY):
         for course_key, pk in Answer.objects.filter(pk__in=batch).values_list("learner__course__key", "pk"):
             by_course[course_key].append(pk)
     return sum(setup.in_course(key, partial(_mark, ids, True)) for key, ids in by_course.items())
@@ -82,7 +81,9 @@ def _learner_ids(course_key: str, people: set[Names], fail: Fail) -> dict[Names,
 def _add_learners(people: list[Names], course: Course) -> tuple[dict[Names, int], dict[Names, Exception]]:
     ids: dict[Names, int] = {}
     refused: dict[Names, Exception] = {}
-    for batch in bulk.batched((user for user, outside_id in people if outside_id is None), _IDS_PER_QUERY):
+    for batch in bulk.batched(
+        (user for user, outside_id in people if outside_id is None), bulk.IDS_PER_QUERY
+    ):
         users = get_user_model()._base_manager.filter(pk__in=batch).values_list("pk", flat=True)
         ids |= {(user, None): pk for user, pk in catalog.ensure_user_learners(course, users).items()}
     for user, outside_id in people:
@@ -154,7 +155,7 @@ def _mark(answer_ids: list[int], gone: bool, course: Course) -> int:
     changed = withdrawals.mark(answer_ids, gone=gone)
     learners: Counter[int] = Counter()
     items = set()
-    for batch in bulk.batched(answer_ids, _IDS_PER_QUERY):
+    for batch in bulk.batched(answer_ids, bulk.IDS_PER_QUERY):
         for learner, item in Answer.objects.filter(pk__in=batch).values_list("learner", "item"):
             learners[learner] += 1
             items.add(item)

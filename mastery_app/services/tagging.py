@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 from mastery_app.models import Action, Answer, Component, Course, Item, Tag
 from mastery_app.services import bulk, locks, replay
 
-_IDS_PER_QUERY = 900
-
 
 def add_tags(course: Course, pairs: Iterable[tuple[int, int]]) -> set[int]:
     """Add the missing (item, component) tags, holding the course's lock.
@@ -14,7 +12,7 @@ def add_tags(course: Course, pairs: Iterable[tuple[int, int]]) -> set[int]:
     Returns the components that earlier answers now count for, which the caller must replay.
     """
     affected = set()
-    for batch in bulk.batched(sorted(set(pairs)), _IDS_PER_QUERY):
+    for batch in bulk.batched(sorted(set(pairs)), bulk.IDS_PER_QUERY):
         items = {item for item, _component in batch}
         pinned = set(Item.objects.filter(pk__in=items, pinned=True).values_list("pk", flat=True))
         known = set(Tag.objects.filter(item__in=items).values_list("item", "component"))
@@ -38,7 +36,7 @@ def set_tags(
     def work() -> replay.Shift:
         locks.lock_whole_course(course)
         affected = {component for components in components_by_item.values() for component in components}
-        for items in bulk.batched(components_by_item, _IDS_PER_QUERY):
+        for items in bulk.batched(components_by_item, bulk.IDS_PER_QUERY):
             tags = Tag.objects.filter(item__in=items)
             affected.update(tags.values_list("component", flat=True))
             tags.delete()

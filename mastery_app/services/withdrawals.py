@@ -11,8 +11,6 @@ from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.models.backfill import Withdrawal
 from mastery_app.services import bulk, catalog, locks, pending, replay, transactions
 
-_IDS_PER_QUERY = 900
-
 
 def withdraw(changes: Iterable[Change]) -> None:
     """After the commit, because the deletion under way may be about to take the learner too."""
@@ -47,7 +45,7 @@ def apply_pending(call: PendingCall) -> None:
     for learner in catalog.find_learners(Person(**given)):
         locks.lock_learners(Learner.objects.filter(pk=learner.pk))
         items: dict[int, int] = {}
-        for batch in bulk.batched(keys, _IDS_PER_QUERY):
+        for batch in bulk.batched(keys, bulk.IDS_PER_QUERY):
             items.update(learner.answers.filter(key__in=batch).values_list("pk", "item"))
         if mark(items, gone=gone):
             replay.replay_learner(learner.pk, set(items.values()))
@@ -56,7 +54,7 @@ def apply_pending(call: PendingCall) -> None:
 def mark(answer_ids: Collection[int], *, gone: bool) -> int:
     """Withdraw answers or bring them back, and count those that changed. The caller locks and replays."""
     changed = 0
-    for batch in bulk.batched(answer_ids, _IDS_PER_QUERY):
+    for batch in bulk.batched(answer_ids, bulk.IDS_PER_QUERY):
         answers = Answer.objects.filter(pk__in=batch)
         answers = answers.filter(retracted=False) if gone else answers.filter(withdrawal__isnull=False)
         ids = list(answers.values_list("pk", flat=True))
