@@ -7,7 +7,9 @@ from django.db import connection, transaction
 
 from mastery_app.core.arrays import Floats, Ints, ranges, sigmoid
 from mastery_app.models import Answer, Course
-from mastery_app.services import bulk, catalog, replay, tagging
+from mastery_app.services.courses import catalog, tagging
+from mastery_app.services.standings import replay
+from mastery_app.services.storage import bulk
 
 ITEMS_PER_COMPONENT = 40
 _START = 1_740_000_000_000_000

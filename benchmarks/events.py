@@ -29,7 +29,7 @@ from course_metrics.receivers import record_sign_in_or_out
 from course_metrics.services import event_log
 from mastery_app import api as mastery
 from mastery_app.models import Learner
-from mastery_app.services import bulk
+from mastery_app.services.storage import bulk
 
 CALLS = 100
 _EVENTS_PER_LEARNER = 200

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.harness import Bench, seconds
 from benchmarks.imports import import_file, write_file
 from mastery_app.importers import runs
-from mastery_app.models.imports import Import
+from mastery_app.models import Import
 
 
 def run(bench: Bench) -> None:

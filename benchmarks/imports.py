@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from mastery_app.models import Answer
-from mastery_app.services import bulk
+from mastery_app.services.storage import bulk
 
 COMPONENTS = 100
 _ANSWERS_PER_LEARNER = 200

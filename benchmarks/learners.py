@@ -15,7 +15,7 @@ from django.utils import timezone
 from benchmarks import courses
 from benchmarks.harness import Bench
 from mastery_app import api
-from mastery_app.services import prerequisites
+from mastery_app.services.courses import prerequisites
 
 COURSE = "course"
 TAGS = {

@@ -15,7 +15,8 @@ from course_metrics.models import Event
 from course_metrics.views.reports.pages import PAGES
 from mastery_app import registry
 from mastery_app.models import Course
-from mastery_app.services import bulk, charts, locks, spreadsheets, tables
+from mastery_app.services.output import charts, spreadsheets, tables
+from mastery_app.services.storage import bulk, locks
 from tests.metrics.courses import night, simulated
 
 # About 200 events for each learner.

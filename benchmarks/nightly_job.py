@@ -5,7 +5,7 @@ import pandas as pd
 from benchmarks import courses, peers
 from benchmarks.harness import Bench, seconds
 from mastery_app.models import Course, Report
-from mastery_app.services import nightly
+from mastery_app.services.night import nightly
 
 
 def _night(course: Course) -> None:

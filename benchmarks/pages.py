@@ -13,10 +13,11 @@ from django.urls import reverse
 from benchmarks import courses
 from benchmarks.harness import Bench
 from mastery_app import api
-from mastery_app.models import Course, Learner
-from mastery_app.models.alerts import Alert
+from mastery_app.models import Alert, Course, Learner
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services import charts, nightly, prerequisites
+from mastery_app.services.courses import prerequisites
+from mastery_app.services.night import nightly
+from mastery_app.services.output import charts
 
 COURSE = "pages"
 

@@ -13,7 +13,8 @@ from django.urls import reverse
 from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from mastery_app.models import Answer, Course
-from mastery_app.services import backends, charts, reverts, rules
+from mastery_app.services.output import charts
+from mastery_app.services.rules import backends, reverts, rulebook
 
 
 def run(bench: Bench) -> None:
@@ -73,11 +74,11 @@ def _changes(bench: Bench, course: Course, fetch: Callable[..., None]) -> None:
     }.items():
         bench.compare(what, work, "100 users", user_list, rounds=3)
 
-    stricter = [rules.RuleChange(course, None, backends.build_rule({"criterion": "ncc", "threshold": 8}))]
+    stricter = [rulebook.RuleChange(course, None, backends.build_rule({"criterion": "ncc", "threshold": 8}))]
     for what, whole in {
         "preview for the course": lambda: fetch(change, form),
         "compare on the course": lambda: fetch(compare),
-        "apply to the course": lambda: rules.apply(stricter),
+        "apply to the course": lambda: rulebook.apply(stricter),
         "revert that": lambda: reverts.revert(course.actions.latest("pk")),
     }.items():
         bench.ratio(what, seconds(whole), "reading the answers through the ORM", everything)

@@ -15,12 +15,13 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import mastery_app.services
-from course_metrics import inputs, services
+from course_metrics import inputs
 from course_metrics.script import tracking_script
+from course_metrics.services import adaptive, clicks, external, outlines, recommendations, simulation
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Key, person, valid_key
 from mastery_app.models import Course
+from mastery_app.services.courses import setup
 
 if TYPE_CHECKING:
     from course_metrics.core.activity import Activity
@@ -61,7 +62,7 @@ def __getattr__(name: str) -> Any:
 
 
 def _set_up(course: Key, store: Any, value: object) -> None:
-    mastery_app.services.setup.in_course(valid_key("course", course), lambda locked: store(locked, value))
+    setup.in_course(valid_key("course", course), lambda locked: store(locked, value))
 
 
 def set_outline(*, course: Key, units: Iterable[Mapping[str, Any]]) -> None:
@@ -70,13 +71,13 @@ def set_outline(*, course: Key, units: Iterable[Mapping[str, Any]]) -> None:
     A unit has a `key`, and may have a `title`, `slides` and `items` (the keys of its quiz). A slide is a key,
     or has a `key` and may have a `title`, a `kind` ("text" or "video") and `expected_seconds`.
     """
-    _set_up(course, services.outlines.store, inputs.outline(units))
+    _set_up(course, outlines.store, inputs.outline(units))
 
 
 def get_outline(*, course: Key) -> list[dict[str, Any]]:
     """The units as `set_outline` takes them. Reading creates nothing."""
     found = Course.objects.filter(key=valid_key("course", course)).first()
-    return services.outlines.read(found) if found else []
+    return outlines.read(found) if found else []
 
 
 def record_events(
@@ -87,7 +88,7 @@ def record_events(
     Each has an `id`, which makes a repeat harmless, and a `type`. It may have `at` (by default, now),
     `slide`, `unit`, `tab` and a video's `position` in seconds, or for a seek `from` and `to`.
     """
-    return services.events.record(inputs.clicks(person(user=user, learner=learner, course=course), events))
+    return clicks.record(inputs.clicks(person(user=user, learner=learner, course=course), events))
 
 
 def record_recommendation(
@@ -95,7 +96,7 @@ def record_recommendation(
 ) -> None:
     """Note that your own logic sent someone to a unit. Note every step, the first and the plain ones too."""
     who = person(user=user, learner=learner, course=course)
-    services.recommendations.record(inputs.at_unit(who, unit=unit, at=at))
+    recommendations.record(inputs.at_unit(who, unit=unit, at=at))
 
 
 def set_adaptive_path(
@@ -114,7 +115,7 @@ def set_adaptive_path(
     grade, or with `basis="mastery"` the share of its components that are mastered, is below `pass_mark`.
     """
     options = {name: value for name, value in locals().items() if name != "course"}
-    _set_up(course, services.adaptive.configure, inputs.adaptive_path(options))
+    _set_up(course, adaptive.configure, inputs.adaptive_path(options))
 
 
 def finish_unit(
@@ -125,12 +126,12 @@ def finish_unit(
     Inside a transaction the reason may be "queued": ask `get_recommendation` after the commit.
     """
     who = person(user=user, learner=learner, course=course)
-    return services.adaptive.finish_unit(inputs.at_unit(who, unit=unit, at=at))
+    return adaptive.finish_unit(inputs.at_unit(who, unit=unit, at=at))
 
 
 def get_recommendation(*, user: Any = None, learner: Key | None = None, course: Key) -> NextUnit:
     """Where someone was last sent, or else the first unit. Reading creates nothing."""
-    return services.recommendations.latest(person(user=user, learner=learner, course=course))
+    return recommendations.latest(person(user=user, learner=learner, course=course))
 
 
 def set_quantity(
@@ -146,7 +147,7 @@ def set_quantity(
     `category` is "behavioural", "performance" or "navigation". `maximum` counts as full marks.
     """
     changes = inputs.quantity({"label": label, "category": category, "maximum": maximum})
-    _set_up(course, partial(services.external.declare, valid_key("quantity", quantity)), changes)
+    _set_up(course, partial(external.declare, valid_key("quantity", quantity)), changes)
 
 
 def record_quantity(
@@ -160,7 +161,7 @@ def record_quantity(
 ) -> None:
     """Set someone's value of an external quantity, 0 or more. The one with the newest `at` stands."""
     who = person(user=user, learner=learner, course=course)
-    services.external.record(inputs.measurement(who, quantity=quantity, value=value, at=at))
+    external.record(inputs.measurement(who, quantity=quantity, value=value, at=at))
 
 
 def simulate_cohort(
@@ -177,6 +178,6 @@ def simulate_cohort(
     The outline must be a welcome, a diagnostic quiz, core units and an end. `fault` is one of
     `course_metrics.core.simulation`, and `quantity` an external one to make values up for.
     """
-    services.simulation.fill_course(
+    simulation.fill_course(
         valid_key("course", course), learners, seed=seed, fault=fault, cohorts=cohorts, external=quantity
     )

@@ -1,12 +1,25 @@
 from django.urls import include, path
 
-from course_metrics import report_urls
-from course_metrics.views import tracking
+from mastery_app.routing import COURSE, endpoint, page
 
 app_name = "course_metrics"
 
-urlpatterns = [
-    path("courses/<mastery_key:course>/events/", tracking.record_events, name="events"),
-    *report_urls.urlpatterns,
-    path("api/v1/", include("course_metrics.rest.urls")),
+_in_course = [
+    endpoint("events/", "course_metrics.views.tracking.RecordEvents", "events"),
+    *(
+        page(pattern, f"course_metrics.views.reports.pages.{view}", name)
+        for pattern, view, name in [
+            ("", "Overview", "course_report"),
+            ("drop-off/", "DropOff", "drop_off"),
+            ("units/", "Units", "units"),
+            ("slides/", "Slides", "slides"),
+            ("paths/", "Paths", "paths"),
+            ("whole-course/", "WholeCourse", "whole_course"),
+            ("compare/", "Compare", "compare"),
+            ("metric/", "Metric", "metric"),
+            ("choices/", "Choices", "choices"),
+        ]
+    ),
 ]
+
+urlpatterns = [path(COURSE, include(_in_course)), path("api/v1/", include("course_metrics.rest.urls"))]

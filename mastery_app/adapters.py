@@ -9,11 +9,10 @@ from django.utils.translation import gettext as _
 
 from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError, MasteryError
-from mastery_app.inputs import GradedAnswer, Retraction
+from mastery_app.inputs import Change, GradedAnswer
 
 MAX_NAME_LENGTH = 90
 
-Change = GradedAnswer | Retraction
 Translate = Callable[..., Mapping[str, Any] | Iterable[Mapping[str, Any]] | None]
 History = Callable[[], Iterable[Any]]
 

@@ -13,19 +13,24 @@ from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext as _
 
-from mastery_app import inputs, services
+from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.hooks import connect
 from mastery_app.host import Host
 from mastery_app.inputs import Key
+from mastery_app.services.answers import recording
+from mastery_app.services.courses import catalog, prerequisites, privacy, setup
+from mastery_app.services.learners import bars, board, suggestions
+from mastery_app.services.rules import backends, rulebook
+from mastery_app.services.standings import actions, progress
 
 if TYPE_CHECKING:
     from django.utils.safestring import SafeString
 
     from mastery_app.core.rule import MasteryRule
-    from mastery_app.services.live import Outcome
-    from mastery_app.services.next_up import Suggestion
-    from mastery_app.services.progress import ProgressInfo
+    from mastery_app.services.answers.live import Outcome
+    from mastery_app.services.learners.suggestions import Suggestion
+    from mastery_app.services.standings.progress import ProgressInfo
 
 __all__ = [
     "Host",
@@ -84,17 +89,17 @@ def record_answer(
     with the same score changes nothing; with another it is a regrade, and the newest `graded_at` wins.
     `at` and `graded_at` default to now.
     """
-    return services.recording.submit(inputs.graded_answer(**locals()))
+    return recording.submit(inputs.graded_answer(**locals()))
 
 
 def retract_answer(*, course: Key, key: Key, user: Any = None, learner: Key | None = None) -> Outcome:
     """Stop counting an answer, even one yet to arrive. Naming nobody means everyone with that key."""
-    return services.recording.submit(inputs.retraction(**locals()))
+    return recording.submit(inputs.retraction(**locals()))
 
 
 def restore_answer(*, course: Key, key: Key, user: Any = None, learner: Key | None = None) -> Outcome:
     """Count a retracted answer again."""
-    return services.recording.submit(inputs.retraction(restore=True, **locals()))
+    return recording.submit(inputs.retraction(restore=True, **locals()))
 
 
 def get_progress(
@@ -102,12 +107,12 @@ def get_progress(
 ) -> ProgressInfo:
     """Someone who has not started has 0 attempts. Reading creates nothing."""
     person = inputs.person(user=user, learner=learner, course=course)
-    return services.progress.of_keys(person, [inputs.valid_key("component", component)])[0]
+    return progress.of_keys(person, [inputs.valid_key("component", component)])[0]
 
 
 def get_course_progress(*, user: Any = None, learner: Key | None = None, course: Key) -> list[ProgressInfo]:
     """Progress on every component of the course, in the order of their creation."""
-    return services.progress.of_course(inputs.person(**locals()))
+    return progress.of_course(inputs.person(**locals()))
 
 
 def set_rule(
@@ -130,7 +135,7 @@ def set_rule(
     Whatever is left out takes its default. Mastery that learners have earned stays, unless `keep_earned`
     is False.
     """
-    rule = services.backends.build_rule(
+    rule = backends.build_rule(
         {
             "criterion": criterion,
             "threshold": threshold,
@@ -159,7 +164,7 @@ def remove_rule(
 
 def get_rule(*, course: Key | None = None, component: Key | None = None) -> MasteryRule:
     """The rule in force there."""
-    return services.rules.in_force(*_place(course, component))
+    return rulebook.in_force(*_place(course, component))
 
 
 def _place(course: Key | None, component: Key | None) -> tuple[str | None, str | None]:
@@ -171,12 +176,12 @@ def _place(course: Key | None, component: Key | None) -> tuple[str | None, str |
 
 
 def _change_rule(course: Key | None, component: Key | None, rule: MasteryRule | None, **how: Any) -> None:
-    services.rules.apply_by_keys(*_place(course, component), rule, **how)
+    rulebook.apply_by_keys(*_place(course, component), rule, **how)
 
 
 def set_course(*, course: Key, name: str) -> None:
     """Give a course the name that pages show."""
-    services.setup.name_course(inputs.valid_key("course", course), name)
+    setup.name_course(inputs.valid_key("course", course), name)
 
 
 def set_component(
@@ -184,7 +189,7 @@ def set_component(
 ) -> None:
     """Create a component, or change what is given."""
     keys = inputs.valid_key("course", course), inputs.valid_key("component", component)
-    services.setup.set_component(*keys, name=name, description=description)
+    setup.set_component(*keys, name=name, description=description)
 
 
 def set_item(
@@ -195,7 +200,7 @@ def set_item(
     `components` holds for all its answers, past and future, whichever components those name themselves.
     """
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
-    services.setup.set_item(*keys, name=name, components=components)
+    setup.set_item(*keys, name=name, components=components)
 
 
 def enrol(
@@ -207,27 +212,27 @@ def enrol(
     enrolled: bool = True,
 ) -> None:
     """Put someone in a course before their first answer, move them to a cohort, or mark them as gone."""
-    services.setup.enrol(inputs.person(user=user, learner=learner, course=course), cohort, enrolled=enrolled)
+    setup.enrol(inputs.person(user=user, learner=learner, course=course), cohort, enrolled=enrolled)
 
 
 def add_instructor(*, user: Any, course: Key, may_change_rules: bool = False) -> None:
     """Let a user see the course's reports, unless the host's own class decides that."""
-    services.setup.add_instructor(inputs.person(user=user, course=course), may_change_rules=may_change_rules)
+    setup.add_instructor(inputs.person(user=user, course=course), may_change_rules=may_change_rules)
 
 
 def remove_instructor(*, user: Any, course: Key) -> None:
-    services.setup.remove_instructor(inputs.person(user=user, course=course))
+    setup.remove_instructor(inputs.person(user=user, course=course))
 
 
 def set_prerequisites(*, course: Key, component: Key, requires: Iterable[Key]) -> None:
     """Replace what a component builds on. A cycle is refused with its path."""
     requirements = {inputs.valid_key("component", component): requires}
-    services.prerequisites.set_by_keys(inputs.valid_key("course", course), requirements)
+    prerequisites.set_by_keys(inputs.valid_key("course", course), requirements)
 
 
 def get_prerequisites(*, course: Key) -> dict[str, list[str]]:
     """The keys that each component builds on directly."""
-    return services.prerequisites.by_keys(inputs.valid_key("course", course))
+    return prerequisites.by_keys(inputs.valid_key("course", course))
 
 
 def missing_prerequisites(
@@ -235,7 +240,7 @@ def missing_prerequisites(
 ) -> list[str]:
     """The keys of the direct prerequisites that are not mastered, or whose progress is hidden."""
     person = inputs.person(user=user, learner=learner, course=course)
-    return services.board.missing_prerequisites(person, inputs.valid_key("component", component))
+    return board.missing_prerequisites(person, inputs.valid_key("component", component))
 
 
 def is_unlocked(*, user: Any = None, learner: Key | None = None, course: Key, component: Key) -> bool:
@@ -245,19 +250,19 @@ def is_unlocked(*, user: Any = None, learner: Key | None = None, course: Key, co
 
 def next_up(*, user: Any = None, learner: Key | None = None, course: Key, limit: int = 3) -> list[Suggestion]:
     """What to practise, best first. It is empty when nothing is left to do."""
-    return services.next_up.for_person(inputs.person(user=user, learner=learner, course=course), limit)
+    return suggestions.for_person(inputs.person(user=user, learner=learner, course=course), limit)
 
 
 def render_bar(*, user: Any, course: Key, component: Key, live: bool = False) -> SafeString:
     """The HTML of `{% mastery_bar %}`, for Jinja2 or Mako. It is empty for an anonymous visitor."""
-    return services.bars.Renderer(user).bar(course, component, live=live)
+    return bars.Renderer(user).bar(course, component, live=live)
 
 
 def render_bars(
     *, user: Any, course: Key, components: Iterable[Key] | None = None, live: bool = False
 ) -> SafeString:
     """The HTML of `{% mastery_bars %}`."""
-    return services.bars.Renderer(user).bars(course, components, live=live)
+    return bars.Renderer(user).bars(course, components, live=live)
 
 
 def grant_mastery(
@@ -309,28 +314,28 @@ def restart_class(*, course: Key, component: Key, cohort: str = "", reason: str,
 
 
 def _override(kind: str, person: inputs.Person, component: Key, **how: Any) -> int:
-    return services.actions.override_by_keys(kind, person, inputs.valid_key("component", component), **how).pk
+    return actions.override_by_keys(kind, person, inputs.valid_key("component", component), **how).pk
 
 
 def void_item(*, course: Key, item: Key, reason: str, keep_earned: bool = True, actor: Any = None) -> int:
     """Stop counting everyone's answers to a faulty item, past and future."""
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
-    return services.actions.void_by_keys(*keys, keep_earned=keep_earned, reason=reason, actor=actor).pk
+    return actions.void_by_keys(*keys, keep_earned=keep_earned, reason=reason, actor=actor).pk
 
 
 def undo_action(*, course: Key, action: int, actor: Any = None) -> None:
     """Take back a grant, a revocation, a restart or a voiding."""
-    found = services.catalog.existing_course(inputs.valid_key("course", course))
-    services.actions.undo(found, action, actor=actor)
+    found = catalog.existing_course(inputs.valid_key("course", course))
+    actions.undo(found, action, actor=actor)
 
 
 def export_learner(
     *, user: Any = None, learner: Key | None = None, course: Key | None = None
 ) -> dict[str, list[dict[str, Any]]]:
     """Everything held about someone, by table. A user needs no course: then it covers all of them."""
-    return services.privacy.export(**inputs.data_subject(**locals()))
+    return privacy.export(**inputs.data_subject(**locals()))
 
 
 def erase_learner(*, user: Any = None, learner: Key | None = None, course: Key | None = None) -> int:
     """Delete all that `export_learner` gives, and return the number of rows. The user's account stays."""
-    return services.privacy.erase(**inputs.data_subject(**locals()))
+    return privacy.erase(**inputs.data_subject(**locals()))

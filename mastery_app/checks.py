@@ -15,10 +15,11 @@ from django.template.loader_tags import BlockNode, ExtendsNode
 from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
-from mastery_app import conf, registry, services
+from mastery_app import conf, registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.host import Host
 from mastery_app.models import Answer, Rule
+from mastery_app.services.rules import backends
 
 
 @register("mastery")
@@ -210,7 +211,7 @@ def check_stored_rules(databases: Any = None, **kwargs: Any) -> list[CheckMessag
     problems: list[CheckMessage] = []
     for spec in specs.values():
         try:
-            services.backends.build_rule(spec)
+            backends.build_rule(spec)
         except MasteryError as error:
             hint = "List its class in MASTERY['CRITERIA'] or ['ANSWER_VALUES'] again, or change the rule."
             problems.append(Warning(f"A stored rule cannot be used: {error}", hint=hint, id="mastery.W003"))

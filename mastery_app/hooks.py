@@ -9,8 +9,10 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model, signals
 from django.dispatch import Signal
 
-from mastery_app import adapters, services
+from mastery_app import adapters
 from mastery_app.adapters import Adapter, History, Translate
+from mastery_app.inputs import Change
+from mastery_app.services.answers import hook_calls
 from mastery_app.signals import answer_graded
 
 _IS_RAW = "_mastery_is_raw"
@@ -94,7 +96,7 @@ class _SignalHook:
         if not arguments.get("raw"):
             if self.wanted is not None:
                 arguments = {name: value for name, value in arguments.items() if name in self.wanted}
-            services.hook_calls.handle(self.adapter, arguments)
+            hook_calls.handle(self.adapter, arguments)
 
 
 class _RowHook:
@@ -112,22 +114,22 @@ class _RowHook:
             return
         before = self._recall(instance).get(instance.pk, ())
         if created:
-            services.hook_calls.handle(self.adapter, instance, before, using)
+            hook_calls.handle(self.adapter, instance, before, using)
         else:
             # The instance may hold F() expressions, or stale values that `update_fields` left unsaved.
-            services.hook_calls.handle_stored(self.adapter, instance.pk, before, using)
+            hook_calls.handle_stored(self.adapter, instance.pk, before, using)
 
     def deleting(self, instance: Model, using: str, origin: Any, **_: Any) -> None:
         """Django announces all the rows of a deletion before it deletes one, so they can go together."""
         if origin is None or origin is instance:
             self._remember(instance, using, pk=instance.pk)
         else:
-            given = services.hook_calls.given_by(self.adapter, instance, using)
+            given = hook_calls.given_by(self.adapter, instance, using)
             vars(origin).setdefault(self._note, {})[instance.pk] = given
 
     def deleted(self, instance: Model, using: str, origin: Any, **_: Any) -> None:
         if before := self._recall(instance if origin is None else origin):
-            services.hook_calls.handle_deletion(self.adapter, chain.from_iterable(before.values()), using)
+            hook_calls.handle_deletion(self.adapter, chain.from_iterable(before.values()), using)
 
     def linked(self, instance: Model, action: str, using: str, **change: Any) -> None:
         """A many-to-many field, such as a group's members, is set after its row is saved."""
@@ -137,7 +139,7 @@ class _RowHook:
             self._remember(instance, using, **self._linked_rows(instance, **change))
         else:
             for pk, before in self._recall(instance).items():
-                services.hook_calls.handle_stored(self.adapter, pk, before, using)
+                hook_calls.handle_stored(self.adapter, pk, before, using)
 
     def _linked_rows(
         self, instance: Model, sender: type[Model], reverse: bool, pk_set: Iterable[Any] | None, **change: Any
@@ -150,10 +152,10 @@ class _RowHook:
         return {field.name: instance for field in fields if field.remote_field.through is sender}
 
     def _remember(self, instance: Model, using: str, **rows: Any) -> None:
-        before = services.hook_calls.given_so_far(self.adapter, rows, using)
+        before = hook_calls.given_so_far(self.adapter, rows, using)
         vars(instance).setdefault(self._note, {}).update(before)
 
-    def _recall(self, holder: object) -> dict[Any, list[adapters.Change]]:
+    def _recall(self, holder: object) -> dict[Any, list[Change]]:
         return vars(holder).pop(self._note, {})
 
 

@@ -82,5 +82,11 @@ def may_change_rules(user: Any, course: Course) -> bool:
     return teaches(user, course) and (_is_superuser(user) or get_host().may_change_rules(user, course))
 
 
+def takes_part(user: Any, course: Course) -> bool:
+    """Whether a signed-in user has or has had anything to do with the course."""
+    has_record = course.learners.filter(user=user.pk).exists()
+    return has_record or teaches(user, course) or get_host().is_enrolled(user, course)
+
+
 def _is_superuser(user: Any) -> bool:
     return getattr(user, "is_superuser", False)

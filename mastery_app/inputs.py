@@ -183,6 +183,8 @@ class Retraction(Person):
     restore: bool = False
 
 
+Change = GradedAnswer | Retraction
+
 _PERSON = {"course": clean_key, "user": optional(clean_user), "learner": optional(clean_key)}
 _RETRACTION = _PERSON | {"key": clean_key}
 _ANSWER = _PERSON | {

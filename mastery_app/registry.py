@@ -15,22 +15,22 @@ class Tab(NamedTuple):
     url_name: str  # takes the argument `course`
 
 
-# Subclasses of services.steps.Step
-steps: list[str] = ["mastery_app.services.analyses.ComponentStep"]
+# Subclasses of services.night.steps.Step
+steps: list[str] = ["mastery_app.services.night.analyses.ComponentStep"]
 
-# Subclasses of services.analyses.Analysis, which share one reading of the answer log
+# Subclasses of services.night.analyses.Analysis, which share one reading of the answer log
 analyses: list[str] = [
-    "mastery_app.services.curves.CurveAnalysis",
-    "mastery_app.services.health.HealthAnalysis",
-    "mastery_app.services.alerts.AlertAnalysis",
+    "mastery_app.services.night.curves.CurveAnalysis",
+    "mastery_app.services.night.content_health.HealthAnalysis",
+    "mastery_app.services.night.stuck_learners.AlertAnalysis",
 ]
 
 # Modules with a `TABLES` dict: the name of a table, and the function that builds it from a course
 table_modules: list[str] = [
-    "mastery_app.services.class_tables",
-    "mastery_app.services.curves",
-    "mastery_app.services.advice",
-    "mastery_app.services.health",
+    "mastery_app.services.instructors.class_tables",
+    "mastery_app.services.night.curves",
+    "mastery_app.services.night.advice",
+    "mastery_app.services.instructors.health",
 ]
 
 # Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.

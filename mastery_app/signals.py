@@ -9,6 +9,4 @@ answer_graded = Signal()
 progress_changed = Signal()
 level_reached = Signal()  # also `level`, the name of a level reached for the first time
 mastery_achieved = Signal()
-
-# These carry `progress` too.
 learner_stuck = Signal()  # also `reason` and `prerequisite`, a component key or None

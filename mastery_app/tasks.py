@@ -2,15 +2,16 @@
 
 from celery import shared_task
 
-from mastery_app import services
 from mastery_app.models import Course
+from mastery_app.services.night import nightly
+from mastery_app.services.storage import jobs
 
 _RELIABLE = {"acks_late": True, "reject_on_worker_lost": True, "ignore_result": True}
 
 
 @shared_task(name="mastery_app.nightly", **_RELIABLE)
-def nightly() -> None:
-    services.nightly.tidy_up()
+def nightly_job() -> None:
+    nightly.tidy_up()
     for course_id in Course.objects.order_by("pk").values_list("pk", flat=True):
         nightly_course.delay(course_id)
 
@@ -18,7 +19,7 @@ def nightly() -> None:
 @shared_task(name="mastery_app.nightly_course", **_RELIABLE)
 def nightly_course(course_id: int) -> None:
     if course := Course.objects.filter(pk=course_id).first():
-        services.nightly.run(course, _share_parts)
+        nightly.run(course, _share_parts)
 
 
 def _share_parts(report_id: int, part_ids: list[int]) -> None:
@@ -28,9 +29,9 @@ def _share_parts(report_id: int, part_ids: list[int]) -> None:
 
 @shared_task(name="mastery_app.nightly_part", **_RELIABLE)
 def nightly_part(report_id: int, part_id: int) -> None:
-    services.nightly.run_part(report_id, part_id)
+    nightly.run_part(report_id, part_id)
 
 
 @shared_task(name="mastery_app.run_job", **_RELIABLE)
 def run_job(job_id: int) -> None:
-    services.jobs.run(job_id)
+    jobs.run(job_id)

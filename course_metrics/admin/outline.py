@@ -1,6 +1,6 @@
 """Units, slides, adaptive paths and external quantities."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.contrib import admin
@@ -11,18 +11,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-import mastery_app.services
-from course_metrics import services
 from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, Slide, Unit
-from mastery_app.admin.base import MasteryAdmin
+from course_metrics.services import outlines
+from mastery_app.admin.base import InlineFormSet, MasteryAdmin, ModelForm, TabularInline
 from mastery_app.inputs import clean_keys
-
-if TYPE_CHECKING:
-    ModelForm = forms.ModelForm[Any]
-    TabularInline = admin.TabularInline[Any, Any]
-    InlineFormSet = forms.BaseInlineFormSet[Any, Any, Any]
-else:
-    ModelForm, TabularInline, InlineFormSet = forms.ModelForm, admin.TabularInline, forms.BaseInlineFormSet
+from mastery_app.services.storage import locks
 
 _MOST_INLINE_SLIDES = 100  # more would pass Django's limit on the fields of a form
 
@@ -49,7 +42,7 @@ class InCourseAdmin(MasteryAdmin):
     list_filter = [("course", admin.RelatedOnlyFieldListFilter)]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        mastery_app.services.locks.lock_course(obj.course)
+        locks.lock_course(obj.course)
         super().save_model(request, obj, form, change)
 
 
@@ -163,7 +156,7 @@ class UnitAdmin(PlacedAdmin):
         if not change and obj.position is None:
             obj.position = _next_position(obj.course.units.all())
         super().save_model(request, obj, form, change)
-        services.outlines.set_quizzes(obj.course, {obj.pk: form.cleaned_data["items"]}, obj.quiz_items.all())
+        outlines.set_quizzes(obj.course, {obj.pk: form.cleaned_data["items"]}, obj.quiz_items.all())
 
 
 class SlideForm(InCourseForm):

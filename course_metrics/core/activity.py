@@ -7,9 +7,10 @@ import numpy as np
 
 from course_metrics.core.outline import Outline
 from course_metrics.core.paths import STEP, Paths
-from course_metrics.core.tables import NOWHERE, SECOND, Table, find, greatest, table, totals
+from course_metrics.core.tables import NOWHERE, Table, find, greatest, table, totals
 from course_metrics.core.timeline import PLAYBACK, visit_starts
-from mastery_app.core.arrays import NO_TIME, Bools, Floats, Ints, run_starts
+from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
+from mastery_app.core.times import NO_TIME, SECOND
 
 # The paper's ε: this long completes a slide, and makes a visit to a unit.
 ENOUGH_SECONDS = 5

@@ -6,8 +6,9 @@ import numpy as np
 
 from course_metrics.core.measurements import Cohort
 from course_metrics.core.paths import successors
-from course_metrics.core.tables import DAY, NOWHERE, SECOND, Row, Table, find, plain, ratio
+from course_metrics.core.tables import NOWHERE, Row, Table, find, plain, ratio
 from mastery_app.core.arrays import Bools, Ints
+from mastery_app.core.times import DAY, SECOND
 
 HOUR = 3600 * SECOND
 

@@ -6,7 +6,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from course_metrics.core.tables import NOWHERE, Table, greatest, latest, run_ends, table, whole_numbers
-from mastery_app.core.arrays import NO_TIME, Floats, Ints, ranges, run_starts
+from mastery_app.core.arrays import Floats, Ints, ranges, run_starts
+from mastery_app.core.times import NO_TIME
 
 STEP = whole_numbers("learner", "unit", "at")
 

@@ -9,9 +9,10 @@ from course_metrics.core.activity import EXTERNAL
 from course_metrics.core.event_types import EventType
 from course_metrics.core.outline import EXPECTED_SECONDS, Outline
 from course_metrics.core.paths import STEP
-from course_metrics.core.tables import DAY, SECOND, Table, table, whole_numbers
+from course_metrics.core.tables import Table, table, whole_numbers
 from course_metrics.core.timeline import EVENT
 from mastery_app.core.arrays import Bools, Floats, Ints, ranges, sigmoid
+from mastery_app.core.times import DAY, SECOND
 
 # `question` counts from 0 within the unit's quiz.
 ANSWER = whole_numbers("learner", "unit", "question", "score", "at")

@@ -10,9 +10,6 @@ from mastery_app.core.arrays import Bools, Floats, Ints
 Table = NDArray[np.void]
 Row = dict[str, Any]
 
-SECOND = 1_000_000
-DAY = 86_400 * SECOND
-
 # In place of a position in the outline, or of a row number.
 NOWHERE = -1
 

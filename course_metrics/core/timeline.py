@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from course_metrics.core.event_types import EventType
-from course_metrics.core.tables import NOWHERE, SECOND, Table, latest, run_ends, table, whole_numbers
+from course_metrics.core.tables import NOWHERE, Table, latest, run_ends, table, whole_numbers
 from mastery_app.core.arrays import Bools, Ints, run_starts
+from mastery_app.core.times import SECOND
 
 # The paper's τ: after this long without an event, the learner has walked away.
 IDLE = 600 * SECOND

@@ -8,11 +8,12 @@ from course_metrics import inputs
 from course_metrics.core.event_types import EventType
 from course_metrics.importers.clicks import ClickImporter, key_of
 from course_metrics.models import Slide
-from mastery_app.core.arrays import NO_TIME, Floats
-from mastery_app.importers import cells, tables
-from mastery_app.importers.answer_tables import required_key
-from mastery_app.importers.source import Source
-from mastery_app.importers.tables import Chunk, simplified
+from mastery_app.core.arrays import Floats
+from mastery_app.core.times import NO_TIME
+from mastery_app.importers.formats.answer_tables import required_key
+from mastery_app.importers.reading import cells, tables
+from mastery_app.importers.reading.source import Source
+from mastery_app.importers.reading.tables import Chunk, simplified
 
 _COLUMNS = {
     "learner": ["learner"],
@@ -59,10 +60,7 @@ class ClickTable(ClickImporter):
         required = ["learner", "time"]
         required.append("slide" if table.locate(_COLUMNS).keys() & {"slide", "type"} == {"slide"} else "type")
         positions = table.locate(_COLUMNS, required)
-        if unused := [
-            name for n, name in enumerate(table.header) if name.strip() and n not in positions.values()
-        ]:
-            self.summary.note(_("Columns not read: %.300s.") % ", ".join(unused).replace("\0", ""))
+        table.note_unused(positions)
         for chunk in table.chunks(positions, required):
             self._read_chunk(chunk)
 

@@ -12,17 +12,19 @@ from course_metrics import inputs
 from course_metrics.importers.derived_outline import DerivedOutline, Place, remove_unused
 from course_metrics.models import Clickstream, Event, ExternalValue, FoldedEvents, Recommendation
 from course_metrics.services import event_log, streams
-from mastery_app.core.arrays import NO_TIME, Ints
+from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import MasteryError
+from mastery_app.core.times import NO_TIME
 from mastery_app.importers import content_keys, matching
 from mastery_app.importers.answers import Coded
 from mastery_app.importers.base import Importer
-from mastery_app.importers.source import Progress, Source
-from mastery_app.importers.spool import Rows, Spool, Vocabulary, take
-from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
-from mastery_app.models import Learner
-from mastery_app.models.imports import Import
-from mastery_app.services import bulk, log
+from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.importers.reading.spool import Rows, Spool, Vocabulary, take
+from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
+from mastery_app.models import Import, Learner
+from mastery_app.services.standings import log
+from mastery_app.services.storage import bulk
+from mastery_app.services.storage.arrays import read_columns
 
 _NO_KEY = 0
 
@@ -147,7 +149,7 @@ class ClickImporter(Importer):
         added = Event.objects.filter(learner__in=learners, origin=record.origin)
         touched = list(added.values_list("learner", flat=True).distinct())
         streams.lock_many(touched)
-        removed = added._raw_delete(added.db)  # the collector would load every row
+        removed = bulk.delete(added)
         if removed < record.changes["events"] and FoldedEvents.objects.filter(learner__in=learners).exists():
             raise MasteryError(
                 _("This import cannot be undone: retention has folded its events into totals.")
@@ -175,7 +177,7 @@ def _stored(learner_ids: Ints) -> tuple[np.ndarray, dict[int, int]]:
     hashes = [np.zeros(0, np.uint64)]
     until: dict[int, int] = {}
     for batch in bulk.batched(learner_ids.tolist(), bulk.IDS_PER_QUERY):
-        found = bulk.read_columns(
+        found = read_columns(
             Event.objects.filter(log.of_learners(batch)), {"learner": np.int64, "key": np.int64}
         )
         hashes.append(content_keys.mixed(*found.values()))

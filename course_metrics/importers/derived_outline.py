@@ -16,12 +16,11 @@ from course_metrics.core.ordering import Ordering
 from course_metrics.models import Event, FoldedEvents, Recommendation, Slide, Unit
 from course_metrics.services import outlines, streams
 from mastery_app.core.arrays import run_starts
-from mastery_app.importers.source import BadFileError
-from mastery_app.importers.spool import Rows, Vocabulary
+from mastery_app.importers.reading.source import BadFileError
+from mastery_app.importers.reading.spool import Rows, Vocabulary
 from mastery_app.importers.summary import Summary
-from mastery_app.models import Course
-from mastery_app.models.imports import Import
-from mastery_app.services import bulk
+from mastery_app.models import Course, Import
+from mastery_app.services.storage import bulk
 
 Place = tuple[str, str]  # the keys of a unit and of a slide; either may be empty
 

@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy
 from course_metrics.core.event_types import EventType
 from course_metrics.importers.clicks import ClickImporter, ReadClick, video_seconds
 from course_metrics.models import Slide
-from mastery_app.importers import cells, tracking_logs
-from mastery_app.importers.json_records import text_at
-from mastery_app.importers.source import Source, parsed
-from mastery_app.importers.tracking_logs import LogEvent
+from mastery_app.importers.reading import cells, tracking_logs
+from mastery_app.importers.reading.json_records import text_at
+from mastery_app.importers.reading.source import Source, parsed
+from mastery_app.importers.reading.tracking_logs import LogEvent
 
 _VIDEO = {
     name: kind

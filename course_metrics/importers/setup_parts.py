@@ -10,11 +10,10 @@ from course_metrics import inputs
 from course_metrics.models import AdaptivePath, ExternalQuantity, ExternalValue
 from course_metrics.services import adaptive, outlines
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.importers.reading.source import BadFileError
 from mastery_app.importers.setup_parts import Entries, SetupPart
-from mastery_app.importers.source import BadFileError
 from mastery_app.inputs import valid_key
-from mastery_app.models import Course
-from mastery_app.models.imports import Import
+from mastery_app.models import Course, Import
 
 
 class Outline(SetupPart):

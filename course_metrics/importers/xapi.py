@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy
 from course_metrics.core.event_types import EventType
 from course_metrics.importers.clicks import ClickImporter, ReadClick, video_seconds
 from course_metrics.models import Slide
-from mastery_app.importers import cells, xapi
-from mastery_app.importers.json_records import dig, text_at
-from mastery_app.importers.source import Source, parsed
+from mastery_app.importers.reading import cells, xapi
+from mastery_app.importers.reading.json_records import dig, text_at
+from mastery_app.importers.reading.source import Source, parsed
 
 # By the last part of the verb's id, in which the vocabularies agree.
 _VERBS = {

@@ -1,8 +1,8 @@
-from mastery_app.rest.routing import COURSE, route
+from mastery_app.routing import COURSE, endpoint
 
 app_name = "v1"
 
 urlpatterns = [
-    route("schema/", "course_metrics.rest.views.MetricsSchema", "schema"),
-    route(f"{COURSE}/outline/", "course_metrics.rest.views.Outline", "outline"),
+    endpoint("schema/", "course_metrics.rest.views.MetricsSchema", "schema"),
+    endpoint(f"{COURSE}outline/", "course_metrics.rest.views.Outline", "outline"),
 ]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from mastery_app.core.json_data import plain
 
 from course_metrics.core import tables as core_tables
 from course_metrics.core.tables import NOWHERE, Row
@@ -15,8 +16,8 @@ from course_metrics.services import measured, wording
 from course_metrics.services.figures import SCORE, SETUP, Figures, history
 from mastery_app.host import get_host, learner_handles
 from mastery_app.models import Course, Learner
-from mastery_app.services import reports
-from mastery_app.services.tables import Table
+from mastery_app.services.night import reports
+from mastery_app.services.output.tables import Table
 
 _BOX = "count mean sd low q1 median q3 high iqr_to_median"
 _SCORE = " ".join(SCORE)
@@ -107,7 +108,7 @@ class _Learners:
             "furthest": self.unit_keys,
         }
         for row in rows:
-            cells = zip(names, reports.plain(row.item()), strict=True)
+            cells = zip(names, plain(row.item()), strict=True)
             yield [lookups[name].get(cell) if name in lookups else cell for name, cell in cells]
 
     def paths(self, name: str) -> dict[int, list[str | None]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, F, Max, Q, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce
+from mastery_app.services.storage.arrays import read_columns
 
 from course_metrics.core.activity import EXTERNAL, TALLY, Records
 from course_metrics.core.outline import Outline
@@ -21,9 +22,10 @@ from course_metrics.models import (
     Recommendation,
     Slide,
 )
-from mastery_app.core.arrays import NO_TIME, ranges
+from mastery_app.core.arrays import ranges
+from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
-from mastery_app.services import bulk
+from mastery_app.services.storage import bulk
 
 # A batch takes about 100 MB at most, whatever the size of the course.
 EVENTS_PER_BATCH = 200_000
@@ -50,7 +52,7 @@ def batches(learners: QuerySet[Learner], events: QuerySet[Event]) -> list[list[i
 def click_versions(course: Course) -> dict[str, Any]:
     """Changes whenever anyone's events, recommendations or external values do."""
     streams = Clickstream.objects.filter(learner__course=course).order_by("pk")
-    return bulk.read_columns(streams, {"learner": np.int64, "version": np.int64})
+    return read_columns(streams, {"learner": np.int64, "version": np.int64})
 
 
 def _read(rows: QuerySet[Any, Any], dtype: np.dtype[np.void]) -> Table:
@@ -77,7 +79,7 @@ def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -
         until = greatest(find(ids, carried["learner"]), carried["at"], len(ids), NO_TIME)
         raw = np.concatenate([carried, raw.compress(raw["at"] > until[find(ids, raw["learner"])])])
 
-    slides = bulk.read_columns(
+    slides = read_columns(
         Slide.objects.filter(course=course, unit__isnull=False), {"id": np.int64, "unit_id": np.int64}
     )
     slide = find(slides["id"], raw["slide"])
@@ -116,7 +118,7 @@ def _answers(course: Course, learners: Sequence[int], has_quizzes: bool) -> Tabl
 def _course_mastery(course: Course, learners: Sequence[int]) -> Table:
     progress = Progress.objects.filter(learner__in=learners).order_by().values("learner")
     counts = progress.annotate(earned=Count("pk", filter=Q(mastered=True)))
-    found = bulk.read_columns(counts, {"learner": np.int64, "earned": np.float64})
+    found = read_columns(counts, {"learner": np.int64, "earned": np.float64})
     return table(TALLY, len(found["learner"]), out_of=course.components.count(), **found)
 
 
@@ -124,10 +126,10 @@ def _unit_mastery(outline: Outline, learners: Sequence[int], quizzes: QuerySet[Q
     """A unit's components are those that its quiz trains. A learner who has tried none has no row."""
     tags = Tag.objects.filter(item__quiz_item__in=quizzes.filter(unit__in=outline.unit_ids.tolist()))
     columns = {"component": np.int64, "item__quiz_item__unit": np.int64}
-    component, unit = bulk.read_columns(tags.order_by("component").distinct(), columns).values()
+    component, unit = read_columns(tags.order_by("component").distinct(), columns).values()
     if not len(component):
         return table(TALLY)
-    progress = bulk.read_columns(
+    progress = read_columns(
         Progress.objects.filter(learner__in=learners, component__in=tags.values("component")),
         {"learner": np.int64, "component": np.int64, "mastered": np.float64},
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.utils import timezone
+from mastery_app.services.storage.arrays import read_columns
 
 from course_metrics.core.activity import Activity
 from course_metrics.core.analysis import analyse, as_of
@@ -18,9 +19,9 @@ from mastery_app.core.arrays import Ints
 from mastery_app.host import get_host
 from mastery_app.models import Report
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services import bulk, reports
-from mastery_app.services.reports import Sections
-from mastery_app.services.steps import Output, Step
+from mastery_app.services.night import reports
+from mastery_app.services.night.reports import Sections
+from mastery_app.services.night.steps import Output, Step
 
 
 class MetricsStep(Step):
@@ -76,6 +77,6 @@ class MetricsStep(Step):
 
     def _cohorts(self) -> dict[str, Ints]:
         return {
-            name: bulk.read_columns(learners.order_by("pk"), {"id": np.int64})["id"]
+            name: read_columns(learners.order_by("pk"), {"id": np.int64})["id"]
             for name, learners in get_host().cohorts(self.course).items()
         }

@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 
 from course_metrics.models import QuizItem, Slide, Unit
 from mastery_app.models import Course
-from mastery_app.services import bulk, catalog
+from mastery_app.services.courses import catalog
+from mastery_app.services.storage import bulk
 
 Outline = list[dict[str, Any]]
 

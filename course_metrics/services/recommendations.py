@@ -8,7 +8,7 @@ from course_metrics.models import AdaptivePath, Recommendation, Unit
 from course_metrics.services import streams
 from mastery_app.inputs import Person
 from mastery_app.models import PendingCall
-from mastery_app.services import catalog
+from mastery_app.services.courses import catalog
 
 
 class Reason(StrEnum):

@@ -6,12 +6,14 @@ import numpy as np
 from django.db.models import Exists, F, OuterRef
 
 from course_metrics import conf
-from course_metrics.core.tables import DAY, Table
+from course_metrics.core.tables import Table
 from course_metrics.models import Clickstream, Event, FoldedEvents
 from course_metrics.services import learner_records
+from mastery_app.core.times import DAY
 from mastery_app.models import Learner, StepResult
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.steps import Output, Step
+from mastery_app.services.night.steps import Output, Step
+from mastery_app.services.storage import bulk
 
 
 class RetentionStep(Step):
@@ -57,7 +59,7 @@ class RetentionStep(Step):
                 ),
                 batch_size=100,
             )
-            old._raw_delete(old.db)  # a host's delete signal would load every row
+            bulk.delete(old)
 
         return Output(store=store)
 

@@ -21,9 +21,11 @@ from course_metrics.services.score_setup import Setup
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Answer
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services import bulk, catalog, locks, replay
+from mastery_app.services.answers.simulated import ORIGIN
+from mastery_app.services.courses import catalog
+from mastery_app.services.standings import replay
+from mastery_app.services.storage import bulk, locks
 
-ORIGIN = "simulation"
 _FEWEST_UNITS = 4
 _ROWS_AT_ONCE = 100_000
 
@@ -62,7 +64,7 @@ def fill_course(
     by_name = catalog.ensure_outside_learners(found, names)
     people = [by_name[key] for key in names]
     for number, cohort in enumerate(cohorts):
-        for batch in bulk.batched(people[number :: len(cohorts)], 500):
+        for batch in bulk.batched(people[number :: len(cohorts)], bulk.IDS_PER_QUERY):
             found.learners.filter(pk__in=batch).update(cohort=cohort)
     ids = {"learner": people, "unit": outline.unit_ids.tolist(), "slide": outline.slide_ids.tolist()}
     real = {column: np.array([None, *values]) for column, values in ids.items()}

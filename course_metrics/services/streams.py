@@ -15,7 +15,8 @@ from django.db.models import F, QuerySet
 from course_metrics.models import Clickstream
 from mastery_app.inputs import Person
 from mastery_app.models import Course, Learner, PendingCall
-from mastery_app.services import bulk, catalog, locks, transactions
+from mastery_app.services.courses import catalog
+from mastery_app.services.storage import bulk, locks, transactions
 
 Change = TypeVar("Change", bound=Person)
 T = TypeVar("T")

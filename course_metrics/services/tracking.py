@@ -12,9 +12,10 @@ from course_metrics import conf, inputs
 from course_metrics.core.event_types import EventType
 from course_metrics.inputs import Click
 from course_metrics.models import Clickstream, Slide, Unit
-from course_metrics.services import events, streams
+from course_metrics.services import clicks, streams
 from mastery_app import host
 from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.core.times import DAY, SECOND
 from mastery_app.inputs import Person, cleaned
 from mastery_app.models import Course
 from mastery_app.models.fields import now_microseconds
@@ -25,9 +26,8 @@ LEAST_LOAD = 10  # what a request counts for, however few events it has
 MAX_AGE_DAYS = 30
 MAX_UNLISTED = 2_000  # slides, and units, that browsers may name outside a course's outline
 
-_SECOND = 1_000_000
-_MINUTE = 60 * _SECOND
-_JITTER = 2 * _SECOND
+_MINUTE = 60 * SECOND
+_JITTER = 2 * SECOND
 _MILLISECONDS = inputs.between(-1e15, 1e15)
 
 
@@ -60,7 +60,7 @@ def receive(user: Any, course: Course, read: Callable[[int], bytes]) -> Receipt:
     minute = now // _MINUTE
     load = stream.load if stream.minute == minute else 0
     if load >= conf.EVENTS_PER_MINUTE():
-        raise TooOftenError(60 - now % _MINUTE // _SECOND)
+        raise TooOftenError(60 - now % _MINUTE // SECOND)
 
     batch = _parse(read(MAX_BYTES + 1))
     clock_error = _clock_error(stream, now - round(1000 * batch["sent"]))
@@ -81,7 +81,7 @@ def receive(user: Any, course: Course, read: Callable[[int], bytes]) -> Receipt:
                 receipt.refused[index] = _("The course's outline does not have what it names.")
         streams.lock(learner_id, clock_error=clock_error, **usage)
         kept = (click for index, click in accepted.items() if index not in receipt.refused)
-        return events.append(learner_id, kept, slides, units)
+        return clicks.append(learner_id, kept, slides, units)
 
     receipt.recorded = streams.write_first(write)
     return receipt
@@ -110,7 +110,7 @@ def _clock_error(stream: Clickstream, measured: int) -> int:
 def _click(given: object, now: int, clock_error: int) -> Click:
     def corrected(milliseconds: object) -> int:
         at = round(1000 * _MILLISECONDS(milliseconds)) + clock_error
-        if at < now - MAX_AGE_DAYS * 1440 * _MINUTE:
+        if at < now - MAX_AGE_DAYS * DAY:
             raise ValueError(_("It is more than %d days old.") % MAX_AGE_DAYS)
         return min(at, now + _JITTER)
 

@@ -2,13 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
+from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+# Only the type checker's versions of these take parameters.
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]
+    ModelForm = forms.ModelForm[Any]
+    TabularInline = admin.TabularInline[Any, Any]
+    InlineFormSet = forms.BaseInlineFormSet[Any, Any, Any]
 else:
-    ModelAdmin = admin.ModelAdmin
+    ModelAdmin, ModelForm = admin.ModelAdmin, forms.ModelForm
+    TabularInline, InlineFormSet = admin.TabularInline, forms.BaseInlineFormSet
 
 
 class MasteryAdmin(ModelAdmin):

@@ -6,9 +6,10 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from mastery_app import services
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.models import PendingCall
+from mastery_app.services.answers import arguments
+from mastery_app.services.storage import pending
 
 MOST_RETRIED_AT_ONCE = 1000
 
@@ -38,7 +39,7 @@ class PendingCallAdmin(ReadOnlyAdmin):
     @admin.display(description=_("called with"))
     def arguments(self, call: PendingCall) -> str:
         event = call.payload.get("event")
-        return services.arguments.describe(event) if event else str(call.payload)
+        return arguments.describe(event) if event else str(call.payload)
 
     def has_retry_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("mastery_app.change_pendingcall")
@@ -47,7 +48,7 @@ class PendingCallAdmin(ReadOnlyAdmin):
     def try_again(self, request: HttpRequest, calls: QuerySet[PendingCall]) -> None:
         oldest = list(calls.order_by("failures", "pk").values_list("pk", flat=True)[:MOST_RETRIED_AT_ONCE])
         left = calls.count() - len(oldest)
-        done, failed = services.pending.retry(PendingCall.objects.filter(pk__in=oldest))
+        done, failed = pending.retry(PendingCall.objects.filter(pk__in=oldest))
         for number, level, text in (
             (done, messages.SUCCESS, ngettext("%d call went through.", "%d calls went through.", done)),
             (failed, messages.ERROR, ngettext("%d call failed again.", "%d calls failed again.", failed)),

@@ -1,26 +1,24 @@
 """Courses, components and people."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import Exists, OuterRef, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import services
-from mastery_app.admin.base import MasteryAdmin
+from mastery_app.admin.base import MasteryAdmin, ModelForm, TabularInline
 from mastery_app.admin.lists import USERNAME, count_of, links, report_link
 from mastery_app.admin.prerequisites import PrerequisiteInline
-from mastery_app.admin.rules import ChangeRuleView
 from mastery_app.models import Component, Course, Instructor, Learner, Rule, Tag
-from mastery_app.views.rule_steps import id_list
-
-Inline = admin.TabularInline[Any, Any] if TYPE_CHECKING else admin.TabularInline
+from mastery_app.routing import lazy_view
+from mastery_app.services.courses import removal
+from mastery_app.services.rules import proposals, rule_pages, stand_ins
+from mastery_app.services.storage import locks
 
 
 class CatalogAdmin(MasteryAdmin):
@@ -41,7 +39,7 @@ class CatalogAdmin(MasteryAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if course := getattr(obj, "course", None):
-            services.locks.lock_course(course)
+            locks.lock_course(course)
         # Saving every column would put back a lock counter or a flag that has moved since the page loaded.
         columns = {field.name for field in obj._meta.concrete_fields} & set(form.changed_data)
         if not change:
@@ -51,17 +49,17 @@ class CatalogAdmin(MasteryAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[Any, Any, Any, Any]:
         """Counts, where Django would load and list every answer."""
-        counts = {self.opts.verbose_name_plural: len(objs), **services.removal.losses(self.model, objs)}
+        counts = {self.opts.verbose_name_plural: len(objs), **removal.losses(self.model, objs)}
         return [f"{capfirst(self.opts.verbose_name)}: {obj}" for obj in objs], counts, set(), []
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, self.model.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        services.removal.delete(queryset)
+        removal.delete(queryset)
 
 
-class InstructorInline(Inline):  # type: ignore[valid-type, misc]
+class InstructorInline(TabularInline):
     model = Instructor
     raw_id_fields = ["user"]
     extra = 1
@@ -84,7 +82,7 @@ class CourseAdmin(CatalogAdmin):
 
     @admin.display(description=_("rule"))
     def rule(self, course: Course) -> str:
-        return services.rule_pages.in_words(Rule.inherited_digest(course.pk), in_full=True)
+        return rule_pages.in_words(Rule.inherited_digest(course.pk), in_full=True)
 
     @admin.display(description=_("contents"))
     def contents(self, course: Any) -> str:
@@ -124,7 +122,7 @@ class ComponentAdmin(CatalogAdmin):
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
         edit = reverse(f"{self.admin_site.name}:mastery_app_rule_edit")
-        services.stand_ins.rules_for(component.rule_digest for component in listing.result_list)
+        stand_ins.rules_for(component.rule_digest for component in listing.result_list)
         for component in listing.result_list:
             component.rule_url = f"{edit}?components={component.pk}"
         return listing
@@ -132,7 +130,7 @@ class ComponentAdmin(CatalogAdmin):
     @admin.display(description=_("rule"))
     def rule_in_force(self, component: Any) -> str:
         origin = gettext("its own") if component.has_own_rule else gettext("inherited")
-        words = services.rule_pages.in_words(component.rule_digest)
+        words = rule_pages.in_words(component.rule_digest)
         return format_html('<a href="{}">{}</a> ({})', component.rule_url, words, origin)
 
     @admin.display(description=_("items"))
@@ -143,24 +141,27 @@ class ComponentAdmin(CatalogAdmin):
         return request.user.has_perm("mastery_app.change_rule")
 
     @admin.action(description=_("Change the rule of the selected components"), permissions=["rule"])
-    def change_rule(self, request: HttpRequest, queryset: QuerySet[Component]) -> HttpResponse:
+    def change_rule(self, request: HttpRequest, queryset: QuerySet[Component]) -> HttpResponseBase:
         # Shown here and now: a redirect's address could not hold thousands of ids.
-        return ChangeRuleView.as_view(site=self.admin_site, selected=id_list(queryset))(request)
+        ids = ",".join(map(str, queryset.values_list("pk", flat=True)))
+        return lazy_view("mastery_app.admin.rule_views.ChangeRuleView", site=self.admin_site, selected=ids)(
+            request
+        )
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> Any:
         if component := kwargs.get("obj"):
             context |= {
-                "evidence": services.rule_pages.evidence(services.proposals.Target(None, [component])),
+                "evidence": rule_pages.evidence(proposals.Target(None, [component])),
                 "may_change": self.has_rule_permission(request),
                 "change_url": reverse(f"{self.admin_site.name}:mastery_app_rule_edit"),
-                "ids": id_list([component]),
+                "ids": str(component.pk),
             }
         return super().render_change_form(request, context, *args, **kwargs)
 
 
-class LearnerForm(forms.ModelForm):  # type: ignore[type-arg]
+class LearnerForm(ModelForm):
     def clean(self) -> None:
         super().clean()
         names = {name: self.cleaned_data.get(name) for name in ("user", "outside_id") if name in self.fields}

@@ -7,12 +7,12 @@ from django import forms
 from django.contrib.auth import get_permission_codename, get_user_model
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import conf, importers
+from mastery_app import conf
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.importers import runs
 from mastery_app.importers.options import CHOICES, Options, parse_columns
-from mastery_app.models import Course
+from mastery_app.models import Course, Import
 from mastery_app.models.fields import MAX_KEY_LENGTH
-from mastery_app.models.imports import Import
 
 _CHANGE_SETUP = [f"mastery_app.change_{model}" for model in ("component", "item", "rule")]
 _FROM_FILE = ("", _("As the file shows"))
@@ -65,7 +65,7 @@ class UploadForm(forms.Form):
 
     def __init__(self, user: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        known = importers.runs.importers([kind for kind in Import.Kind.values if may_import(user, kind)])
+        known = runs.importers([kind for kind in Import.Kind.values if may_import(user, kind)])
         formats = {
             label: [(i.name, i.label) for i in known if i.kind == kind] for kind, label in Import.Kind.choices
         }

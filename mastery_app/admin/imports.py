@@ -15,11 +15,12 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host, importers, services
+from mastery_app import host
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.admin.import_form import UploadForm, may_import
-from mastery_app.models import Course, Job
-from mastery_app.models.imports import Import
+from mastery_app.importers import course_setup, uploads
+from mastery_app.models import Course, Import, Job
+from mastery_app.services.courses import setup
 
 _FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
 _VIEW_SETUP = [f"mastery_app.view_{model}" for model in ("import", "component", "item", "rule")]
@@ -69,11 +70,9 @@ class ImportAdmin(ReadOnlyAdmin):
         form = UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
         if form.is_valid():
             given = form.cleaned_data
-            course = given["course"] or services.setup.in_course(given["new_course"], lambda new: new)
-            record = importers.uploads.keep(
-                given["file"], course, given["kind"], given["options"], request.user
-            )
-            importers.uploads.start(record, "import" if "import" in request.POST else "check", request.user)
+            course = given["course"] or setup.in_course(given["new_course"], lambda new: new)
+            record = uploads.keep(given["file"], course, given["kind"], given["options"], request.user)
+            uploads.start(record, "import" if "import" in request.POST else "check", request.user)
             return redirect(self._url("change", record.pk))
         rest = [name for name in form.fields if name not in _FIRST_FIELDS]
         fieldsets: Any = [
@@ -123,10 +122,10 @@ class ImportAdmin(ReadOnlyAdmin):
         ):
             raise PermissionDenied
         if step == "discard" and step in steps:
-            importers.uploads.discard(record)
+            uploads.discard(record)
             return redirect(self._url("add"))
         if step in steps:  # otherwise the button was pressed twice
-            importers.uploads.start(record, step, request.user)
+            uploads.start(record, step, request.user)
         return redirect(self._url("change", record.pk))
 
     def setup_view(self, request: HttpRequest) -> HttpResponse:
@@ -137,7 +136,7 @@ class ImportAdmin(ReadOnlyAdmin):
             return self._page(request, "setup", _("Download a course's set-up"), form=form)
         course = form.cleaned_data["course"]
         disposition = content_disposition_header(True, f"{slugify(course.key) or 'course'}-setup.json")
-        text = importers.course_setup.export(course)
+        text = course_setup.export(course)
         return HttpResponse(text, "application/json", headers={"Content-Disposition": disposition})
 
     def _url(self, view: str, *args: Any) -> str:

@@ -11,11 +11,12 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import services
+from mastery_app.admin.base import ModelForm
 from mastery_app.admin.catalog import CatalogAdmin
 from mastery_app.admin.lists import IdFilter, count_of, links, report_link
 from mastery_app.models import Answer, Component, Course, Item, Tag
 from mastery_app.models.fields import MAX_KEY_LENGTH
+from mastery_app.services.courses import catalog, setup, tagging
 
 ITEMS_NAMED = 10
 _TAGGING_HELP = _("All answers to the item, past and future, then count for these. Earned mastery is kept.")
@@ -57,7 +58,7 @@ def _components_field() -> forms.ModelMultipleChoiceField:  # type: ignore[type-
     )
 
 
-class ItemForm(forms.ModelForm):  # type: ignore[type-arg]
+class ItemForm(ModelForm):
     trains = _components_field()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -126,7 +127,7 @@ class ItemAdmin(CatalogAdmin):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         if "trains" in form.changed_data:
             wanted = {form.instance.pk: [component.pk for component in form.cleaned_data["trains"]]}
-            services.tagging.set_tags(form.instance.course, wanted, actor=request.user)
+            tagging.set_tags(form.instance.course, wanted, actor=request.user)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         if "_save" in request.POST:  # its components can be chosen only now that it has a course
@@ -163,11 +164,11 @@ class ItemAdmin(CatalogAdmin):
 
     def _tag(self, request: HttpRequest, course: Course, items: list[int], chosen: dict[str, Any]) -> None:
         def work(course: Course) -> Any:
-            new = services.catalog.ensure_components(course, [chosen["new"]] if chosen["new"] else [])
+            new = catalog.ensure_components(course, [chosen["new"]] if chosen["new"] else [])
             components = {*new.values(), *(component.pk for component in chosen["components"])}
-            return services.tagging.set_tags(course, dict.fromkeys(items, components), actor=request.user)
+            return tagging.set_tags(course, dict.fromkeys(items, components), actor=request.user)
 
-        shift = services.setup.in_course(course.key, work)
+        shift = setup.in_course(course.key, work)
         done = ngettext(
             "%(items)d item is tagged, and its answers count. Mastery gained: %(gained)d.",
             "%(items)d items are tagged, and their answers count. Mastery gained: %(gained)d.",

@@ -1,25 +1,19 @@
 """What a component builds on, edited on the component's page."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
-from django.forms import BaseInlineFormSet
 from django.http import HttpRequest
 
-from mastery_app import services
+from mastery_app.admin.base import InlineFormSet, TabularInline
 from mastery_app.core.errors import InvalidInputError
-from mastery_app.models.prerequisites import Prerequisite
-
-if TYPE_CHECKING:
-    FormSet = BaseInlineFormSet[Any, Any, Any]
-    Inline = admin.TabularInline[Any, Any]
-else:
-    FormSet, Inline = BaseInlineFormSet, admin.TabularInline
+from mastery_app.models import Prerequisite
+from mastery_app.services.courses import prerequisites
+from mastery_app.services.storage import locks
 
 
-class PrerequisiteFormSet(FormSet):
+class PrerequisiteFormSet(InlineFormSet):
     def add_fields(self, form: Any, index: int | None) -> None:
         super().add_fields(form, index)
         if "required" in form.fields:
@@ -32,14 +26,14 @@ class PrerequisiteFormSet(FormSet):
         kept = [form.cleaned_data for form in self.forms if not form.cleaned_data.get("DELETE")]
         wanted = [row["required"] for row in kept if row.get("required")]
         # The admin validates and saves in one transaction, so this lock holds until the rows are written.
-        services.locks.lock_course(self.instance.course)
+        locks.lock_course(self.instance.course)
         try:
-            services.prerequisites.check(self.instance.course, {self.instance.pk: [c.pk for c in wanted]})
+            prerequisites.check(self.instance.course, {self.instance.pk: [c.pk for c in wanted]})
         except InvalidInputError as error:
             raise ValidationError(list(error.problems.values())) from error
 
 
-class PrerequisiteInline(Inline):
+class PrerequisiteInline(TabularInline):
     model = Prerequisite
     fk_name = "component"
     formset = PrerequisiteFormSet

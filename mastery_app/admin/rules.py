@@ -1,13 +1,12 @@
 """Rules and the audit log. A rule changes only through a preview, never through a model form."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
@@ -15,63 +14,15 @@ from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import services
 from mastery_app.admin.base import MasteryAdmin, ReadOnlyAdmin
 from mastery_app.admin.lists import count_of
-from mastery_app.models import Action, Component, Course, Rule, RuleRevision
+from mastery_app.models import Action, Course, Rule, RuleRevision
+from mastery_app.routing import lazy_view
+from mastery_app.services.rules import proposals, rule_jobs, rule_pages, stand_ins
 from mastery_app.templatetags.mastery_ui import age
-from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, Steps, picked
 
 if TYPE_CHECKING:
-    from mastery_app.services.proposals import Target
-
-
-class AdminSteps(Steps):
-    template_name = "admin/mastery_app/rule/step.html"
-    site = admin.site
-    title: Any = ""
-
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not request.user.has_perm("mastery_app.change_rule"):
-            raise PermissionDenied
-        request.current_app = self.site.name
-        return super().dispatch(request, *args, **kwargs)
-
-    def may_see_names(self, course: Course) -> bool:
-        return self.request.user.has_perm("mastery_app.view_learner") or super().may_see_names(course)
-
-    def back_url(self) -> str:
-        return reverse(f"{self.site.name}:mastery_app_rule_changelist")
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        change_url = reverse(f"{self.site.name}:mastery_app_rule_edit")
-        own = {"title": self.title, "opts": Rule._meta, "change_url": change_url}
-        return self.site.each_context(self.request) | own | super().get_context_data(**kwargs)
-
-
-class ChangeRuleView(AdminSteps, ChangeSteps):
-    title = _("Change a rule")
-    selected = ""  # ids from the component list's action
-
-    @cached_property
-    def target(self) -> "Target":  # type: ignore[override]
-        given = QueryDict(f"components={self.selected}") if self.selected else self.given
-        components = picked(Component.objects.all(), given)
-        courses = {component.course for component in components}
-        if not components and "course" in given:
-            try:
-                courses = {Course.objects.get(pk=given.get("course", ""))}
-            except (Course.DoesNotExist, ValueError):
-                raise Http404 from None
-        return services.proposals.Target(courses.pop() if len(courses) == 1 else None, components)
-
-
-class RevertRuleView(AdminSteps, RevertSteps):
-    title = _("Revert a rule change")
-
-    @cached_property
-    def action(self) -> Action:  # type: ignore[override]
-        return get_object_or_404(Action, pk=self.kwargs["action"], kind=Action.Kind.RULE)
+    pass
 
 
 @admin.register(Rule)
@@ -86,7 +37,10 @@ class RuleAdmin(MasteryAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         site = self.admin_site
-        edit, revert = (site.admin_view(view.as_view(site=site)) for view in (ChangeRuleView, RevertRuleView))
+        edit, revert = (
+            site.admin_view(lazy_view(f"mastery_app.admin.rule_views.{view}", site=site))
+            for view in ("ChangeRuleView", "RevertRuleView")
+        )
         return [
             path("edit/", edit, name="mastery_app_rule_edit"),
             path("revert/<int:action>/", revert, name="mastery_app_rule_revert"),
@@ -104,7 +58,7 @@ class RuleAdmin(MasteryAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
-        services.stand_ins.rules_for(rule.revision.digest for rule in listing.result_list)
+        stand_ins.rules_for(rule.revision.digest for rule in listing.result_list)
         return listing
 
     @admin.display(description=_("applies to"))
@@ -113,7 +67,7 @@ class RuleAdmin(MasteryAdmin):
 
     @admin.display(description=_("rule"))
     def words(self, rule: Rule) -> str:
-        return services.rule_pages.in_words(rule.revision.digest)
+        return rule_pages.in_words(rule.revision.digest)
 
     @admin.display(description=_("changed"), ordering="revision")
     def changed(self, rule: Rule) -> str:
@@ -125,7 +79,7 @@ class RuleAdmin(MasteryAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {
-            "site_rule": services.rule_pages.in_words(Rule.inherited_digest(None), in_full=True),
+            "site_rule": rule_pages.in_words(Rule.inherited_digest(None), in_full=True),
             "may_change": self.has_change_permission(request),
         }
         return super().changelist_view(request, context | (extra_context or {}))
@@ -151,11 +105,11 @@ class RuleAdmin(MasteryAdmin):
             raise Http404
         if not self.has_change_permission(request):
             request.current_app = self.admin_site.name
-            target = services.proposals.Target(rule.course, [rule.component] if rule.component else [])
+            target = proposals.Target(rule.course, [rule.component] if rule.component else [])
             context = {
                 "title": str(rule),
                 "opts": self.opts,
-                "evidence": services.rule_pages.evidence(target),
+                "evidence": rule_pages.evidence(target),
             }
             template = "admin/mastery_app/rule/view.html"
             return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
@@ -195,7 +149,7 @@ class ActionAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("rules"))
     def rules(self, action: Action) -> str:
-        entry = services.rule_pages.Entry(action, most=services.rule_pages.MOST_LISTED)
+        entry = rule_pages.Entry(action, most=rule_pages.MOST_LISTED)
         return (
             render_to_string("mastery_app/thresholds/_entry.html", {"entry": entry}) if entry.lines else "–"
         )
@@ -206,7 +160,7 @@ class ActionAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("outcome"))
     def outcome(self, action: Action) -> str:
-        return services.rule_jobs.counts(action) if action.kind == Action.Kind.RULE else ""
+        return rule_jobs.counts(action) if action.kind == Action.Kind.RULE else ""
 
     @admin.display(description=_("undone"))
     def undoing(self, action: Any) -> Any:

@@ -13,9 +13,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from mastery_app import services
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.models import Course, Job, Report
+from mastery_app.services.night import nightly
+from mastery_app.services.storage import jobs
 from mastery_app.templatetags.mastery_ui import figure
 
 MOST_STALE_LISTED = 20
@@ -59,7 +60,7 @@ class ReportAdmin(ReadOnlyAdmin):
         key = request.POST.get("course", "").replace("\0", "")
         course = get_object_or_404(Course, key=key) if key else None
         title = gettext("Nightly job for %s") % course if course else gettext("Nightly job for every course")
-        job = services.jobs.submit(services.nightly.run_job, title=title, course=course, actor=request.user)
+        job = jobs.submit(nightly.run_job, title=title, course=course, actor=request.user)
         if job.status == Job.Status.FAILED:
             self.message_user(request, job.message, messages.ERROR)
             return redirect(f"{self.admin_site.name}:mastery_app_report_changelist")

@@ -10,9 +10,6 @@ Bools = NDArray[np.bool_]
 # An estimate or a value this close below a mark has met it: 0.3 + 0.6 is not quite 0.9.
 TOLERANCE = 1e-9
 
-# Times are microseconds since 1970. An answer without one sorts before all others.
-NO_TIME = int(np.iinfo(np.int64).min)
-
 
 def sigmoid(logit: Floats) -> Floats:
     """The logistic function, in a form that cannot overflow."""

@@ -57,7 +57,7 @@ def wmad(true_moments: Ints, declared: Moments, weight: float = EARLY_WEIGHT) ->
 
 
 @dataclass(frozen=True)
-class Trial:
+class Tuning:
     """A criterion and threshold, and their wMAD on the cohort that they were tried on."""
 
     criterion: Criterion
@@ -72,12 +72,12 @@ def grid_search(
     cohort: Cohort,
     criteria: Iterable[Criterion],
     weight: float = EARLY_WEIGHT,
-) -> list[Trial]:
+) -> list[Tuning]:
     """Try each criterion at each threshold of its grid. The best comes first."""
-    trials = []
+    tunings = []
     values = cohort.correct.T.astype(np.float64)
     for criterion in criteria:
         grid = criterion.threshold_grid()
         errors = wmad(cohort.true_moments, declared_moments(criterion, values, grid), weight)
-        trials += [Trial(criterion, *pair) for pair in zip(grid, errors.tolist(), strict=True)]
-    return sorted(trials, key=lambda trial: trial.wmad)
+        tunings += [Tuning(criterion, *pair) for pair in zip(grid, errors.tolist(), strict=True)]
+    return sorted(tunings, key=lambda tuned: tuned.wmad)

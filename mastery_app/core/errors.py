@@ -16,3 +16,12 @@ class InvalidInputError(MasteryError, ValueError):
 
     def __str__(self) -> str:
         return " ".join(f"{field}: {problem}" for field, problem in self.problems.items())
+
+
+class RuleError(MasteryError):
+    """A criterion or an answer value raised an error, as a third party's may. That error is the cause."""
+
+
+def describe_error(error: BaseException) -> str:
+    """One line that any database can store."""
+    return f"{type(error).__name__}: {error}".replace("\0", "")[:2000].encode(errors="replace").decode()

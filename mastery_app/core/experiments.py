@@ -16,7 +16,7 @@ from mastery_app.core.decisions import (
     EARLY_WEIGHT,
     PAPER_ALPHAS,
     Moments,
-    Trial,
+    Tuning,
     declared_moments,
     grid_search,
     wmad,
@@ -63,8 +63,8 @@ class Setup:
             tuning = simulate(scenario, self.tuning_learners, seed=rng)
             yield name, scenario, tuning, simulate(scenario, self.test_learners, seed=rng)
 
-    def error(self, trial: Trial, cohort: Cohort) -> float:
-        return float(wmad(cohort.true_moments, trial.moments(cohort), self.weight))
+    def error(self, tuned: Tuning, cohort: Cohort) -> float:
+        return float(wmad(cohort.true_moments, tuned.moments(cohort), self.weight))
 
 
 def table2(setup: Setup) -> Iterator[Row]:
@@ -103,17 +103,17 @@ def table3(setup: Setup) -> Iterator[Row]:
     """N in a row against the running average, with its threshold fixed at 0.95 and with it tuned."""
     for name, _, tuning, test in setup.cohorts():
         ncc = grid_search(tuning, [ConsecutiveCorrect()], setup.weight)[0]
-        trials = grid_search(tuning, AVERAGES, setup.weight)
-        fixed = next(trial for trial in trials if trial.threshold == FIXED_THRESHOLD)
+        tunings = grid_search(tuning, AVERAGES, setup.weight)
+        fixed = next(tuned for tuned in tunings if tuned.threshold == FIXED_THRESHOLD)
         yield {
             "scenario": name,
             "n": ncc.threshold,
             "alpha95": fixed.criterion.params["alpha"],
-            "alpha": trials[0].criterion.params["alpha"],
-            "threshold": trials[0].threshold,
+            "alpha": tunings[0].criterion.params["alpha"],
+            "threshold": tunings[0].threshold,
             "wmad_ncc": setup.error(ncc, test),
             "wmad_ema95": setup.error(fixed, test),
-            "wmad_ema": setup.error(trials[0], test),
+            "wmad_ema": setup.error(tunings[0], test),
         }
 
 

@@ -1,4 +1,4 @@
-"""Declared parameters: one declaration serves validation, forms and the REST schema."""
+"""Declared parameters: one declaration serves both validation and forms."""
 
 import math
 from collections.abc import Mapping

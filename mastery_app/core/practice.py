@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mastery_app.core.arrays import NO_TIME, Bools, Floats, Ints, run_starts
+from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Sequences, Trace
+from mastery_app.core.times import NO_TIME
 
 Pair = tuple[int, int]  # component, learner
 

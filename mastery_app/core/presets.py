@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from mastery_app.core.i18n import gettext
 
+DEFAULT_SPEC = {"criterion": "ema", "params": {"alpha": 0.7}, "threshold": 0.9}
+
 
 class Preset(NamedTuple):
     label: str
@@ -19,10 +21,7 @@ def presets() -> dict[str, Preset]:
         gettext("Expert"): 0.98,
     }
     return {
-        "default": Preset(
-            gettext("The built-in rule: a running average"),
-            {"criterion": "ema", "params": {"alpha": 0.7}, "threshold": 0.9},
-        ),
+        "default": Preset(gettext("The built-in rule: a running average"), DEFAULT_SPEC),
         "three_in_a_row": Preset(gettext("3 in a row"), {"criterion": "ncc", "threshold": 3}),
         "drill": Preset(
             gettext("A long drill with four levels (Pelánek and Řihák)"),

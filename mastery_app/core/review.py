@@ -1,16 +1,16 @@
 """When a mastered component falls due for review, by FSRS. It follows from the answers alone."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
 from statistics import fmean
 
 from fsrs import Card, Rating, Scheduler
 
-# Answers within this time of a review's first answer belong to that review. In microseconds.
-SITTING = 12 * 3600 * 1_000_000
+from mastery_app.core.times import EPOCH, MICROSECOND, SECOND
+
+# Answers within this time of a review's first answer belong to that review.
+SITTING = 12 * 3600 * SECOND
 GOOD_SCORE, PASSING_SCORE = 0.75, 0.5
 
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 # Steps of minutes suit flash cards, and fuzzing would move a date each time that it is computed.
 _SCHEDULER = Scheduler(learning_steps=(), relearning_steps=(), enable_fuzzing=False)
 
@@ -21,8 +21,8 @@ def due_at(mastered_at: int | None, answers: Iterable[tuple[int, float]]) -> int
     for at, scores in _sittings(mastered_at, answers):
         mean = fmean(scores)
         rating = Rating.Good if mean >= GOOD_SCORE else Rating.Hard if mean >= PASSING_SCORE else Rating.Again
-        card, _entry = _SCHEDULER.review_card(card or Card(card_id=0), rating, _EPOCH + at * _MICROSECOND)
-    return None if card is None else (card.due - _EPOCH) // _MICROSECOND
+        card, _entry = _SCHEDULER.review_card(card or Card(card_id=0), rating, EPOCH + at * MICROSECOND)
+    return None if card is None else (card.due - EPOCH) // MICROSECOND
 
 
 def _sittings(

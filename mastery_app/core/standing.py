@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mastery_app.core.arrays import NO_TIME, TOLERANCE, Floats
+from mastery_app.core.arrays import TOLERANCE, Floats
 from mastery_app.core.practice import Pair, Practice
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.times import NO_TIME, sortable
 
 EARNED = "earned"
 
@@ -138,10 +139,6 @@ def _adjusted(standing: Standing, adjustment: Adjustment) -> Standing:
                 mastered=True, mastered_at=None if since == NO_TIME else since, source=why
             )
     return standing
-
-
-def sortable(at: int | None) -> int:
-    return NO_TIME if at is None else at
 
 
 def _pack(states: Floats) -> list[bytes]:

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 from django.utils.translation import gettext as _
 
-from mastery_app.core.arrays import NO_TIME, Ints
+from mastery_app.core.arrays import Ints
+from mastery_app.core.times import NO_TIME
 from mastery_app.importers import content_keys
 from mastery_app.importers.content_keys import Hashes, as_keys, mixed
-from mastery_app.importers.source import BadFileError
-from mastery_app.importers.spool import Rows, take
+from mastery_app.importers.reading.source import BadFileError
+from mastery_app.importers.reading.spool import Rows, take
 from mastery_app.models import Answer
-from mastery_app.services import bulk, log
+from mastery_app.services.standings import log
+from mastery_app.services.storage import bulk
 
 
 def refuse_shared(rows: Rows) -> None:

@@ -6,16 +6,18 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from django.utils.translation import gettext as _
 
-from mastery_app.core.arrays import NO_TIME, Ints
+from mastery_app.core.arrays import Ints
+from mastery_app.core.times import NO_TIME
 from mastery_app.importers import answer_keys, content_keys, matching, undoing
 from mastery_app.importers.base import Importer
-from mastery_app.importers.source import Progress, Source
-from mastery_app.importers.spool import Spool, Vocabulary, take
-from mastery_app.importers.tables import ROWS_PER_CHUNK, coded
-from mastery_app.models import Course, Tag
-from mastery_app.models.imports import AnswerChange, Import
-from mastery_app.services import bulk, catalog
-from mastery_app.services.loading import NO_COMPONENT, Columns, Loaded, Loader
+from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.importers.reading.spool import Spool, Vocabulary, take
+from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
+from mastery_app.models import AnswerChange, Course, Import, Tag
+from mastery_app.services.answers.loading import NO_COMPONENT, Columns, Loaded, Loader
+from mastery_app.services.courses import catalog
+from mastery_app.services.storage import bulk
+from mastery_app.services.storage.arrays import read_columns
 
 Coded = tuple[Ints, Sequence[Any]]  # for each row an index into the values
 
@@ -156,7 +158,7 @@ class AnswerImporter(Importer):
 
     @staticmethod
     def _untagged(course: Course, item_ids: Ints) -> np.ndarray:
-        tags = bulk.read_columns(Tag.objects.filter(component__course=course), {"item": np.int64})
+        tags = read_columns(Tag.objects.filter(component__course=course), {"item": np.int64})
         return ~np.isin(item_ids, tags["item"])
 
     def _count(self, loaded: Loaded) -> None:

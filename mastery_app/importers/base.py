@@ -4,8 +4,8 @@ from typing import IO, ClassVar
 
 from django.utils.functional import Promise
 
-from mastery_app.importers.source import Progress, Source
-from mastery_app.models.imports import Import
+from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.models import Import
 
 
 class Importer:

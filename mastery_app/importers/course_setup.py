@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import inputs
-from mastery_app.importers import json_records, setup_parts
+from mastery_app.importers import setup_parts
 from mastery_app.importers.base import Importer
-from mastery_app.importers.source import MEGABYTE, BadFileError, Progress, Source
-from mastery_app.models import Course
-from mastery_app.models.imports import Import
+from mastery_app.importers.reading import json_records
+from mastery_app.importers.reading.source import MEGABYTE, BadFileError, Progress, Source
+from mastery_app.models import Course, Import
 
 FORMAT = "django-mastery set-up"
 VERSION = 1

@@ -13,14 +13,15 @@ from django.utils.translation import gettext as _
 
 from mastery_app import inputs, registry
 from mastery_app.core.errors import MasteryError
-from mastery_app.importers import matching, tables, undoing
+from mastery_app.importers import matching, undoing
 from mastery_app.importers.base import Importer
 from mastery_app.importers.options import Options
-from mastery_app.importers.source import MAX_LINE, BadFileError, Progress, Source, too_long
+from mastery_app.importers.reading import tables
+from mastery_app.importers.reading.source import MAX_LINE, BadFileError, Progress, Source, too_long
 from mastery_app.importers.summary import Summary
-from mastery_app.models import Course
-from mastery_app.models.imports import Import
-from mastery_app.services import catalog, locks
+from mastery_app.models import Course, Import
+from mastery_app.services.courses import catalog
+from mastery_app.services.storage import locks
 
 _READING_SHARE = 0.3
 _SQLITE_CACHE_KB = 300_000

@@ -13,19 +13,12 @@ from django.utils.translation import gettext_lazy
 
 from mastery_app import inputs, registry
 from mastery_app.core.errors import MasteryError
-from mastery_app.models import Action, Answer, Component, Course, Item, Rule, Tag
-from mastery_app.models.imports import Import
-from mastery_app.services import (
-    backends,
-    bulk,
-    catalog,
-    loading,
-    prerequisites,
-    replay,
-    reverts,
-    rules,
-    tagging,
-)
+from mastery_app.models import Action, Answer, Component, Course, Import, Item, Rule, Tag
+from mastery_app.services.answers import loading
+from mastery_app.services.courses import catalog, prerequisites, tagging
+from mastery_app.services.rules import backends, reverts, rulebook
+from mastery_app.services.standings import replay
+from mastery_app.services.storage import bulk
 
 Entries = Mapping[str, Any]
 
@@ -188,7 +181,7 @@ class Rules(SetupPart):
         catalog.ensure_components(course, inputs.clean_keys(filter(None, entries)))
         components = {component.key: component for component in course.components.all()}
         changes = [
-            rules.RuleChange(course, components.get(key), backends.build_rule(spec) if spec else None)
+            rulebook.RuleChange(course, components.get(key), backends.build_rule(spec) if spec else None)
             for key, spec in entries.items()
         ]
         how: dict[str, Any] = {"actor": record.actor, "reason": record.file_name}
@@ -196,7 +189,7 @@ class Rules(SetupPart):
             # Where that is refused because a rule has changed since, the others are put back below.
             with suppress(MasteryError):
                 reverts.revert(action, **how)
-        rules.apply(changes, **how)
+        rulebook.apply(changes, **how)
 
 
 class Prerequisites(SetupPart):

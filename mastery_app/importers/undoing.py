@@ -7,20 +7,25 @@ from django.db.models import Count, Exists, Max, Model, OuterRef, QuerySet
 
 from mastery_app.models import (
     Answer,
+    AnswerChange,
     Component,
     Course,
     EarlyRetraction,
+    Import,
     Item,
     Learner,
     Override,
     Regrade,
     RuleRevision,
+    ShelvedOverride,
     StepResult,
     Tag,
+    Windfall,
 )
-from mastery_app.models.imports import AnswerChange, Import
-from mastery_app.models.rule_effects import ShelvedOverride, Windfall
-from mastery_app.services import bulk, earlier_rules, loading, log, replay, tagging
+from mastery_app.services.answers import loading
+from mastery_app.services.courses import tagging
+from mastery_app.services.standings import earlier_rules, log, replay
+from mastery_app.services.storage import bulk
 
 _HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override)  # an override in force comes with progress
 _CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
@@ -48,10 +53,8 @@ def undo_answers(record: Import) -> None:
     touched.update(_undo_regrades(record))
     touched.update(_undo_changes(record, in_course))
     for learners in bulk.batched(touched, bulk.IDS_PER_QUERY):
-        answers = Answer.objects.filter(log.of_learners(learners), origin=record.origin)
-        for relation in _relations(Answer):
-            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": answers}).delete()
-        answers._raw_delete(answers.db)  # the collector would load every row
+        bulk.delete(Answer.objects.filter(log.of_learners(learners), origin=record.origin))
+
     untagged = _remove_tags(record)
     kept = Override.objects.filter(kind=Override.Kind.KEPT, action__created_at__gte=record.created_at)
     kept_on = set(kept.filter(component__course=course).values_list("component", flat=True).distinct())
@@ -118,17 +121,12 @@ def remove_unused(record: Import) -> None:
         unused = created(record, model)
         if model is Learner:
             unused = unused.filter(cohort="", enrolled=True)
-        for relation in _relations(model):
+        for relation in bulk.dependents(model):
             if not _is_dispensable(relation.related_model):
                 rows = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
                 unused = unused.filter(~Exists(rows))
         for batch in bulk.batched(list(unused.values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
             model.objects.filter(pk__in=batch).delete()
-
-
-def _relations(model: type[Model]) -> list[Any]:
-    fields = model._meta.get_fields(include_hidden=True)
-    return [field for field in fields if field.auto_created and (field.one_to_many or field.one_to_one)]
 
 
 def _is_dispensable(model: type[Model]) -> bool:

@@ -16,10 +16,9 @@ from django.utils.translation import gettext as _
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers import runs
 from mastery_app.importers.options import Options
-from mastery_app.importers.source import MEGABYTE, BadFileError, Progress
-from mastery_app.models import Course, Job
-from mastery_app.models.imports import Import, UploadPart
-from mastery_app.services import jobs, locks
+from mastery_app.importers.reading.source import MEGABYTE, BadFileError, Progress
+from mastery_app.models import Course, Import, Job, UploadPart
+from mastery_app.services.storage import bulk, jobs, locks
 
 KEPT_FOR = timedelta(days=1)
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -55,7 +54,7 @@ def discard(record: Import) -> None:
 
 
 def _discard(parts: Any) -> None:
-    locks.retrying(lambda: parts._raw_delete(parts.db))  # a host's delete signal would load the file
+    locks.retrying(lambda: bulk.delete(parts))
 
 
 def start(record: Import, step: str, actor: Any) -> None:

@@ -8,7 +8,7 @@ from mastery_app.models.reports import StepResult
 
 
 class Alert(models.Model):
-    """A learner whom a nightly run found stuck. `services.alerts` knows which of these still hold."""
+    """A learner whom a nightly run found stuck. Mastery or a restart since then outdates it."""
 
     class Reason(models.TextChoices):
         WHEEL_SPINNING = "wheel_spinning", _("No three correct in a row in the latest ten answers")

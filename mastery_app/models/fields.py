@@ -1,16 +1,16 @@
 """Fields that behave alike on every database."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from mastery_app.core.times import EPOCH, MICROSECOND
+
 MAX_KEY_LENGTH = 255
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
 
 if TYPE_CHECKING:
     _CharField = models.CharField[Any, Any]
@@ -23,13 +23,13 @@ def to_microseconds(moment: datetime) -> int:
     """A naive time is taken to be in the site's time zone, as Django takes it."""
     if timezone.is_naive(moment):
         moment = timezone.make_aware(moment, timezone.get_default_timezone())
-    return (moment - _EPOCH) // _MICROSECOND
+    return (moment - EPOCH) // MICROSECOND
 
 
 def to_datetime(microseconds: int | None) -> datetime | None:
     if microseconds is None:
         return None
-    moment = _EPOCH + microseconds * _MICROSECOND
+    moment = EPOCH + microseconds * MICROSECOND
     return moment if settings.USE_TZ else timezone.make_naive(moment, timezone.get_default_timezone())
 
 

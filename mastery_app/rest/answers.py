@@ -8,13 +8,14 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import inputs, services
-from mastery_app.adapters import Change
+from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.inputs import Change
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation, fields_of
 from mastery_app.rest.people import People
 from mastery_app.rest.shapes import KEY, Shape, list_of, record
+from mastery_app.services.answers import batches, recording
 
 MAX_BATCH = 1000
 _MOST_PROBLEMS = 20
@@ -60,7 +61,7 @@ def _batch(name: str, shape: Shape) -> Operation:
 class _Recording(ApiView):
     def submit(self, read: Callable[..., Change]) -> Response:
         change = read(course=self.kwargs["course"], **People().resolved(self.body))
-        return Response({"outcome": services.recording.submit(change)})
+        return Response({"outcome": recording.submit(change)})
 
     def submit_all(self, read: Callable[..., Change], shape: Shape) -> Response:
         [(name, entries)] = self.body.items()
@@ -70,7 +71,7 @@ class _Recording(ApiView):
         problems: dict[str, str] = {}
         for number, entry in enumerate(entries):
             try:
-                with services.batches.at_place(f"{name}[{number}]"):
+                with batches.at_place(f"{name}[{number}]"):
                     changes.append(read(course=course, **people.resolved(fields_of(entry, shape))))
             except InvalidInputError as error:
                 problems |= error.problems
@@ -78,7 +79,7 @@ class _Recording(ApiView):
                     break
         if problems:
             raise InvalidInputError(problems)
-        return Response({"outcomes": services.batches.apply(course, changes, name)})
+        return Response({"outcomes": batches.apply(course, changes, name)})
 
 
 class OneAnswer(_Recording):

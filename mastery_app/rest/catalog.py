@@ -7,10 +7,11 @@ from django.db.models import Prefetch, QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, services
+from mastery_app import host
 from mastery_app.models import Component, Course, Item
 from mastery_app.rest.base import PAGE, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, TEXT, attributes, list_of, page_of, record
+from mastery_app.services.courses import catalog, prerequisites, setup
 
 _COURSE = record({"key": KEY, "name": NAME})
 _OF_COMPONENT = {"name": NAME, "description": TEXT, "requires": list_of(KEY)}
@@ -37,7 +38,7 @@ class Components(ApiView):
     @Operation("mastery_app.view_component", host.teaches, query=PAGE, gives=page_of(_COMPONENT))
     def get(self, request: Request, course: str) -> Response:
         """The course's components, in the order of their creation."""
-        requires = services.prerequisites.by_keys(course)
+        requires = prerequisites.by_keys(course)
         return Response(
             self.page(self.course.components.order_by("pk"), lambda row: _component(row, requires))
         )
@@ -48,7 +49,7 @@ class OneComponent(ApiView):
     def get(self, request: Request, course: str, component: str) -> Response:
         """A component."""
         found = self.find(self.course.components.all(), "component")
-        return Response(_component(found, services.prerequisites.by_keys(course)))
+        return Response(_component(found, prerequisites.by_keys(course)))
 
     @Operation(
         "mastery_app.change_component",
@@ -62,13 +63,11 @@ class OneComponent(ApiView):
 
         def work(locked: Course) -> None:
             self.found_course = locked
-            services.setup.set_component(
-                course, component, name=body.get("name"), description=body.get("description")
-            )
+            setup.set_component(course, component, name=body.get("name"), description=body.get("description"))
             if body.get("requires") is not None:
-                services.prerequisites.set_by_keys(course, {component: body["requires"]})
+                prerequisites.set_by_keys(course, {component: body["requires"]})
 
-        services.setup.in_course(course, work)
+        setup.in_course(course, work)
         return self.get(request, course, component)
 
 
@@ -98,6 +97,6 @@ class OneItem(ApiView):
     @Operation("mastery_app.change_item", host.may_change_rules, takes=record({}, _OF_ITEM), gives=_ITEM)
     def put(self, request: Request, course: str, item: str) -> Response:
         """Create an item, or change what is given. `components` holds for past answers too."""
-        services.setup.set_item(course, item, **self.body)
-        self.found_course = services.catalog.existing_course(course)
+        setup.set_item(course, item, **self.body)
+        self.found_course = catalog.existing_course(course)
         return self.get(request, course, item)

@@ -1,20 +1,19 @@
 """One person's progress, and what they should practise next."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, inputs, services
-from mastery_app.models import Course
+from mastery_app import host, inputs
 from mastery_app.rest import shapes
 from mastery_app.rest.base import ApiView, Operation
 from mastery_app.rest.people import People
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, TEXT, TIME, attributes, list_of, or_null, record
-
-if TYPE_CHECKING:
-    from mastery_app.services.board import Board
+from mastery_app.services.learners import suggestions
+from mastery_app.services.learners.board import Board
+from mastery_app.services.standings import progress
 
 VIEW_PROGRESS = "mastery_app.view_progress"
 
@@ -45,11 +44,6 @@ _SUGGESTION = record(
 )
 
 
-def takes_part(user: Any, course: Course) -> bool:
-    has_record = course.learners.filter(user=user.pk).exists()
-    return has_record or host.teaches(user, course) or host.get_host().is_enrolled(user, course)
-
-
 class _AboutSomeone(ApiView):
     def oversees(self) -> bool:
         return self.has_permission(VIEW_PROGRESS) or host.teaches(self.request.user, self.course)
@@ -57,13 +51,13 @@ class _AboutSomeone(ApiView):
     def named(self) -> dict[str, Any]:
         return {name: text for name, text in self.request.query_params.items() if name in shapes.PERSON}
 
-    def board(self, keys: list[str] | None = None) -> "Board":
+    def board(self, keys: list[str] | None = None) -> Board:
         course, named = self.course, self.named()
         if named and not self.oversees():
             raise PermissionDenied
         who = People().resolved(named) if named else {"user": self.request.user}
         person = inputs.person(course=course.key, **who)
-        board = services.board.Board(person, keys, None if named else self.request.user)
+        board = Board(person, keys, None if named else self.request.user)
         board.course = course
         return board
 
@@ -71,7 +65,7 @@ class _AboutSomeone(ApiView):
 class Progress(_AboutSomeone):
     @Operation(
         VIEW_PROGRESS,
-        takes_part,
+        host.takes_part,
         query=shapes.PERSON | {"component": KEY},
         gives=record({"results": list_of(_PROGRESS), "hidden": list_of(KEY)}),
     )
@@ -80,7 +74,7 @@ class Progress(_AboutSomeone):
         component = request.query_params.get("component")
         board = self.board(None if component is None else [inputs.valid_key("component", component)])
         shown = (
-            services.progress.of_components(board.person, list(board.components.values()))
+            progress.of_components(board.person, list(board.components.values()))
             if self.named()
             else board.visible.values()
         )
@@ -91,14 +85,15 @@ class Progress(_AboutSomeone):
 class NextUp(_AboutSomeone):
     @Operation(
         VIEW_PROGRESS,
-        takes_part,
-        query=shapes.PERSON | {"limit": COUNT | {"minimum": 1, "maximum": 100, "default": 3}},
+        host.takes_part,
+        query=shapes.PERSON
+        | {"limit": COUNT | {"minimum": 1, "maximum": suggestions.MAX_SUGGESTIONS, "default": 3}},
         gives=record({"results": list_of(_SUGGESTION)}),
     )
     def get(self, request: Request, **keys: str) -> Response:
         """What to practise, best first."""
         results = [
             attributes(one, _SUGGESTION) | {"progress": attributes(one.progress, _PROGRESS)}
-            for one in services.next_up.suggest(self.board(), self.number("limit"))
+            for one in suggestions.suggest(self.board(), self.number("limit"))
         ]
         return Response({"results": results})

@@ -18,9 +18,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
-from mastery_app import conf, services
+from mastery_app import conf
 from mastery_app.core.errors import InvalidInputError, MasteryError
-from mastery_app.models.tokens import Token
+from mastery_app.models import Token
+from mastery_app.services.storage import locks
 
 MAX_BODY_BYTES = 4 << 20
 _MINUTE = 60
@@ -114,7 +115,7 @@ def as_response(error: Exception, context: Any) -> Response | None:
         case exceptions.APIException():
             challenge, wait = getattr(error, "auth_header", None), getattr(error, "wait", None)
             return _refusal(error.status_code, error.detail, WWW_Authenticate=challenge, Retry_After=wait)
-        case DatabaseError() if services.locks.is_busy(error):
+        case DatabaseError() if locks.is_busy(error):
             busy = _("The database is busy, and nothing was written.")
             return _refusal(HTTPStatus.SERVICE_UNAVAILABLE, busy, Retry_After=_RETRY_WHEN_BUSY)
     return None

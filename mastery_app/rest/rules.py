@@ -1,19 +1,19 @@
 """The rule of the site, of a course or of a component."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, inputs, services
+from mastery_app import host, inputs
+from mastery_app.core.json_data import plain
+from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course, Rule
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, NUMBER, TEXT, by_name, list_of, or_null, record
-
-if TYPE_CHECKING:
-    from mastery_app.core.rule import MasteryRule
-    from mastery_app.services.previews import Effect
+from mastery_app.services.rules import backends, previews, rulebook
+from mastery_app.services.rules.previews import Effect
 
 _VIEW, _CHANGE = "mastery_app.view_rule", "mastery_app.change_rule"
 
@@ -57,7 +57,7 @@ class RuleView(ApiView):
     @Operation(_VIEW, host.teaches, gives=_IN_FORCE)
     def get(self, request: Request, course: str | None = None, component: str | None = None) -> Response:
         """The rule in force here."""
-        rule = services.rules.in_force(course and self.course.key, component)
+        rule = rulebook.in_force(course and self.course.key, component)
         is_own = Rule.objects.filter(course__key=course, component__key=component).exists()
         return Response(
             {
@@ -75,7 +75,7 @@ class RuleView(ApiView):
         """Set the rule and replay what it affects. Whatever is left out takes its default."""
         how = {name: self.body.pop(name) for name in _HOW if name in self.body}
         inputs.cleaned({"reason": inputs.clean_text}, {"reason": how.get("reason", "")})
-        return self._change(services.backends.build_rule(self.body), **how)
+        return self._change(backends.build_rule(self.body), **how)
 
     @Operation(_CHANGE, host.may_change_rules, gives=_IN_FORCE, cost=HEAVY)
     def delete(self, request: Request, **place: str) -> Response:
@@ -83,14 +83,14 @@ class RuleView(ApiView):
         _existing(self)
         return self._change(None)
 
-    def _change(self, rule: "MasteryRule | None", **how: Any) -> Response:
+    def _change(self, rule: MasteryRule | None, **how: Any) -> Response:
         course, component = self.kwargs.get("course"), self.kwargs.get("component")
-        services.rules.apply_by_keys(course, component, rule, actor=self.request.user, **how)
+        rulebook.apply_by_keys(course, component, rule, actor=self.request.user, **how)
         vars(self).pop("found_course", None)  # it may be new
         return self.get(self.request, course, component)
 
 
-def _effect(effect: "Effect") -> dict[str, Any]:
+def _effect(effect: Effect) -> dict[str, Any]:
     points = {"before": effect.point_before, "after": effect.point_after}
     return {
         "component": effect.component.key,
@@ -112,7 +112,7 @@ class RulePreview(ApiView):
     )
     def post(self, request: Request, **place: str) -> Response:
         """What the rule would do to the answers so far. `unmet` counts masteries that it would not give."""
-        change = services.rules.RuleChange(*_existing(self), services.backends.build_rule(self.body))
-        preview = services.previews.preview([change])
+        change = rulebook.RuleChange(*_existing(self), backends.build_rule(self.body))
+        preview = previews.preview([change])
         totals = {"gained": preview.gained, "unmet": preview.unmet, "left_out": preview.left_out}
-        return Response(services.reports.plain(totals | {"results": list(map(_effect, preview.effects))}))
+        return Response(plain(totals | {"results": list(map(_effect, preview.effects))}))

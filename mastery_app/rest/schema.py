@@ -46,7 +46,7 @@ def _paths(urlconf: str) -> dict[str, Any]:
     paths = {}
     route: Any
     for route in get_resolver(urlconf).url_patterns:
-        view, pattern = import_string(route.callback.view_path), str(route.pattern)
+        view, pattern = import_string(route.lookup_str), str(route.pattern)
         paths["/" + _ARGUMENT.sub(r"{\1}", pattern)] = {
             method: _describe(route.name, getattr(view, method), _ARGUMENT.findall(pattern))
             for method in view.http_method_names

@@ -1,26 +1,23 @@
 """The tables of the export command."""
 
-from typing import TYPE_CHECKING
-
 from django.http import FileResponse, Http404
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, services
+from mastery_app import host
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.rest.base import HEAVY, PAGE, ApiView, Operation
 from mastery_app.rest.progress import VIEW_PROGRESS
 from mastery_app.rest.shapes import ANY_RECORD, TEXT, list_of, page_of, record
+from mastery_app.services.output import spreadsheets, tables
+from mastery_app.services.output.tables import Table
 from mastery_app.views.downloads import download
 
-if TYPE_CHECKING:
-    from mastery_app.services.tables import Table
 
-
-def _build(view: ApiView, name: str) -> "Table":
+def _build(view: ApiView, name: str) -> Table:
     try:
-        return services.tables.build(name, view.course)
+        return tables.build(name, view.course)
     except InvalidInputError as error:
         raise Http404(*error.problems.values()) from error
 
@@ -29,7 +26,7 @@ class Tables(ApiView):
     @Operation(VIEW_PROGRESS, host.teaches, gives=record({"course": TEXT, "results": list_of(TEXT)}))
     def get(self, request: Request, course: str) -> Response:
         """The names of the tables."""
-        return Response({"course": self.course.key, "results": sorted(services.tables.builders())})
+        return Response({"course": self.course.key, "results": sorted(tables.builders())})
 
 
 class TableRows(ApiView):
@@ -39,13 +36,13 @@ class TableRows(ApiView):
     def get(self, request: Request, course: str, table: str) -> Response:
         """A page of a table's rows. One from the nightly report is a 409 until there is a report."""
         built = _build(self, table)
-        return Response({"columns": built.columns} | self.page(services.spreadsheets.records(built)))
+        return Response({"columns": built.columns} | self.page(spreadsheets.records(built)))
 
 
 class TableFile(ApiView):
     @Operation(VIEW_PROGRESS, host.teaches, cost=HEAVY)
     def get(self, request: Request, course: str, table: str, ending: str) -> FileResponse:
         """A whole table as a file: csv, json or xlsx."""
-        if ending not in (endings := services.spreadsheets.CONTENT_TYPES):
+        if ending not in (endings := spreadsheets.CONTENT_TYPES):
             raise Http404(_("A table's file ends in one of: %s.") % ", ".join(endings))
         return download(_build(self, table), ending, course, table)

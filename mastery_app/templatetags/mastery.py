@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from django import template
 from django.utils.safestring import SafeString
 
-from mastery_app import services
 from mastery_app.inputs import Key
+from mastery_app.services.learners import bars
 
 if TYPE_CHECKING:
-    from mastery_app.services.bars import Renderer
+    from mastery_app.services.learners.bars import Renderer
 
 register = template.Library()
 
@@ -27,7 +27,7 @@ def _renderer(context: template.Context, user: Any) -> "Renderer":
     renderers = scope.setdefault(__name__, {})
     pk = getattr(user, "pk", user)
     if pk not in renderers:
-        renderers[pk] = services.bars.Renderer(user, is_viewer=pk == getattr(viewer, "pk", None))
+        renderers[pk] = bars.Renderer(user, is_viewer=pk == getattr(viewer, "pk", None))
     return renderers[pk]
 
 

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from mastery_app import services
+from mastery_app.services.output import charts
 
 register = template.Library()
 
@@ -24,7 +24,7 @@ def mastery_chart(spec: Mapping[str, Any], description: str) -> SafeString:
     return format_html(
         '<div class="mastery-chart" role="img" aria-label="{}"><div aria-hidden="true">{}</div></div>',
         description,
-        services.charts.svg(spec),
+        charts.svg(spec),
     )
 
 

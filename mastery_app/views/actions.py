@@ -5,18 +5,15 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.csrf import csrf_protect
 from django.views.generic.edit import FormMixin
 
-from mastery_app import services
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.host import get_host
 from mastery_app.models import Action, Item
+from mastery_app.services.standings import actions
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
 
@@ -46,14 +43,7 @@ class VoidForm(ReasonForm):
     )
 
 
-class WritingPage(ClassPage):
-    # An action takes its own locks, in its own transaction, which it can then retry.
-    @method_decorator([transaction.non_atomic_requests, csrf_protect])
-    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        return super().dispatch(request, *args, **kwargs)
-
-
-class ActionPage(FormMixin, WritingPage):  # type: ignore[type-arg]
+class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
     template_name = "mastery_app/instructors/action.html"
     tab = "mastery_app:actions"
     form_class: type[ReasonForm] = ReasonForm
@@ -102,7 +92,7 @@ class LearnerAction(ActionPage):
         return _("%(verb)s: %(learner)s on %(component)s") % about
 
     def act(self, **given: Any) -> Action:
-        return services.actions.override(self.kwargs["kind"], self.component, self.learner, **given)
+        return actions.override(self.kwargs["kind"], self.component, self.learner, **given)
 
     def back(self) -> str:
         return self.url("standing", learner=self.learner.pk, component=self.component.key)
@@ -123,7 +113,7 @@ class RestartClass(ActionPage):
         return _("Restart %s for the class") % self.component
 
     def act(self, **given: Any) -> Action:
-        return services.actions.override(Action.Kind.RESTART, self.component, None, **given)
+        return actions.override(Action.Kind.RESTART, self.component, None, **given)
 
     def back(self) -> str:
         return self.url("component", component=self.component.key)
@@ -142,7 +132,7 @@ class VoidItem(ActionPage):
         return _("Void the question %s") % self.item
 
     def act(self, **given: Any) -> Action:
-        return services.actions.void(self.item, **given)
+        return actions.void(self.item, **given)
 
     def back(self) -> str:
         return self.url("content")
@@ -153,7 +143,7 @@ class ActionLog(ClassPage):
     title = _("Actions")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        history = services.actions.history(self.course)
+        history = actions.history(self.course)
         page = paged(self.request, history.select_related("component", "item", "actor", "undone_by"))
         names = get_host().display_names(
             self.course.learners.filter(pk__in={a.learner_id for a in page.rows})
@@ -162,13 +152,13 @@ class ActionLog(ClassPage):
         return super().get_context_data(**kwargs) | {"page": page, "entries": entries}
 
 
-class UndoAction(WritingPage):
+class UndoAction(ClassPage):
     http_method_names = ["post"]
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        action = get_object_or_404(services.actions.history(self.course), pk=kwargs["action"])
+        action = get_object_or_404(actions.history(self.course), pk=kwargs["action"])
         try:
-            services.actions.undo(self.course, action.pk, actor=request.user)
+            actions.undo(self.course, action.pk, actor=request.user)
         except InvalidInputError as error:
             messages.warning(request, error.problems["action"], fail_silently=True)
         else:

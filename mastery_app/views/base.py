@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib.auth.mixins import AccessMixin
 from django.core.exceptions import PermissionDenied
@@ -13,13 +13,14 @@ from django.template.backends.django import DjangoTemplates
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
 from django.utils.cache import add_never_cache_headers
+from django.utils.decorators import method_decorator
+from django.views.decorators.csrf import csrf_protect
 from django.views.generic import TemplateView
 
-from mastery_app import conf, converters, host, registry, services  # noqa: F401 (registers the converter)
+from mastery_app import conf, host, registry
 from mastery_app.models import Course, Report
-
-if TYPE_CHECKING:
-    from mastery_app.services.reports import Sections
+from mastery_app.services.night import reports
+from mastery_app.services.night.reports import Sections
 
 
 class Page(AccessMixin, TemplateView):
@@ -27,6 +28,7 @@ class Page(AccessMixin, TemplateView):
 
     title: Any = ""
 
+    @method_decorator(csrf_protect)
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
             return self.handle_no_permission()
@@ -68,12 +70,12 @@ class CoursePage(Page):
 
     @cached_property
     def report(self) -> Report | None:
-        return services.reports.latest(self.course)
+        return reports.latest(self.course)
 
     @cached_property
-    def sections(self) -> "Sections":
+    def sections(self) -> Sections:
         """Empty until the first report is published."""
-        return services.reports.sections_of(self.report)
+        return reports.sections_of(self.report)
 
     def is_allowed(self) -> bool:
         return host.teaches(self.request.user, self.course)

@@ -6,9 +6,10 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import services
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course
+from mastery_app.services.output import graphs
+from mastery_app.services.rules import backends, comparisons
 from mastery_app.views.rule_forms import BackendsForm, Option
 from mastery_app.views.thresholds import ThresholdsTab
 
@@ -26,7 +27,7 @@ class CompareForm(BackendsForm):
             required=False,
         )
         self.fields["rule"] = forms.MultipleChoiceField(
-            choices=services.comparisons.named_rules().items(),
+            choices=comparisons.named_rules().items(),
             label=_("From this course"),
             widget=forms.CheckboxSelectMultiple,
             required=False,
@@ -42,12 +43,12 @@ class CompareForm(BackendsForm):
         chosen = list(dict.fromkeys(self.cleaned_data.get("criterion", [])))
         self.cleaned_data["rule"] = list(dict.fromkeys(self.cleaned_data.get("rule", [])))
         self.check_chosen("criterion", self.criteria, chosen)
-        if not 2 <= len(chosen) + len(self.cleaned_data["rule"]) <= services.graphs.MOST_SERIES:
-            self.add_error(None, _("Choose from 2 to %d rules to compare.") % services.graphs.MOST_SERIES)
+        if not 2 <= len(chosen) + len(self.cleaned_data["rule"]) <= graphs.MOST_SERIES:
+            self.add_error(None, _("Choose from 2 to %d rules to compare.") % graphs.MOST_SERIES)
         for name in [] if self.errors else chosen:
             self.specs.append(self.criterion_spec(name))
             try:
-                services.backends.build_rule(self.specs[-1])
+                backends.build_rule(self.specs[-1])
             except InvalidInputError as error:
                 self.blame(error, name, {})
 
@@ -67,7 +68,7 @@ class ComparePage(ThresholdsTab):
             return context
         component = form.cleaned_data["component"]
         components = [component] if component else list(self.course.components.order_by("pk"))
-        comparison = services.comparisons.Comparison(components, self.sections)
+        comparison = comparisons.Comparison(components, self.sections)
         sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)
         four_ways = comparison.four_ways()
         return context | {
@@ -75,8 +76,8 @@ class ComparePage(ThresholdsTab):
             "left_out": comparison.left_out,
             "sides": sides,
             "missing": missing,
-            "chart": services.comparisons.chart(sides),
-            "pairs": services.comparisons.pairs(sides),
+            "chart": comparisons.chart(sides),
+            "pairs": comparisons.pairs(sides),
             "four_ways": four_ways,
-            "four_way_pairs": services.comparisons.pairs(four_ways),
+            "four_way_pairs": comparisons.pairs(four_ways),
         }

@@ -1,17 +1,19 @@
 """One learner, one component, and where the two meet."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import services
+from mastery_app.services.courses import prerequisites
+from mastery_app.services.instructors import alerts, grid, health, statuses
+from mastery_app.services.instructors.health import Summary
+from mastery_app.services.learners import explanation, prerequisite_map
+from mastery_app.services.learners.prerequisite_map import Map
+from mastery_app.services.output import learning_charts
+from mastery_app.services.rules import backends
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.grid import COLUMNS
 from mastery_app.views.paging import paged
-
-if TYPE_CHECKING:
-    from mastery_app.services.health import Summary
-    from mastery_app.services.prerequisite_map import Map
 
 SHOWN = 5
 
@@ -24,12 +26,12 @@ class LearnerPage(ClassPage):
         return self.learner_name
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        lines = services.grid.lines_of(self.course, self.report, self.learner)
-        stuck = services.alerts.stuck_in(self.course, self.report).filter(learner=self.learner)
+        lines = grid.lines_of(self.course, self.report, self.learner)
+        stuck = alerts.stuck_in(self.course, self.report).filter(learner=self.learner)
         return super().get_context_data(**kwargs) | {
-            "counts": services.statuses.tally(line.cell.status for line in lines),
+            "counts": statuses.tally(line.cell.status for line in lines),
             "page": paged(self.request, lines),
-            "cases": services.alerts.cases(self.course, list(stuck[:SHOWN])),
+            "cases": alerts.cases(self.course, list(stuck[:SHOWN])),
         }
 
 
@@ -42,12 +44,12 @@ class StandingPage(ClassPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         about = {"learner": self.learner, "component": self.component}
-        stuck = services.alerts.stuck_in(self.course, self.report).filter(**about)
+        stuck = alerts.stuck_in(self.course, self.report).filter(**about)
         return super().get_context_data(**kwargs) | {
-            "explanation": services.explanation.explain(
+            "explanation": explanation.explain(
                 self.learner, self.component, page=self.request.GET.get("page")
             ),
-            "cases": services.alerts.cases(self.course, list(stuck)),
+            "cases": alerts.cases(self.course, list(stuck)),
         }
 
 
@@ -59,19 +61,19 @@ class ComponentPage(ClassPage):
         return str(self.component)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        component, health = self.component, services.health
-        stuck = services.alerts.stuck_in(self.course, self.report).filter(component=component)
+        component = self.component
+        stuck = alerts.stuck_in(self.course, self.report).filter(component=component)
         points = health.curve_points(self.sections.get("learning_curve", component.pk))
         page = paged(self.request, health.item_rows(self.sections.get("items", component.pk)))
         earlier = self.course.components.filter(pk__lt=component.pk).count()
         return super().get_context_data(**kwargs) | {
-            "rule": services.backends.rule_for(component.rule_digest),
-            "counts": services.grid.status_counts(self.course, self.report, component),
+            "rule": backends.rule_for(component.rule_digest),
+            "counts": grid.status_counts(self.course, self.report, component),
             "grid_url": f"{self.url('grid')}?sort=-{component.pk}&columns={earlier // COLUMNS + 1}",
-            "cases": services.alerts.cases(self.course, list(stuck[:SHOWN])),
+            "cases": alerts.cases(self.course, list(stuck[:SHOWN])),
             "health": health.ComponentHealth.of(component, self.sections.get("health", component.pk)),
             "points": points,
-            "chart": services.learning_charts.learning_curve(points),
+            "chart": learning_charts.learning_curve(points),
             "page": page,
             "items": health.with_items(self.course, [(component, row) for row in page.rows]),
         }
@@ -83,24 +85,24 @@ class ContentPage(ClassPage):
     TABLES = {"content-health": _("verdicts"), "learning-curves": _("curves"), "items": _("questions")}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        summary = services.health.Summary(self.course, self.sections)
+        summary = health.Summary(self.course, self.sections)
         suspects = paged(self.request, summary.suspects(), 2 * SHOWN, "items")
         return super().get_context_data(**kwargs) | {
             "suspects": suspects,
-            "items": services.health.with_items(self.course, suspects.rows),
+            "items": health.with_items(self.course, suspects.rows),
             "page": paged(self.request, summary.by_verdict()),
             "voided": self.course.items.filter(voided=True).count(),
             "tables": self.TABLES.items(),
             "map": self._map(summary),
         }
 
-    def _map(self, summary: "Summary") -> "Map | None":
-        if not services.prerequisites.of_course(self.course):
+    def _map(self, summary: Summary) -> Map | None:
+        if not prerequisites.of_course(self.course):
             return None
         notes = {
-            health.component.pk: services.prerequisite_map.Note(
+            health.component.pk: prerequisite_map.Note(
                 str(health.verdict.label), health.tone, self.url("component", component=health.component.key)
             )
             for health in summary.components
         }
-        return services.prerequisite_map.draw(self.course, notes)
+        return prerequisite_map.draw(self.course, notes)

@@ -1,19 +1,17 @@
 """The learner-by-component grid, and its downloads."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import services
 from mastery_app.models import Component
+from mastery_app.services.instructors import grid
+from mastery_app.services.instructors.grid import Grid
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.downloads import download
 from mastery_app.views.paging import paged
-
-if TYPE_CHECKING:
-    from mastery_app.services.grid import Grid
 
 COLUMNS = 8
 
@@ -23,9 +21,9 @@ class GridPage(ClassPage):
     title = _("Learners")
 
     @cached_property
-    def grid(self) -> "Grid":
+    def grid(self) -> Grid:
         asked = self.request.GET
-        return services.grid.Grid(
+        return grid.Grid(
             self.course,
             self.report,
             search=asked.get("search", ""),

@@ -1,7 +1,7 @@
 """A learner's own pages. None takes a learner as an argument, so none can show someone else's progress."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import F, Max
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
@@ -11,21 +11,20 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import host, inputs, services
+from mastery_app import host, inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Course, Learner
+from mastery_app.services.learners import explanation, prerequisite_map, suggestions
+from mastery_app.services.learners.bars import Bar, Renderer, of_board
+from mastery_app.services.learners.board import Board
+from mastery_app.services.learners.prerequisite_map import Note
 from mastery_app.views.base import Page
-
-if TYPE_CHECKING:
-    from mastery_app.services.bars import Bar, Renderer
-    from mastery_app.services.board import Board
-    from mastery_app.services.prerequisite_map import Note
 
 _RECENTLY_MASTERED = 5
 _TONES = {"mastered": "success", "slipped": "warning", "due": "warning", "new": "quiet", "hidden": "quiet"}
 
 
-class LearnerPage(Page):
+class OwnPage(Page):
     @cached_property
     def courses(self) -> list[Course]:
         """The user's own, with the one in which they last answered first."""
@@ -36,21 +35,19 @@ class LearnerPage(Page):
     @cached_property
     def course(self) -> Course:
         """A stranger learns nothing, not even that the course exists."""
-        user = self.request.user
         course = get_object_or_404(Course, key=self.kwargs["course"])
-        has_record = course.learners.filter(user=user.pk).exists()
-        if has_record or host.teaches(user, course) or host.get_host().is_enrolled(user, course):
+        if host.takes_part(self.request.user, course):
             return course
         raise Http404
 
-    def board(self, course: Course, keys: list[str] | None = None) -> "Board":
+    def board(self, course: Course, keys: list[str] | None = None) -> Board:
         user = self.request.user
-        board = services.board.Board(inputs.person(user=user, course=course.key), keys, user)
+        board = Board(inputs.person(user=user, course=course.key), keys, user)
         board.course = course
         return board
 
 
-class MyProgress(LearnerPage):
+class MyProgress(OwnPage):
     template_name = "mastery_app/my_progress.html"
     title = gettext_lazy("My progress")
 
@@ -59,7 +56,7 @@ class MyProgress(LearnerPage):
         if course is None:
             return {}
         board = self.board(course)
-        bars = services.bars.of_board(board, board.components)
+        bars = of_board(board, board.components)
         mastered = [one for one in board.visible.values() if one.mastered]
         dated = [one for one in mastered if one.mastered_at]
         notes = {board.components[bar.key].pk: self.note(board, bar) for bar in bars if board.builds_on}
@@ -67,25 +64,25 @@ class MyProgress(LearnerPage):
             "course": course,
             "courses": sorted({course, *self.courses}, key=str),
             "bars": bars,
-            "suggestions": services.next_up.suggest(board),
+            "suggestions": suggestions.suggest(board),
             "mastered": len(mastered),
             "answers": sum(one.attempts for one in board.visible.values()),
             "reviews_due": len(board.reviews_due),
             "history": sorted(dated, key=lambda one: -(one.standing.mastered_at or 0))[:_RECENTLY_MASTERED],
-            "map": services.prerequisite_map.draw(course, notes),
+            "map": prerequisite_map.draw(course, notes),
         }
 
-    def note(self, board: "Board", bar: "Bar") -> "Note":
+    def note(self, board: Board, bar: Bar) -> Note:
         if bar.state == "new":
             text = _("Comes later") if board.missing(bar.key) else _("Ready to start")
         elif bar.state == "learning":
             text = _("In progress")
         else:
             text = {"hidden": _("Hidden for now"), "slipped": _("Has slipped")}.get(bar.state, bar.badge)
-        return services.prerequisite_map.Note(text, _TONES.get(bar.state, ""), bar.why_url)
+        return prerequisite_map.Note(text, _TONES.get(bar.state, ""), bar.why_url)
 
 
-class MyComponent(LearnerPage):
+class MyComponent(OwnPage):
     template_name = "mastery_app/my_component.html"
 
     @cached_property
@@ -102,34 +99,34 @@ class MyComponent(LearnerPage):
             "course": self.course,
             "course_url": reverse("mastery_app:my_course", args=[self.course.key]),
             "component": self.component,
-            "bar": services.bars.of_board(board, [key], links=False)[0],
+            "bar": of_board(board, [key], links=False)[0],
             "practice_url": board.practice_url(key),
         }
         if board.learner and key not in board.hidden:
             page = self.request.GET.get("page")
-            context["explanation"] = services.explanation.explain(board.learner, self.component, page)
+            context["explanation"] = explanation.explain(board.learner, self.component, page)
         return context
 
 
-class Fragment(LearnerPage):
+class Fragment(OwnPage):
     """What a live tag fetches to refresh itself."""
 
-    def html(self, renderer: "Renderer") -> SafeString:
+    def html(self, renderer: Renderer) -> SafeString:
         raise NotImplementedError
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
-            return HttpResponse(self.html(services.bars.Renderer(request.user, assets=False)))
+            return HttpResponse(self.html(Renderer(request.user, assets=False)))
         except InvalidInputError as error:
             return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")
 
 
 class MyBars(Fragment):
-    def html(self, renderer: "Renderer") -> SafeString:
+    def html(self, renderer: Renderer) -> SafeString:
         return renderer.bars(self.course.key, self.request.GET.getlist("component") or None)
 
 
 class MyNextUp(Fragment):
-    def html(self, renderer: "Renderer") -> SafeString:
+    def html(self, renderer: Renderer) -> SafeString:
         limit = self.request.GET.get("limit", "3")
         return renderer.next_up(self.course.key, int(limit) if limit.isdecimal() and len(limit) < 9 else 0)

@@ -6,7 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host, services
+from mastery_app import host
+from mastery_app.services.instructors import alerts, overview
+from mastery_app.services.night import reports
 from mastery_app.views.base import Page
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
@@ -23,8 +25,8 @@ class Home(Page):
         taught = host.courses_taught(request.user)
         if not taught.exists() and not getattr(request.user, "is_superuser", False):
             return redirect("mastery_app:my_progress")
-        page = paged(request, services.overview.most_urgent_first(taught), COURSES_PER_PAGE)
-        courses = [services.overview.attention(c, services.reports.latest(c)) for c in page.rows]
+        page = paged(request, overview.most_urgent_first(taught), COURSES_PER_PAGE)
+        courses = [overview.attention(c, reports.latest(c)) for c in page.rows]
         return self.render_to_response({"page": page, "courses": courses})
 
 
@@ -33,14 +35,14 @@ class Overview(ClassPage):
     title = _("Overview")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        attention = services.overview.attention(self.course, self.report)
+        attention = overview.attention(self.course, self.report)
         page = paged(self.request, attention.components)
-        mastery = services.overview.class_mastery(self.course, self.report, page.rows)
+        mastery = overview.class_mastery(self.course, self.report, page.rows)
         return super().get_context_data(**kwargs) | {
             "attention": attention,
             "page": page,
             "mastery": mastery,
-            "graphs": services.overview.graphs(attention, self.sections, GRAPHS),
+            "graphs": overview.graphs(attention, self.sections, GRAPHS),
         }
 
 
@@ -50,7 +52,7 @@ class Help(ClassPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         stopped = self.request.GET.get("show") == "stopped"
-        find = services.alerts.stopped_in if stopped else services.alerts.stuck_in
+        find = alerts.stopped_in if stopped else alerts.stuck_in
         page = paged(self.request, find(self.course, self.report))
-        cases = services.alerts.cases(self.course, page.rows)
+        cases = alerts.cases(self.course, page.rows)
         return super().get_context_data(**kwargs) | {"stopped": stopped, "page": page, "cases": cases}

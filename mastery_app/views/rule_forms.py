@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import services
+from mastery_app.core import rule
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.parameters import Backend, Choice, Number, Parameter
-
-if TYPE_CHECKING:
-    from mastery_app.services.proposals import Target
-    from mastery_app.services.rules import RuleChange
+from mastery_app.services.rules import backends, proposals, stand_ins
+from mastery_app.services.rules.proposals import Target
+from mastery_app.services.rules.rulebook import RuleChange
 
 SPARE_LEVELS = 4
 _TYPICAL_TIME = "value.response_time.median"
@@ -63,7 +62,7 @@ class BackendsForm(forms.Form):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data, label_suffix="")
-        self.criteria = services.backends.criteria()
+        self.criteria = backends.criteria()
         for name, kind in self.criteria.items():
             self.fields[f"criterion.{name}"] = field_for(kind.threshold)
         self.declare("criterion", self.criteria)
@@ -127,13 +126,11 @@ class BackendsForm(forms.Form):
 class RuleForm(BackendsForm):
     """Once valid, `changes` holds the rule for each of the target's places."""
 
-    def __init__(self, target: "Target", data: Any = None, spec: Mapping[str, Any] | None = None) -> None:
-        from mastery_app.core import rule  # loads numpy, which a web process starts without
-
+    def __init__(self, target: Target, data: Any = None, spec: Mapping[str, Any] | None = None) -> None:
         super().__init__(data)
         self.target, self.most_levels = target, rule.MAX_LEVELS
         self.changes: list[RuleChange] = []
-        self.values = services.backends.answer_values()
+        self.values = backends.answer_values()
         self.fields["criterion"] = forms.ChoiceField(choices=[(name, name) for name in self.criteria])
         self.fields["value"] = forms.MultipleChoiceField(
             choices=[(name, name) for name in self.values], required=False
@@ -160,7 +157,7 @@ class RuleForm(BackendsForm):
             typical_time.initial = None
             typical_time.help_text += " " + _("Leave it empty to take the median of the answers so far.")
         for name, kind in self.criteria.items():
-            if services.stand_ins.uses_difficulty(kind):
+            if stand_ins.uses_difficulty(kind):
                 self.fields[f"criterion.{name}.+refit"] = forms.BooleanField(
                     label=_("Take item difficulties from last night’s fit"),
                     help_text=_("They then stay as they are until you change the rule again."),
@@ -217,7 +214,7 @@ class RuleForm(BackendsForm):
         }
         try:
             refit = self.cleaned_data.get(f"criterion.{name}.+refit", False)
-            self.changes = services.proposals.changes(self.target, spec, refit=refit)
+            self.changes = proposals.changes(self.target, spec, refit=refit)
         except InvalidInputError as error:
             self.blame(error, name, values)
 

@@ -3,25 +3,23 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
-from mastery_app import host, services
+from mastery_app import host
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Job
+from mastery_app.services.rules import proposals, reverts, rule_jobs, rule_pages
+from mastery_app.services.rules.proposals import Target
+from mastery_app.services.rules.rulebook import RuleChange
 from mastery_app.views.rule_forms import ConfirmForm, RuleForm
-
-if TYPE_CHECKING:
-    from mastery_app.services.proposals import Target
-    from mastery_app.services.rules import RuleChange
 
 
 def picked(components: QuerySet[Component], given: QueryDict) -> list[Component]:
@@ -41,11 +39,6 @@ def id_list(components: Iterable[Component]) -> str:
 
 class Steps(TemplateView):
     """A subclass checks the permission, and puts the step's template in its own frame."""
-
-    @classmethod
-    def as_view(cls, **options: Any) -> Any:
-        # Our own transaction can be retried if it loses a race with an answer; the request's cannot.
-        return transaction.non_atomic_requests(super().as_view(**options))
 
     def back_url(self) -> str:
         raise NotImplementedError
@@ -70,7 +63,7 @@ class ChangeSteps(Steps):
     `preset` fills the form, and `adopt` previews it with a fitted model. Only a POST applies anything.
     """
 
-    target: "Target"
+    target: Target
 
     @cached_property
     def given(self) -> QueryDict:
@@ -79,7 +72,7 @@ class ChangeSteps(Steps):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         step = request.POST.get("step")
         if (source := self.given.get("source")) in ("advice", "inherit"):
-            changes = services.proposals.advised(self.target) if source == "advice" else self.target.removal()
+            changes = proposals.advised(self.target) if source == "advice" else self.target.removal()
             if not changes:
                 return self._form(RuleForm(self.target), _("There is no advice to follow at the moment."))
             if step == "edit":
@@ -97,7 +90,7 @@ class ChangeSteps(Steps):
         if preset := presets().get(self.given.get("preset", "")):
             return RuleForm(self.target, spec=preset.spec)
         if self.target.only and (model := self.given.get("adopt")):
-            if not (spec := services.proposals.adopted(self.target.only, model)):
+            if not (spec := proposals.adopted(self.target.only, model)):
                 raise Http404
             return RuleForm(self.target, spec=spec).submitted()
         return RuleForm(self.target)
@@ -106,18 +99,18 @@ class ChangeSteps(Steps):
         return super().show(step, target=self.target, ids=id_list(self.target.components), **context)
 
     def _form(self, form: RuleForm, notice: str = "") -> HttpResponse:
-        evidence = services.rule_pages.evidence(self.target)
+        evidence = rule_pages.evidence(self.target)
         return self.show("form", form=form, presets=presets(), notice=notice, evidence=evidence)
 
-    def _decide(self, changes: Sequence["RuleChange"], carried: list[tuple[str, Any]]) -> HttpResponse:
+    def _decide(self, changes: Sequence[RuleChange], carried: list[tuple[str, Any]]) -> HttpResponse:
         seen, notice = self._fingerprint(changes), ""
         is_applying = self.request.POST.get("step") == "apply"
         confirm = ConfirmForm(self.request.POST if is_applying else None)
         if is_applying and self.given.get("seen") != seen:
             notice = _("The rule or its data changed after your preview. Look again before you apply it.")
         elif confirm.is_valid():
-            return self.finish(services.rule_jobs.apply(changes, actor=self.request.user, **confirm.how()))
-        outlook = services.rule_pages.Outlook(changes, self.may_see_names)
+            return self.finish(rule_jobs.apply(changes, actor=self.request.user, **confirm.how()))
+        outlook = rule_pages.Outlook(changes, self.may_see_names)
         # One form cannot hold a different advice for each component.
         is_adjustable = self.given.get("source") != "advice" or self.target.only is not None
         return self.show(
@@ -130,7 +123,7 @@ class ChangeSteps(Steps):
             notice=notice,
         )
 
-    def _fingerprint(self, changes: Sequence["RuleChange"]) -> str:
+    def _fingerprint(self, changes: Sequence[RuleChange]) -> str:
         before = self.target.digests
         return hashlib.sha256(repr([before, [(c.scope, c.digest) for c in changes]]).encode()).hexdigest()
 
@@ -140,15 +133,11 @@ class RevertSteps(Steps):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         confirm = ConfirmForm(request.POST if request.method == "POST" else None)
-        entry = services.rule_pages.Entry(self.action)
+        entry = rule_pages.Entry(self.action)
         try:
             if confirm.is_valid():
-                return self.finish(
-                    services.rule_jobs.revert(self.action, actor=request.user, **confirm.how())
-                )
-            return self.show(
-                "revert", entry=entry, plan=services.reverts.preview(self.action), confirm=confirm
-            )
+                return self.finish(rule_jobs.revert(self.action, actor=request.user, **confirm.how()))
+            return self.show("revert", entry=entry, plan=reverts.preview(self.action), confirm=confirm)
         except MasteryError as error:
             return self.show("revert", entry=entry, problem=str(error))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import host, services
+from mastery_app import host
 from mastery_app.models import Action, Component
+from mastery_app.services.output import graphs
+from mastery_app.services.rules import proposals, rule_pages, thresholds
+from mastery_app.services.rules.proposals import Target
+from mastery_app.services.rules.thresholds import Concern
 from mastery_app.views.base import CoursePage
 from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, id_list, picked
-
-if TYPE_CHECKING:
-    from mastery_app.services.proposals import Target
-    from mastery_app.services.thresholds import Concern
 
 MOST_IN_FULL = 5
 OVERLAID_AT_FIRST = 4
@@ -40,9 +40,9 @@ class ThresholdsPage(ThresholdsTab):
     title = gettext_lazy("Thresholds")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        advice = services.thresholds.CourseAdvice(self.sections)
+        advice = thresholds.CourseAdvice(self.sections)
         concerns = advice.concerns(self.course.components.order_by("pk"))
-        urgent = services.thresholds.most_urgent_first(concerns)
+        urgent = thresholds.most_urgent_first(concerns)
         listed = urgent + [concern for concern in concerns if not concern.needs_a_look]
         pooled = [concern.component for concern in concerns if advice.pooled(concern.component)]
         advised = [concern.component for concern in urgent if concern.is_advised]
@@ -53,18 +53,18 @@ class ThresholdsPage(ThresholdsTab):
             "advised": {"count": len(advised), "is_many": len(advised) > 1, "ids": id_list(advised)},
             "pooled": pooled
             and {"words": advice.pooled(pooled[0]), "count": len(pooled), "ids": id_list(pooled)},
-            "history": services.rule_pages.history(self.course),
+            "history": rule_pages.history(self.course),
             **self._overlay(listed),
         }
 
-    def _overlay(self, concerns: list["Concern"]) -> dict[str, Any]:
+    def _overlay(self, concerns: list[Concern]) -> dict[str, Any]:
         chosen = picked(self.course.components.all(), self.request.GET)
         answered = [c.component for c in concerns if c.words is None or c.words.advice["answers"]]
-        shown = chosen[: services.graphs.MOST_SERIES] or answered[:OVERLAID_AT_FIRST]
+        shown = chosen[: graphs.MOST_SERIES] or answered[:OVERLAID_AT_FIRST]
         curves = self.sections.all("curve", [component.pk for component in shown])
         names = Counter(map(str, shown))
-        graphs = [
-            services.graphs.of_component(c, curves[str(c.pk)], with_key=names[str(c)] > 1)
+        drawn = [
+            graphs.of_component(c, curves[str(c.pk)], with_key=names[str(c)] > 1)
             for c in shown
             if str(c.pk) in curves
         ]
@@ -72,12 +72,10 @@ class ThresholdsPage(ThresholdsTab):
         return {
             "chosen": set(chosen),
             "shown_ids": id_list(shown),
-            "graphs": graphs,
+            "graphs": drawn,
             "too_many": len(chosen) > len(shown),
             "is_corrected": is_corrected,
-            "overlay": services.graphs.overlay(
-                {g.name: g.curve for g in graphs if g.curve}, corrected=is_corrected
-            ),
+            "overlay": graphs.overlay({g.name: g.curve for g in drawn if g.curve}, corrected=is_corrected),
         }
 
 
@@ -94,15 +92,15 @@ class ComponentThresholdsPage(ThresholdsTab):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         component = self.component
         failure = self.sections.get("failure", component.pk)
-        fits = services.thresholds.models_in_words(self.sections.get("models", component.pk))
+        fits = thresholds.models_in_words(self.sections.get("models", component.pk))
         return super().get_context_data(**kwargs) | {
             "component": component,
             "ids": id_list([component]),
             "failure": failure,
-            "evidence": services.rule_pages.evidence(services.proposals.Target(self.course, [component])),
+            "evidence": rule_pages.evidence(proposals.Target(self.course, [component])),
             "fits": fits,
-            "calibration": services.graphs.calibration(fits.get("models", [])),
-            "history": services.rule_pages.history(self.course, component),
+            "calibration": graphs.calibration(fits.get("models", [])),
+            "history": rule_pages.history(self.course, component),
         }
 
 
@@ -120,8 +118,8 @@ class ChangeRulePage(StepsTab, ChangeSteps):
     title = gettext_lazy("Change the rule")
 
     @cached_property
-    def target(self) -> "Target":  # type: ignore[override]
-        return services.proposals.Target(self.course, picked(self.course.components.all(), self.given))
+    def target(self) -> Target:  # type: ignore[override]
+        return proposals.Target(self.course, picked(self.course.components.all(), self.given))
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # With nothing ticked, the button for the ticked components must not mean the whole course.

@@ -14,8 +14,7 @@ from django.urls import reverse
 from course_metrics import api
 from course_metrics.core.event_types import EventType
 from course_metrics.models import Clickstream, Event, Slide, Unit
-from mastery_app.models import Course, Learner
-from mastery_app.models.imports import Import
+from mastery_app.models import Course, Import, Learner
 
 VIDEO = "https://w3id.org/xapi/video/"
 START = datetime(2024, 3, 14, 9, tzinfo=UTC)

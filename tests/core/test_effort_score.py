@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from mastery_app.core.criteria import ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.effort_score import effort_score
+from mastery_app.core.json_data import plain as as_json
 from mastery_app.core.sequences import Sequences, Trace
-from mastery_app.services.reports import plain as as_json
 from tests.support import plain
 
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.models import Job, Report
-from mastery_app.services import jobs
+from mastery_app.services.storage import jobs
 from tests.support import servers
 
 
@@ -51,7 +51,8 @@ def test_run_now_reaches_a_worker(make_site):
     with site.worker("--pool=solo") as worker:
         status = site.python("""
             import tests.support.celery_app
-            from mastery_app.services import jobs, nightly
+            from mastery_app.services.storage import jobs
+            from mastery_app.services.night import nightly
             from tests.support.servers import wait_until
             api.set_course(course="alg", name="Algebra")
             job = jobs.submit(nightly.run_job, title="Run now", course=None)

@@ -10,7 +10,8 @@ from django.db import connection, transaction
 
 from mastery_app import api
 from mastery_app.models import Answer, Course, PendingCall
-from mastery_app.services import locks, verify
+from mastery_app.services.standings import verify
+from mastery_app.services.storage import locks
 
 WRITERS, ROUNDS = 5, 30
 

@@ -11,9 +11,8 @@ from django.utils import timezone
 
 from mastery_app import api
 from mastery_app.adapters import named
-from mastery_app.models import Answer, Course, Learner, Progress, Regrade
-from mastery_app.models.backfill import Backfill
-from mastery_app.services import backfill
+from mastery_app.models import Answer, Backfill, Course, Learner, Progress, Regrade
+from mastery_app.services.answers import backfill
 from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt, Grade, GroupWork, Sitting

@@ -15,8 +15,8 @@ from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
 
-from mastery_app import services
 from mastery_app.models import Answer, Learner, PendingCall
+from mastery_app.services.storage import pending
 from mastery_app.signals import answer_graded
 from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
@@ -57,7 +57,7 @@ def flaky(connect):
 
 
 def retry():
-    return services.pending.retry(PendingCall.objects.all())
+    return pending.retry(PendingCall.objects.all())
 
 
 @either_way

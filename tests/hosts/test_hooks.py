@@ -13,7 +13,7 @@ from django.dispatch import Signal
 
 from mastery_app import api
 from mastery_app.models import Answer, Learner, PendingCall
-from mastery_app.services import replay
+from mastery_app.services.standings import replay
 from mastery_app.signals import answer_graded
 from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters

@@ -5,8 +5,10 @@ from django.contrib.auth.models import Group
 from django.dispatch import Signal
 from django.urls import reverse
 
-from mastery_app import api, services
+from mastery_app import api
 from mastery_app.models import Course
+from mastery_app.services.night import nightly
+from mastery_app.services.output import spreadsheets, tables
 from mastery_app.signals import mastery_achieved
 from tests.hosts import manual
 from tests.hosts.log import attempts, counted
@@ -59,11 +61,10 @@ def test_the_host_says_who_teaches_and_whom_the_pages_show(school, client_for):
 
 
 def test_whoever_left_drops_out_of_tables_and_reports(school):
-    list(services.nightly.run_here("alg"))
+    list(nightly.run_here("alg"))
     course = Course.objects.get()
     progress, curve = (
-        list(services.spreadsheets.records(services.tables.build(name, course)))
-        for name in ("progress", "effort-score")
+        list(spreadsheets.records(tables.build(name, course))) for name in ("progress", "effort-score")
     )
     assert ([row["learner"] for row in progress], {row["learners"] for row in curve}) == (["ann"], {1})
 

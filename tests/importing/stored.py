@@ -2,9 +2,9 @@
 
 from django.apps import apps
 
-from mastery_app.models import Answer, Component, Progress, Tag
-from mastery_app.models.imports import Import
-from mastery_app.services import bulk, log, progress, replay
+from mastery_app.models import Answer, Component, Import, Progress, Tag
+from mastery_app.services.standings import log, progress, replay
+from mastery_app.services.storage import bulk
 
 
 def answers(*fields):

@@ -14,10 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mastery_app import api, registry, signals
-from mastery_app.importers import runs, spool, tables
+from mastery_app.importers import runs
 from mastery_app.importers.options import Options
-from mastery_app.models import Answer, Course, Learner, Progress
-from mastery_app.models.imports import Import
+from mastery_app.importers.reading import spool, tables
+from mastery_app.models import Answer, Course, Import, Learner, Progress
 from tests.importing.stored import answers, assert_progress_is_a_replay, attempts, everything, last_import
 
 UNTIMED = "learner,component,item,score\n"

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 
 from mastery_app import api
 from mastery_app.models import Component, Course, Progress, Tag
-from mastery_app.services import prerequisites
+from mastery_app.services.courses import prerequisites
 from tests.importing import samples
 from tests.importing.stored import attempts, last_import
 

@@ -11,8 +11,7 @@ from django.utils import timezone
 
 from mastery_app import api
 from mastery_app.importers import uploads
-from mastery_app.models import Answer, Course, Job
-from mastery_app.models.imports import Import, UploadPart
+from mastery_app.models import Answer, Course, Import, Job, UploadPart
 from tests.importing import samples
 from tests.importing.stored import attempts
 
@@ -143,8 +142,9 @@ def test_a_worker_imports_an_upload_and_its_progress_is_seen_meanwhile(make_site
         found = site.python("""
             import time, tests.support.celery_app
             from django.core.files.base import ContentFile
-            from mastery_app.importers import options, uploads
-            from mastery_app.services import setup
+            from mastery_app.importers import options
+            from mastery_app.importers import uploads
+            from mastery_app.services.courses import setup
             rows = "".join(f"learner{n % 5000},c{n % 7},q{n % 11},1\\n" for n in range(70_000))
             file = ContentFile(("learner,component,item,score\\n" + rows).encode(), "answers.csv")
             course = setup.in_course("c", lambda course: course)

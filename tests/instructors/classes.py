@@ -13,7 +13,7 @@ from benchmarks import courses
 from mastery_app import api
 from mastery_app.core.arrays import sigmoid
 from mastery_app.models import Course, Learner, Report
-from mastery_app.services import nightly
+from mastery_app.services.night import nightly
 
 COURSE = "alg"
 SPINNING = "0101001001"

@@ -5,7 +5,7 @@ from django.test import Client
 
 from mastery_app import api
 from mastery_app.models import Action, Item, Override
-from mastery_app.services import progress as stored_progress
+from mastery_app.services.standings import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
 from tests.support.site import ROOT
 

@@ -2,9 +2,8 @@ import pytest
 from django.urls import reverse
 
 from mastery_app import api, signals
-from mastery_app.models import Learner
-from mastery_app.models.alerts import Alert
-from mastery_app.services import alerts
+from mastery_app.models import Alert, Learner
+from mastery_app.services.instructors import alerts
 from tests.instructors.classes import COURSE, SPINNING, answer, night, read, rows, simulated, url, words
 
 SPINNER = {"course": COURSE, "learner": "spinner", "component": "fractions", "reason": "Seen in class"}

@@ -1,5 +1,5 @@
 from mastery_app import api
-from mastery_app.services import spreadsheets, tables
+from mastery_app.services.output import spreadsheets, tables
 from tests.instructors.classes import COURSE, answer, night, read, rows, simulated, url, words
 
 

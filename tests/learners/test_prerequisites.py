@@ -7,7 +7,7 @@ from django.db import connection
 from mastery_app import api
 from mastery_app.core import graph
 from mastery_app.models import Component, Course, Learner
-from mastery_app.services import prerequisites
+from mastery_app.services.courses import prerequisites
 
 pytestmark = pytest.mark.django_db
 

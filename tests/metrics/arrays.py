@@ -9,8 +9,9 @@ from course_metrics.core.measurements import Cohort, Series, measure
 from course_metrics.core.outline import Outline
 from course_metrics.core.paths import STEP
 from course_metrics.core.quantities import BUILT_IN, PERFORMANCE, External, Grade
-from course_metrics.core.tables import DAY, SECOND, table
+from course_metrics.core.tables import table
 from course_metrics.core.timeline import EVENT, STAY, Timeline
+from mastery_app.core.times import DAY, SECOND
 
 QUANTITIES = [*(kind() for kind in BUILT_IN), External(1, "points", "Points", PERFORMANCE, 3000)]
 SIMULATED_END = 365 * DAY

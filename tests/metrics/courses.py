@@ -4,12 +4,13 @@ from itertools import count
 
 from course_metrics import api as metrics_api
 from course_metrics.core.simulation import CourseShape
-from course_metrics.core.tables import DAY, SECOND
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
+from mastery_app.core.times import DAY, SECOND
 from mastery_app.models import Course, Report
 from mastery_app.models.fields import now_microseconds, to_datetime
-from mastery_app.services import nightly, spreadsheets, tables
+from mastery_app.services.night import nightly
+from mastery_app.services.output import spreadsheets, tables
 
 _keys = count(1)
 

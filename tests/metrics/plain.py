@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from course_metrics.core.event_types import EventType as E
-from course_metrics.core.tables import SECOND
+from mastery_app.core.times import SECOND
 
 
 @dataclass

@@ -6,7 +6,7 @@ from scipy import stats
 
 from course_metrics.core import statistics
 from course_metrics.core.analysis import Choices, as_of
-from course_metrics.core.tables import DAY, SECOND
+from mastery_app.core.times import DAY, SECOND
 from tests.metrics import planted
 from tests.metrics.arrays import (
     SIMULATED_END,

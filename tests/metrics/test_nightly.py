@@ -9,16 +9,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from course_metrics import api as metrics_api
+from course_metrics.checks import check_report_settings
 from course_metrics.core.quantities import Completion, Quantity
 from course_metrics.core.simulation import HardQuiz
-from course_metrics.core.tables import DAY
 from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore, Slide
-from course_metrics.report_checks import check_report_settings
 from course_metrics.services import exports, learner_records, retention, score_setup
 from course_metrics.services import nightly as step
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.times import DAY
 from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import click, exported, night, outlined, simulated

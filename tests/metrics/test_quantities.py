@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from course_metrics.core.activity import AT_QUIZ
-from course_metrics.core.tables import SECOND, table
+from course_metrics.core.tables import table
 from course_metrics.core.timeline import STAY, Timeline
+from mastery_app.core.times import SECOND
 from tests.metrics import plain
 from tests.metrics.arrays import cohort_of, event, events_of, outline_of, stays_of
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 from mastery_app import api, registry
 from mastery_app.core.criteria import ExponentialMovingAverage
 from mastery_app.models import Course, Job, Part, Report, StepResult
-from mastery_app.services import nightly, reports
-from mastery_app.services.analyses import ComponentStep
-from mastery_app.services.steps import Output, Step
+from mastery_app.services.night import nightly, reports
+from mastery_app.services.night.analyses import ComponentStep
+from mastery_app.services.night.steps import Output, Step
 
 
 class Fragile(ExponentialMovingAverage):

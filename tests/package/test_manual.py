@@ -60,7 +60,7 @@ def test_the_references_example(make_user):
 
 
 def test_the_beat_entry_names_a_task():
-    from mastery_app.tasks import nightly
+    from mastery_app.tasks import nightly_job as nightly
 
     exec(examples("docs/operating.md")[0], settings := {})
     assert [entry["task"] for entry in settings["CELERY_BEAT_SCHEDULE"].values()] == [nightly.name]

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from mastery_app import api
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services import verify
+from mastery_app.services.standings import verify
 from tests.recording.conftest import START
 
 

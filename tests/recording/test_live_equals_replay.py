@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from mastery_app import api
 from mastery_app.models import Component
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services import log, progress, replay
+from mastery_app.services.standings import log, progress, replay
 from tests.support import plain
 
 START = datetime(2025, 3, 30, tzinfo=UTC)

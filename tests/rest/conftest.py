@@ -4,7 +4,7 @@ from django.test import Client
 from django.urls import reverse
 
 from mastery_app import api
-from mastery_app.models.tokens import Token
+from mastery_app.models import Token
 from mastery_app.rest.protocol import Throttle
 
 

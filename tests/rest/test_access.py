@@ -43,7 +43,7 @@ def test_every_route_as_every_kind_of_user(caller, ann, server):
     api.add_instructor(user=callers["other teacher"].user, course="geo", may_change_rules=True)
     for app, module in (("mastery_app", urls), ("course_metrics", metrics_urls)):
         for route in module.urlpatterns:
-            view, name = import_string(route.callback.view_path), f"{app}:v1:{route.name}"
+            view, name = import_string(route.lookup_str), f"{app}:v1:{route.name}"
             keys = {key: KEYS[key] for key in route.pattern.converters}
             assert {m for m in view.http_method_names if hasattr(view, m)} == set(ALLOWED[route.name])
             for method, expected in ALLOWED[route.name].items():

@@ -3,9 +3,11 @@ from datetime import UTC, datetime
 import pytest
 from django.db import OperationalError
 
-from mastery_app import services, signals
+from mastery_app import signals
 from mastery_app.models import Answer, Course
 from mastery_app.models.fields import to_microseconds
+from mastery_app.services.answers import recording
+from mastery_app.services.storage import locks
 from tests.hosts.log import attempts, counted
 
 ANSWER = {"username": "ann", "item": "q3", "score": 1, "components": ["sums"], "key": "a"}
@@ -104,7 +106,7 @@ def test_a_busy_database_asks_for_another_try(server, ann, monkeypatch):
     def submit(change):
         raise OperationalError
 
-    monkeypatch.setattr(services.recording, "submit", submit)
-    monkeypatch.setattr(services.locks, "is_busy", lambda error: True)
+    monkeypatch.setattr(recording, "submit", submit)
+    monkeypatch.setattr(locks, "is_busy", lambda error: True)
     response = server("post", "answers", ANSWER, course="alg")
     assert (response.status_code, response["Retry-After"]) == (503, "5")

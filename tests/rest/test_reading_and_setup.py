@@ -3,8 +3,9 @@ import io
 
 import pytest
 
-from mastery_app import api, services
+from mastery_app import api
 from mastery_app.models import Action, Component
+from mastery_app.services.night import nightly
 
 
 class QuizUnderWay(api.Host):
@@ -106,7 +107,7 @@ def test_an_outline_comes_back_as_it_can_be_sent(admin):
 def test_every_table_by_page_and_as_a_file(server, ann):
     assert server("get", "table", course="alg", table="effort-score").status_code == 409
     assert server("get", "table", course="alg", table="nothing").status_code == 404
-    list(services.nightly.run_here("alg"))
+    list(nightly.run_here("alg"))
     names = server.ok("get", "tables", course="alg")["results"]
     assert {"progress", "effort-score"} <= set(names)
     for name in names:

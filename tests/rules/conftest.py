@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from mastery_app import api
 from mastery_app.models import Component, Course
-from mastery_app.services import log, progress, replay
+from mastery_app.services.standings import log, progress, replay
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from mastery_app.core import criteria, values
 from mastery_app.core.criteria import canvas
 from mastery_app.core.sequences import Sequences, Trace
-from mastery_app.services.backends import build_rule
+from mastery_app.services.rules.backends import build_rule
 from mastery_app.testing import check_answer_value, check_criterion
 
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from mastery_app import api
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Component, Course, Job, Progress
-from mastery_app.services import backends, previews, progress, reverts, rule_jobs, rules
-from mastery_app.services.rules import RuleChange
+from mastery_app.services.rules import backends, previews, reverts, rule_jobs, rulebook
+from mastery_app.services.rules.rulebook import RuleChange
+from mastery_app.services.standings import progress
 
 
 def in_a_row(n, component="x"):
@@ -64,7 +65,7 @@ def test_previews_come_true_and_reverts_restore_every_row(three_in_a_row, master
         undo = []
         for n, keep, component in steps:
             before, had, effects = snapshot(), masters(), previews.preview(in_a_row(n, component)).effects
-            if action := rules.apply(in_a_row(n, component), keep_earned=keep):
+            if action := rulebook.apply(in_a_row(n, component), keep_earned=keep):
                 undo.append((action, before))
             for effect in effects:
                 had = (had | names(effect.gained)) - (set() if keep else names(effect.unmet))
@@ -80,7 +81,7 @@ def test_a_revert_takes_what_the_change_gave_and_keeps_what_was_earned_since(
     three_in_a_row, answer, masters, keep, others
 ):
     answer("idle", "110")
-    action = rules.apply(in_a_row(2))
+    action = rulebook.apply(in_a_row(2))
     answer("one", "11", now=True)
     answer("late", "11")  # given before the change, and delivered after it
     answer("idle", "0", now=True)
@@ -97,22 +98,22 @@ def test_a_revert_takes_what_the_change_gave_and_keeps_what_was_earned_since(
 
 
 def test_mastery_from_the_change_stays_once_it_is_earned_again(three_in_a_row, answer, masters):
-    action = rules.apply(in_a_row(2))
+    action = rulebook.apply(in_a_row(2))
     answer("two", "11", now=True)
     reverts.revert(action)
     assert masters() == {"two", "three", "five"}
 
 
 def test_reverting_a_course_rule_takes_nothing_from_a_component_changed_since(three_in_a_row, masters):
-    course_wide = rules.apply(in_a_row(5, component=None))
-    rules.apply(in_a_row(6))
+    course_wide = rulebook.apply(in_a_row(5, component=None))
+    rulebook.apply(in_a_row(6))
     reverts.revert(course_wide)
     assert masters() == {"three", "five"}
 
 
 def test_a_revert_can_be_reverted_but_not_repeated_or_made_out_of_turn(three_in_a_row, masters):
-    first = rules.apply(in_a_row(1))
-    second = rules.apply(in_a_row(5), keep_earned=False)
+    first = rulebook.apply(in_a_row(1))
+    second = rulebook.apply(in_a_row(5), keep_earned=False)
     with pytest.raises(MasteryError, match="changed again"):
         reverts.revert(first)
     back = reverts.revert(second)

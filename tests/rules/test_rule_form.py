@@ -5,7 +5,8 @@ from django.urls import reverse
 from mastery_app import api
 from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Rule
-from mastery_app.services import backends, proposals, reports
+from mastery_app.services.night import reports
+from mastery_app.services.rules import backends, proposals
 from mastery_app.views.rule_forms import RuleForm
 from tests.rules.pages import apply, edit_url
 

@@ -6,7 +6,8 @@ from scipy.stats import spearmanr
 
 from mastery_app import api
 from mastery_app.models import Answer, Component, Course
-from mastery_app.services import comparisons, reports, thresholds
+from mastery_app.services.night import reports
+from mastery_app.services.rules import comparisons, thresholds
 from tests.support import plain
 
 

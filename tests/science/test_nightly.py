@@ -9,7 +9,8 @@ from mastery_app import api
 from mastery_app.core import forecast
 from mastery_app.core.criteria import Criterion
 from mastery_app.models import Course
-from mastery_app.services import backends, reports
+from mastery_app.services.night import reports
+from mastery_app.services.rules import backends
 
 pytestmark = pytest.mark.django_db
 

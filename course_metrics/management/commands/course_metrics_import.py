@@ -1,5 +1,5 @@
 from mastery_app.management.importing import ImportCommand
-from mastery_app.models.imports import Import
+from mastery_app.models import Import
 
 
 class Command(ImportCommand):

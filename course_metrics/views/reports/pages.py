@@ -2,27 +2,24 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from django.db.transaction import non_atomic_requests
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.decorators import method_decorator
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
-from course_metrics import services
-from course_metrics.views import reports
+from course_metrics.services import exports, wording
+from course_metrics.services.figures import Figures, history, runs
+from course_metrics.views.reports import distributions, journeys, scores
+from course_metrics.views.reports.choices import ChoicesForm
+from course_metrics.views.reports.panel import Link, Panel
 from mastery_app import host
-from mastery_app import services as mastery_services
+from mastery_app.services.night import nightly
+from mastery_app.services.storage import jobs
 from mastery_app.views.base import CoursePage
 from mastery_app.views.downloads import download
-
-if TYPE_CHECKING:
-    from course_metrics.services.figures import Figures
-    from course_metrics.views.reports.choices import ChoicesForm
-    from course_metrics.views.reports.panel import Link, Panel
 
 MOST_FINDINGS = 5
 MOST_RUNS = 20
@@ -35,10 +32,10 @@ class MetricsPage(CoursePage):
     needs_outline = False
 
     @cached_property
-    def figures(self) -> "Figures":
-        return services.figures.Figures(self.sections)
+    def figures(self) -> Figures:
+        return Figures(self.sections)
 
-    def panels(self) -> list["Panel"]:
+    def panels(self) -> list[Panel]:
         return []
 
     def url(self, name: str, **query: str) -> str:
@@ -47,12 +44,12 @@ class MetricsPage(CoursePage):
 
     def pick(
         self, parameter: str, options: Mapping[str, str], default: str = ""
-    ) -> tuple[str | None, list["Link"]]:
+    ) -> tuple[str | None, list[Link]]:
         """The option that the address names, or else the default or the first; and a link to each."""
         wanted = (self.request.GET.get(parameter), default, *options)
         chosen = next((key for key in wanted if key in options), None)
         return chosen, [
-            reports.panel.Link(label, self.url(self.name, **{parameter: key}), key == chosen)
+            Link(label, self.url(self.name, **{parameter: key}), key == chosen)
             for key, label in options.items()
         ]
 
@@ -67,7 +64,7 @@ class MetricsPage(CoursePage):
         return super().get_context_data(**kwargs) | {
             "is_guessed": self.course.units.filter(derived=True, position__isnull=False).exists(),
             "pages": [
-                reports.panel.Link(str(page.title), self.url(page.name), page.name == self.name)
+                Link(str(page.title), self.url(page.name), page.name == self.name)
                 for page in PAGES
                 if self.figures.setup["units"] or not page.needs_outline or page.name == self.name
             ],
@@ -79,19 +76,19 @@ class Overview(MetricsPage):
     template_name = "course_metrics/overview.html"
     name, title = "course_report", _("Findings")
 
-    def panels(self) -> list["Panel"]:
-        funnel = reports.journeys.funnel(self.figures)
+    def panels(self) -> list[Panel]:
+        funnel = journeys.funnel(self.figures)
         return [
-            reports.scores.by_quantity(self.figures),
-            funnel if funnel.rows else reports.distributions.cdfs(self.figures, ["grade"], str(_("Grades"))),
+            scores.by_quantity(self.figures),
+            funnel if funnel.rows else distributions.cdfs(self.figures, ["grade"], str(_("Grades"))),
         ]
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        findings = services.wording.findings(self.figures)
+        findings = wording.findings(self.figures)
         return super().get_context_data(**kwargs) | {
             "findings": [row | {"url": self._evidence(row)} for row in findings[:MOST_FINDINGS]],
             "more_findings": len(findings[MOST_FINDINGS:]),
-            "checked": services.wording.checked(self.figures),
+            "checked": wording.checked(self.figures),
             "score": next(iter(self.figures["score"]), None),
             "has_outline": bool(self.figures.setup["units"]),
         }
@@ -109,29 +106,28 @@ class Overview(MetricsPage):
 class DropOff(MetricsPage):
     name, title, needs_outline = "drop_off", _("Drop-off"), True
 
-    def panels(self) -> list["Panel"]:
-        journeys = reports.journeys
+    def panels(self) -> list[Panel]:
         return [panel(self.figures) for panel in (journeys.funnel, journeys.outcomes, journeys.unit_summary)]
 
 
 class Units(MetricsPage):
     name, title, needs_outline = "units", _("Units"), True
 
-    def panels(self) -> list["Panel"]:
+    def panels(self) -> list[Panel]:
         quantity, links = self.pick("quantity", self.quantities_in("boxes"))
-        boxes = reports.distributions.boxes(self.figures, quantity)
+        boxes = distributions.boxes(self.figures, quantity)
         boxes.links = links
-        return [boxes, reports.distributions.tests(self.figures, quantity)]
+        return [boxes, distributions.tests(self.figures, quantity)]
 
 
 class Slides(MetricsPage):
     name, title, needs_outline = "slides", _("Slides"), True
 
-    def panels(self) -> list["Panel"]:
+    def panels(self) -> list[Panel]:
         setup, titles = self.figures.setup, self.figures.unit_titles
         positions = {setup["units"][slide["unit"]]["key"]: slide["unit"] for slide in setup["slides"]}
         key, links = self.pick("unit", {key: titles[position] for key, position in positions.items()})
-        slides = reports.journeys.slides(self.figures, positions.get(key))
+        slides = journeys.slides(self.figures, positions.get(key))
         slides.links = links
         return [slides]
 
@@ -139,11 +135,11 @@ class Slides(MetricsPage):
 class Paths(MetricsPage):
     name, title, needs_outline = "paths", _("Paths"), True
 
-    def panels(self) -> list["Panel"]:
+    def panels(self) -> list[Panel]:
         title = str(_("How far paths stray from the recommended one"))
         return [
-            reports.journeys.transitions(self.figures),
-            reports.distributions.cdfs(self.figures, ["deviation"], title),
+            journeys.transitions(self.figures),
+            distributions.cdfs(self.figures, ["deviation"], title),
         ]
 
 
@@ -151,18 +147,20 @@ class WholeCourse(MetricsPage):
     template_name = "course_metrics/whole_course.html"
     name, title = "whole_course", _("Whole course")
 
-    def panels(self) -> list["Panel"]:
-        figures, panels = self.figures, reports.distributions
+    def panels(self) -> list[Panel]:
+        figures = self.figures
         names = [
             name
             for name, quantity in figures.quantities.items()
             if quantity["category"] != "behavioural" and name != "deviation"
         ]
         return [
-            panels.overall(figures),
-            panels.cdfs(figures, names, str(_("Grades and other results"))),
-            panels.correlations(figures),
-            panels.scatter(figures, *self.pick("quantity", self.quantities_in("correlations"), "grade")),
+            distributions.overall(figures),
+            distributions.cdfs(figures, names, str(_("Grades and other results"))),
+            distributions.correlations(figures),
+            distributions.scatter(
+                figures, *self.pick("quantity", self.quantities_in("correlations"), "grade")
+            ),
         ]
 
 
@@ -175,21 +173,18 @@ class Compare(MetricsPage):
 
     @cached_property
     def runs(self) -> list[dict[str, Any]]:
-        return services.figures.runs(
-            self.course, host.courses_taught(self.request.user), self.search, MOST_RUNS
-        )
+        return runs(self.course, host.courses_taught(self.request.user), self.search, MOST_RUNS)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         # Which courses it lists depends on who asks, so this table is not among the course's exports.
         if file_format := request.GET.get("format"):
-            table = services.exports.scores_by_day(self.runs, "course", "comparable")
+            table = exports.scores_by_day(self.runs, "course", "comparable")
             return download(table, file_format, self.course.key, "runs")
         return super().get(request, *args, **kwargs)
 
-    def panels(self) -> list["Panel"]:
-        scores = reports.scores
+    def panels(self) -> list[Panel]:
         return [
-            scores.trend(services.figures.history(self.course)),
+            scores.trend(history(self.course)),
             scores.by_unit(self.figures),
             scores.by_cohort(self.figures),
             scores.by_run(self.runs, bool(self.search)),
@@ -203,36 +198,30 @@ class Compare(MetricsPage):
 class Metric(MetricsPage):
     name, title = "metric", _("The paper's metric")
 
-    def panels(self) -> list["Panel"]:
-        scores = reports.scores
+    def panels(self) -> list[Panel]:
         return [
             p(self.figures) for p in (scores.published, scores.published_units, scores.joint, scores.singles)
         ]
 
 
-# A job starts on commit, so only outside a transaction can the view see how it went.
-@method_decorator(non_atomic_requests, name="dispatch")
 class Choices(MetricsPage):
     template_name = "course_metrics/choices.html"
     name, title = "choices", _("Scoring")
 
     @cached_property
-    def form(self) -> "ChoicesForm":
-        return reports.choices.ChoicesForm(
-            self.course, self.request.POST if self.request.method == "POST" else None
-        )
+    def form(self) -> ChoicesForm:
+        return ChoicesForm(self.course, self.request.POST if self.request.method == "POST" else None)
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not self.form.is_valid():
             return self.get(request, *args, **kwargs)
         self.form.save()
-        job = mastery_services.jobs.submit(
-            mastery_services.nightly.run_job,
+        job = jobs.submit(
+            nightly.run_job,
             title=str(_("Scoring %s again") % self.course),
             course=self.course,
             actor=request.user,
         )
-        job.refresh_from_db()
         if job.status == job.Status.DONE:
             return redirect(self.url(Overview.name))
         return redirect("mastery_app:job", job=job.pk)

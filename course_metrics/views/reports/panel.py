@@ -11,8 +11,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from course_metrics.core.tables import Row
-from course_metrics.services.chart_specs import Spec
-from mastery_app.core.i18n import catalogue
+from mastery_app.core import i18n
+from mastery_app.services.output.charts import Spec
 from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
 
 
@@ -26,7 +26,7 @@ def _duration(seconds: float) -> str:
 
 
 def _significant(value: float) -> str:
-    return figure(value) if abs(value) >= 100 else catalogue.localize(f"{value:.3g}")
+    return figure(value) if abs(value) >= 100 else i18n.catalogue.localize(f"{value:.3g}")
 
 
 _FORMATS: dict[str, Callable[[Any], str]] = {

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from mastery_app import adapters
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services import backfill
+from mastery_app.services.answers import backfill
 
 
 class Command(MasteryCommand):

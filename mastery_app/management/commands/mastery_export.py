@@ -3,7 +3,8 @@ from typing import Any
 
 from mastery_app.management.base import MasteryCommand
 from mastery_app.management.output import add_output_arguments, write_table
-from mastery_app.services import catalog, tables
+from mastery_app.services.courses import catalog
+from mastery_app.services.output import tables
 
 
 class Command(MasteryCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from mastery_app.importers import course_setup
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services import catalog
+from mastery_app.services.courses import catalog
 
 
 class Command(MasteryCommand):

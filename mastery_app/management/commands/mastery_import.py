@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 
 from mastery_app.management.importing import ImportCommand
-from mastery_app.models.imports import Import
+from mastery_app.models import Import
 
 
 class Command(ImportCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services import nightly
+from mastery_app.services.night import nightly
 
 
 class Command(MasteryCommand):

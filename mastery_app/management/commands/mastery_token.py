@@ -5,7 +5,7 @@ from django.contrib.auth import get_user_model
 from django.core.management.base import CommandError
 
 from mastery_app.management.base import MasteryCommand
-from mastery_app.models.tokens import Token
+from mastery_app.models import Token
 
 
 class Command(MasteryCommand):

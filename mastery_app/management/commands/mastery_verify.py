@@ -5,7 +5,8 @@ from django.core.management.base import CommandError
 
 from mastery_app.management.base import MasteryCommand
 from mastery_app.models import Component, Learner
-from mastery_app.services import catalog, verify
+from mastery_app.services.courses import catalog
+from mastery_app.services.standings import verify
 
 MOST_LISTED = 20
 

@@ -11,8 +11,10 @@ from django.test import Client
 from django.urls import reverse
 from opaque_keys.edx.keys import CourseKey
 
-from mastery_app import api, host, services
+from mastery_app import api, host
 from mastery_app.models import Course, PendingCall
+from mastery_app.services.answers import recording
+from mastery_app.services.storage import pending
 from tests.hosts.log import attempts, counted
 from tests.support.openedx import platform
 from tests.support.openedx.course_groups.models import CourseUserGroup
@@ -51,9 +53,9 @@ def scores(ann):
     seen = {"answered": send(ann, "p1", 1, 2, only_if_higher=None, score_deleted=False)}
     seen["no points"] = send(ann, "p3", 0, 0)
     seen["rescored"] = send(ann, "p1", 2, 2, "rescored")
-    with mock.patch.object(services.recording, "submit", side_effect=RuntimeError):
+    with mock.patch.object(recording, "submit", side_effect=RuntimeError):
         send(ann, "p1", 1, 4, "score_overridden")
-    services.pending.retry(PendingCall.objects.all())
+    pending.retry(PendingCall.objects.all())
     seen["overridden on the second try"] = send(ann, "p3", 0, 0)
     seen["reset"] = send(ann, "p1", 0, 2, "state_deleted", score_deleted=True)
     seen["after the reset"] = send(ann, "p1", 2, 2)

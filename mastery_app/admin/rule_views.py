@@ -1,0 +1,63 @@
+"""The steps of a rule change, in the admin's frame."""
+
+from functools import cached_property
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app.models import Action, Component, Course, Rule
+from mastery_app.services.rules.proposals import Target
+from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, Steps, picked
+
+
+class AdminSteps(Steps):
+    template_name = "admin/mastery_app/rule/step.html"
+    site = admin.site
+    title: Any = ""
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.has_perm("mastery_app.change_rule"):
+            raise PermissionDenied
+        request.current_app = self.site.name
+        return super().dispatch(request, *args, **kwargs)
+
+    def may_see_names(self, course: Course) -> bool:
+        return self.request.user.has_perm("mastery_app.view_learner") or super().may_see_names(course)
+
+    def back_url(self) -> str:
+        return reverse(f"{self.site.name}:mastery_app_rule_changelist")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        change_url = reverse(f"{self.site.name}:mastery_app_rule_edit")
+        own = {"title": self.title, "opts": Rule._meta, "change_url": change_url}
+        return self.site.each_context(self.request) | own | super().get_context_data(**kwargs)
+
+
+class ChangeRuleView(AdminSteps, ChangeSteps):
+    title = _("Change a rule")
+    selected = ""  # ids from the component list's action
+
+    @cached_property
+    def target(self) -> Target:  # type: ignore[override]
+        given = QueryDict(f"components={self.selected}") if self.selected else self.given
+        components = picked(Component.objects.all(), given)
+        courses = {component.course for component in components}
+        if not components and "course" in given:
+            try:
+                courses = {Course.objects.get(pk=given.get("course", ""))}
+            except (Course.DoesNotExist, ValueError):
+                raise Http404 from None
+        return Target(courses.pop() if len(courses) == 1 else None, components)
+
+
+class RevertRuleView(AdminSteps, RevertSteps):
+    title = _("Revert a rule change")
+
+    @cached_property
+    def action(self) -> Action:  # type: ignore[override]
+        return get_object_or_404(Action, pk=self.kwargs["action"], kind=Action.Kind.RULE)

@@ -1,0 +1,228 @@
+"""Components from Canvas outcomes and Moodle competencies, and the components of items from a table."""
+
+import html
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.core.exceptions import SuspiciousOperation
+from django.utils.html import strip_tags
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from mastery_app import inputs
+from mastery_app.core import rule as core_rule
+from mastery_app.core.criteria import canvas
+from mastery_app.importers.course_setup import SetupImporter, check_size
+from mastery_app.importers.formats.answer_tables import listed_components, required_key
+from mastery_app.importers.reading import cells, tables
+from mastery_app.importers.reading.source import BadFileError, Source, parsed
+from mastery_app.importers.reading.tables import Table, simplified
+from mastery_app.importers.setup_parts import Rules
+
+T = TypeVar("T")
+
+_CANVAS_DEFAULT_SCALE = 5.0, 3.0  # the most points, and those for mastery
+_MOODLE_WIDTH = 14
+_BLOCK_END = re.compile(r"</(p|li|div|h\d|tr)>|<br ?/?>", re.IGNORECASE)
+
+
+@dataclass
+class _Row:
+    table: Table
+    positions: Mapping[str, int]
+    number: int
+    cells: list[str]
+
+    def get(self, name: str, parser: Callable[[str], T]) -> T:
+        if name not in self.positions:
+            return parser("")
+        position = self.positions[name]
+        return parsed(self.number, self.table.header[position], parser, self.cells[position])
+
+
+def _rows(table: Table, positions: Mapping[str, int]) -> Iterator[_Row]:
+    size = 0
+    for number, row in table.rows():
+        size += sum(map(len, row)) + len(row)
+        check_size(size)
+        yield _Row(table, positions, number, row)
+
+
+def _plain(markup: str) -> str:
+    try:
+        text = strip_tags(_BLOCK_END.sub("\0", " ".join(inputs.clean_text(markup).split())))
+    except (SuspiciousOperation, AssertionError):
+        raise ValueError(_("This HTML cannot be read.")) from None
+    return "\n".join(filter(None, (line.strip() for line in html.unescape(text).split("\0"))))
+
+
+def _word(text: str) -> str:
+    return text.strip().lower()
+
+
+class Framework(SetupImporter):
+    def add_component(self, row: _Row, key: str) -> None:
+        entry = {"name": row.get("name", cells.shortened), "description": row.get("description", _plain)}
+        if self.entries.setdefault("components", {}).setdefault(key, entry) != entry:
+            column = row.table.header[row.positions["key"]]
+            raise BadFileError(_("An earlier row has the id %.80r too.") % key, row.number, column)
+
+
+class CanvasOutcomes(Framework):
+    name = "canvas"
+    label = gettext_lazy("Canvas outcomes")
+    columns = {
+        "key": ["vendor_guid"],
+        "type": ["object_type"],
+        "name": ["title"],
+        "description": ["description"],
+        "state": ["workflow_state"],
+        "method": ["calculation_method"],
+        "parameter": ["calculation_int"],
+        "mastery_points": ["mastery_points"],
+        "ratings": ["ratings"],
+    }
+
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
+        return bool(tables.find(source, "vendor_guid"))
+
+    def read(self) -> None:
+        table = tables.closest(self.source, "vendor_guid", "object_type", "title")
+        table.ragged = True
+        for row in _rows(table, table.locate(self.columns, ("key", "type", "name"))):
+            if row.get("state", _word) == "deleted":
+                self.summary.skip(_("deleted in Canvas"), row.number)
+            elif row.get("type", _is_group):
+                self.summary.skip(_("a group of outcomes"), row.number)
+            else:
+                self.add_component(row, key := row.get("key", required_key))
+                self.entries.setdefault("rules", {})[key] = _outcome_rule(row)
+
+
+def _is_group(text: str) -> bool:
+    if _word(text) not in ("outcome", "group"):
+        raise ValueError(
+            _("Expected one of %(choices)s, not %(text).80r.") % {"choices": "outcome, group", "text": text}
+        )
+    return _word(text) == "group"
+
+
+def _method(text: str) -> str:
+    if (method := _word(text) or "decaying_average") not in canvas.METHODS:
+        facts = {"choices": ", ".join(canvas.METHODS), "text": text}
+        raise ValueError(_("Expected one of %(choices)s, not %(text).80r.") % facts)
+    return method
+
+
+def _ratings(row: _Row) -> list[tuple[float, str]]:
+    """Points and descriptions alternate, and spill into the columns without a name."""
+    if (start := row.positions.get("ratings")) is None:
+        return []
+    names = row.table.names
+    end = next((n for n in range(start + 1, len(names)) if names[n]), len(row.cells))
+    spilled = row.cells[start:end]
+    return [
+        (
+            parsed(row.number, "ratings", _points(row), points),
+            parsed(row.number, "ratings", cells.shortened, text),
+        )
+        for points, text in zip(spilled[::2], [*spilled[1::2], ""], strict=False)
+        if points.strip() or text.strip()
+    ]
+
+
+def _points(row: _Row) -> Callable[[str], float]:
+    def parser(text: str) -> float:
+        if math.isnan(points := row.table.numbers(text)):
+            raise ValueError(_("Expected a number, not %.80r.") % text)
+        return points
+
+    return parser
+
+
+def _outcome_rule(row: _Row) -> Any:
+    ratings = sorted(_ratings(row), reverse=True)
+    most, needed = (ratings[0][0],) * 2 if ratings else _CANVAS_DEFAULT_SCALE
+    parameter, stated = (row.get(name, row.table.numbers) for name in ("parameter", "mastery_points"))
+    needed = needed if math.isnan(stated) else stated
+    number: Any = None if math.isnan(parameter) else int(parameter) if parameter.is_integer() else parameter
+    spec = canvas.outcome_spec(row.get("method", _method), number, most, needed)
+    named = [
+        (text[: core_rule.MAX_LEVEL_NAME].strip(), points) for points, text in ratings if text and points > 0
+    ]
+    spec["levels"] = dict(named[: core_rule.MAX_LEVELS])
+    return parsed(row.number, "calculation_method", lambda given: Rules().clean(given, None), spec)
+
+
+class MoodleCompetencies(Framework):
+    name = "moodle"
+    label = gettext_lazy("Moodle competencies")
+    columns = {
+        "key": ["ID number"],
+        "name": ["Short name"],
+        "description": ["Description"],
+        "framework": ["Is framework"],
+    }
+
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
+        return bool(tables.find(source, "Parent ID number", "ID number")) or "scaleid" in source.head
+
+    def read(self) -> None:
+        table = tables.closest(self.source, "ID number", "Short name")
+        if (
+            len(table.header) == _MOODLE_WIDTH
+            and not table.has("Parent ID number")
+            and not self.options.columns
+        ):
+            # Moodle names the columns in the user's language, and keeps their order.
+            positions = {"key": 1, "name": 2, "description": 3, "framework": 12}
+        else:
+            positions = table.locate(self.columns, ("key", "name"))
+        for row in _rows(table, positions):
+            if row.get("framework", _word) in ("1", "1.0", "true"):
+                self.summary.skip(_("the framework itself"), row.number)
+            else:
+                self.add_component(row, row.get("key", cells.key) or row.get("name", required_key))
+
+
+class ItemTable(SetupImporter):
+    name = "items"
+    label = gettext_lazy("Table of items and their components")
+    columns = {
+        "item": ["item"],
+        "component": ["component", "components"],
+        "item_name": ["item_name"],
+        "component_name": ["component_name"],
+    }
+
+    @classmethod
+    def recognises(cls, source: Source) -> bool:
+        """Two more columns might be a learner and a score, so such a table must name this format."""
+        known = {simplified(name) for names in cls.columns.values() for name in names}
+        known |= {"", *map(simplified, source.options.columns.values())}
+        return source.options.columns.keys() <= cls.columns.keys() and any(
+            len(set(table.names) - known) < 2 and len(known.intersection(table.names) - {""}) > 1
+            for table in tables.candidates(source)
+        )
+
+    def read(self) -> None:
+        table = tables.closest(self.source, *self.columns)
+        items, components = (self.entries.setdefault(part, {}) for part in ("items", "components"))
+        for row in _rows(table, table.locate(self.columns, ("item", "component"))):
+            key, keys = row.get("item", required_key), row.get("component", listed_components)
+            if not keys:
+                self.summary.skip(_("no component"), row.number)
+                continue
+            item = items.setdefault(key, {"components": [], "pinned": True})
+            item["components"] += keys
+            if name := row.get("item_name", cells.key):
+                item["name"] = name
+            for component in keys:
+                components.setdefault(component, {})
+            if len(keys) == 1 and (name := row.get("component_name", cells.key)):
+                components[keys[0]]["name"] = name

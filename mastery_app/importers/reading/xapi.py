@@ -1,0 +1,76 @@
+"""xAPI statements: who, what, when, and which are voided."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from mastery_app.importers.reading import cells, json_records
+from mastery_app.importers.reading.json_records import dig, text_at
+from mastery_app.importers.reading.source import BadFileError, Source, parsed
+
+VOIDED = "http://adlnet.gov/expapi/verbs/voided"
+
+
+def is_xapi(source: Source) -> bool:
+    head = source.head.lstrip()
+    return head[:1] in ("{", "[") and '"actor"' in head and '"verb"' in head
+
+
+@dataclass(slots=True)
+class Statement:
+    row: int
+    id: str  # empty if it has none
+    learner: str
+    verb: str
+    activity: str
+    at: int  # NO_TIME if it has none
+    data: dict[str, Any]
+
+    def context_activities(self, *kinds: str) -> Iterator[Any]:
+        """Of the kinds "parent", "grouping", "category" and "other"."""
+        for kind in kinds:
+            found = dig(self.data, "context", "contextActivities", kind)
+            yield from found if isinstance(found, list) else [found] if found else []
+
+
+class Statements:
+    """Iterate over it once. `voided` then holds the ids that the file voids, in it or in another file."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._times = cells.Times(source.options)
+        self.voided: set[str] = set()
+
+    def __iter__(self) -> Iterator[Statement]:
+        for row, record in json_records.records(self._source, "statements"):
+            # Some record stores export each statement inside a record of their own.
+            data = record if "verb" in record else record.get("statement") or record.get("_source")
+            verb = text_at(data, "verb", "id")
+            if not isinstance(data, dict) or not verb:
+                raise BadFileError(_("A statement must have a verb."), row, "verb.id")
+            if verb == VOIDED:
+                self.voided.add(parsed(row, "object.id", cells.key, text_at(data, "object", "id")).lower())
+                self.voided.discard("")
+            elif learner := self._actor(data.get("actor")):
+                moment = text_at(data, "timestamp") or text_at(data, "stored")
+                yield Statement(
+                    row,
+                    parsed(row, "id", cells.key, text_at(data, "id")).lower(),
+                    parsed(row, "actor", cells.key, learner),
+                    verb,
+                    parsed(row, "object.id", cells.shortened, text_at(data, "object", "id")),
+                    parsed(row, "timestamp", self._times, moment),
+                    data,
+                )
+            else:
+                self._source.summary.skip(_("the actor is a group or has no id"), row)
+
+    def _actor(self, actor: Any) -> str:
+        if dig(actor, "objectType") == "Group":
+            return ""
+        account = text_at(actor, "account", "name")
+        address = text_at(actor, "mbox").lower().removeprefix("mailto:")
+        known = (address, account) if self._source.options.match == "email" else (account, address)
+        return (known[0] or known[1] or text_at(actor, "mbox_sha1sum") or text_at(actor, "openid")).strip()

@@ -1,0 +1,162 @@
+"""Make a course's log agree with answers that the host has, touching only what differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from django.contrib.auth import get_user_model
+from django.db.models import Q
+
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.times import NO_TIME, sortable
+from mastery_app.inputs import GradedAnswer, Person
+from mastery_app.models import Answer, Course, Learner
+from mastery_app.services.answers import loading, withdrawals
+from mastery_app.services.courses import catalog, setup, tagging
+from mastery_app.services.storage import bulk, locks
+
+Names = tuple[Any, str | None]  # a user's primary key, and an outside id
+Fail = Callable[[object, Exception], None]
+
+
+@dataclass
+class Changes:
+    added: int = 0
+    regraded: int = 0
+    withdrawn: int = 0
+    brought_back: int = 0
+
+
+def merge(
+    course_key: str, answers: list[GradedAnswer], origin: str, read_at: int, changes: Changes, fail: Fail
+) -> list[int]:
+    """Returns the ids of those that the log had. A grade with no time of its own is as of `read_at`."""
+    learners = _learner_ids(course_key, {(answer.user, answer.learner) for answer in answers}, fail)
+    wanted = _newest(answers, learners)
+    found, withdrawn = [], []
+    for learner, key, pk, score, graded_at, is_withdrawn in _stored(sorted(wanted)):
+        found.append(pk)
+        if is_withdrawn:
+            withdrawn.append(pk)
+        if not _is_news(wanted[learner, key], score, graded_at):
+            del wanted[learner, key]
+    if wanted:
+        loaded = setup.in_course(course_key, partial(_load, wanted, origin, read_at))
+        changes.added += loaded.added
+        changes.regraded += loaded.regraded
+    if withdrawn:
+        changes.brought_back += setup.in_course(course_key, partial(_mark, withdrawn, False))
+    return found
+
+
+def withdraw(answer_ids: Iterable[int]) -> int:
+    by_course = defaultdict(list)
+    for batch in bulk.batched(answer_ids, bulk.IDS_PER_QUERY):
+        for course_key, pk in Answer.objects.filter(pk__in=batch).values_list("learner__course__key", "pk"):
+            by_course[course_key].append(pk)
+    return sum(setup.in_course(key, partial(_mark, ids, True)) for key, ids in by_course.items())
+
+
+def _learner_ids(course_key: str, people: set[Names], fail: Fail) -> dict[Names, int]:
+    """Whoever cannot be a learner, such as a user who does not exist, is reported and left out."""
+    known: dict[Names, int] = {}
+    for user, outside_id, pk in Learner.objects.filter(course__key=course_key).values_list(
+        "user", "outside_id", "pk"
+    ):
+        known |= dict.fromkeys([(user, outside_id), (user, None), (None, outside_id)], pk)
+    if new := sorted(people - known.keys(), key=str):
+        added, refused = setup.in_course(course_key, partial(_add_learners, new))
+        known |= added
+        for names, error in refused.items():
+            fail(names[0], error)
+    return {names: known[names] for names in people if names in known}
+
+
+def _add_learners(people: list[Names], course: Course) -> tuple[dict[Names, int], dict[Names, Exception]]:
+    ids: dict[Names, int] = {}
+    refused: dict[Names, Exception] = {}
+    for batch in bulk.batched(
+        (user for user, outside_id in people if outside_id is None), bulk.IDS_PER_QUERY
+    ):
+        users = get_user_model()._base_manager.filter(pk__in=batch).values_list("pk", flat=True)
+        ids |= {(user, None): pk for user, pk in catalog.ensure_user_learners(course, users).items()}
+    for user, outside_id in people:
+        if user is not None and (user, outside_id) not in ids:
+            try:
+                person = Person(course=course.key, user=user, learner=outside_id)
+                ids[user, outside_id] = catalog.ensure_learner(course, person).pk
+            except InvalidInputError as error:
+                refused[user, outside_id] = error
+    outsiders = catalog.ensure_outside_learners(course, (str(name) for user, name in people if user is None))
+    return ids | {(None, name): pk for name, pk in outsiders.items()}, refused
+
+
+def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tuple[int, Any], GradedAnswer]:
+    """By learner and key, each answer as it first came but with the grade that wins."""
+    newest: dict[tuple[int, Any], GradedAnswer] = {}
+    for answer in answers:
+        if (learner := learners.get((answer.user, answer.learner))) is None:
+            continue
+        first = newest.setdefault((learner, answer.key), answer)
+        if first is not answer and sortable(answer.graded_at) >= sortable(first.graded_at):
+            newest[learner, answer.key] = replace(first, score=answer.score, graded_at=answer.graded_at)
+    return newest
+
+
+def _stored(identities: list[tuple[int, Any]]) -> Iterable[tuple[Any, ...]]:
+    """By sorted learner and key. Reading all of a learner's answers would make a long history quadratic."""
+    for batch in bulk.batched(identities, bulk.PAIRS_PER_QUERY):
+        each = (Q(learner=pk, key__in=[key for _, key in same]) for pk, same in groupby(batch, itemgetter(0)))
+        answers = Answer.objects.filter(Q(*each, _connector=Q.OR))
+        yield from bulk.raw_rows(
+            answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal")
+        )
+
+
+def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
+    if answer.graded_at in (None, graded_at):
+        return answer.score != score
+    return sortable(answer.graded_at) > sortable(graded_at)
+
+
+def _load(
+    wanted: dict[tuple[int, Any], GradedAnswer], origin: str, read_at: int, course: Course
+) -> loading.Loaded:
+    loader = loading.Loader(course, origin)
+    answers = list(wanted.values())
+    items = catalog.ensure_items(course, (answer.item for answer in answers))
+    sets = {keys: number for number, keys in enumerate(dict.fromkeys(a.components for a in answers))}
+    components = catalog.ensure_components(course, [key for keys in sets for key in keys])
+    loader.add(
+        loading.Columns(
+            learner=np.array([learner for learner, _key in wanted], np.int64),
+            item=np.array([items[a.item] for a in answers], np.int64),
+            components=np.array([sets[a.components] for a in answers], np.int64),
+            component_sets=[tuple(components[key] for key in keys) for keys in sets],
+            key=np.array([a.key for a in answers], object),
+            score=np.array([a.score for a in answers], np.float64),
+            at=np.array([NO_TIME if a.at is None else a.at for a in answers], np.int64),
+            graded_at=np.array([read_at if a.graded_at is None else a.graded_at for a in answers], np.int64),
+            response_time=np.array([a.response_time for a in answers], np.float64),
+            hints=np.array([a.hints for a in answers], np.int64),
+        )
+    )
+    return loader.finish()
+
+
+def _mark(answer_ids: list[int], gone: bool, course: Course) -> int:
+    locks.lock_whole_course(course)
+    changed = withdrawals.mark(answer_ids, gone=gone)
+    learners: Counter[int] = Counter()
+    items = set()
+    for batch in bulk.batched(answer_ids, bulk.IDS_PER_QUERY):
+        for learner, item in Answer.objects.filter(pk__in=batch).values_list("learner", "item"):
+            learners[learner] += 1
+            items.add(item)
+    loading.replay_learners(tagging.components_of(course, loading.trained_by(course, items)), learners)
+    return changed

@@ -1,0 +1,5 @@
+"""What a learner is shown."""
+
+from mastery_app import lazy
+
+__getattr__ = lazy.submodules(__name__)

@@ -1,0 +1,90 @@
+"""The nightly step that reads each batch of components once, and hands it to every analysis."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils.module_loading import import_string
+
+from mastery_app import registry
+from mastery_app.core.errors import describe_error
+from mastery_app.core.practice import Practice
+from mastery_app.host import get_host
+from mastery_app.models import Component, Course, Report, StepResult
+from mastery_app.services.night.reports import Sections
+from mastery_app.services.night.steps import Output, Step
+from mastery_app.services.rules import backends
+from mastery_app.services.standings import log
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Enrolled learners' answers on some components, grouped by the rule in force."""
+
+    reading: log.Reading
+    groups: list[tuple[list[Component], Practice]]
+    found: dict[str, dict[Any, Any]] = field(default_factory=dict)  # the sections of earlier analyses
+
+
+class Analysis(Step):
+    """List a subclass in `registry.analyses`. It gets batches in place of parts."""
+
+    def analyse(self, batch: Batch) -> Output:
+        return Output()
+
+
+class ComponentStep(Step):
+    def __init__(self, course: Course) -> None:
+        super().__init__(course)
+        self.analyses: list[Analysis] = [import_string(path)(course) for path in registry.analyses]
+        self.components = course.components.order_by("pk")
+
+    def inputs(self) -> Any:
+        return [super().inputs(), list(self.components.values_list("pk", "rule_digest")), registry.analyses]
+
+    def parts(self) -> list[list[int]]:
+        return [[component.pk for component in batch] for batch in log.batches(list(self.components))]
+
+    def compute(self, part: list[int]) -> Output:
+        reading = log.Reading(list(self.components.filter(pk__in=part)), get_host().enrolled(self.course))
+        reading.log, reading.adjustments  # noqa: B018 (a database error is no rule's fault: let it out)
+        groups = []
+        failures: dict[int, str] = {}
+        for digest, components in reading.by_rule():
+            try:
+                practice = reading.practice(backends.rule_for(digest), components)
+                practice.trace  # noqa: B018 (runs the criterion, which may be a third party's)
+            except Exception as error:
+                logger.exception("The rule of %r in course %r failed.", components[0].key, self.course.key)
+                failures |= {component.pk: describe_error(error) for component in components}
+            else:
+                groups.append((components, practice))
+        outputs = [Output({"failure": failures})]
+        for analysis in self.analyses:
+            outputs.append(analysis.analyse(Batch(reading, groups, _merged(outputs).sections)))
+        return _merged(outputs)
+
+    def combine(self, sections: Sections) -> Output:
+        return _merged([analysis.combine(sections) for analysis in self.analyses])
+
+    def refresh(self, sections: Sections) -> Output:
+        return _merged([analysis.refresh(sections) for analysis in self.analyses])
+
+    def on_publish(self, report: Report) -> None:
+        for analysis in self.analyses:
+            analysis.on_publish(report)
+
+
+def _merged(outputs: list[Output]) -> Output:
+    def store(result: StepResult) -> None:
+        for output in outputs:
+            if output.store:
+                output.store(result)
+
+    sections: dict[str, dict[Any, Any]] = {}
+    for output in outputs:
+        for name, by_key in output.sections.items():
+            sections.setdefault(name, {}).update(by_key)
+    return Output(sections, store)
