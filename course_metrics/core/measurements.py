@@ -1,7 +1,8 @@
 """Each learner's quantities: all that the analysis needs, in a fraction of the events' size."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from mastery_app.core.arrays import Floats, Ints
 # A quantity's other readings are columns named by one of these and then the quantity.
 REPEAT, PUBLISHED, BY_RECOMMENDED = "repeat/", "published/", "by_recommended/"
 
+OnFailure = Callable[[Quantity, Exception], None]
+
 
 @dataclass(frozen=True)
 class Measurements:
@@ -28,8 +31,17 @@ class Measurements:
     recommended: Table  # paths.STEP
 
 
-def measure(activity: Activity, quantities: Sequence[Quantity]) -> Measurements:
-    """Measure one batch. A learner's rows do not depend on who else is in it."""
+def measure(
+    activity: Activity,
+    quantities: Sequence[Quantity],
+    on_failure: OnFailure | None = None,
+) -> Measurements:
+    """Measure one batch. A learner's rows do not depend on who else is in it.
+
+    With `on_failure`, a quantity that raises is reported to it, and has no values.
+    """
+
+    column = partial(_column, on_failure)
     furthest, stop, finished = activity.endings()
     learners: dict[str, NDArray[Any]] = {
         "learner": activity.ids,
@@ -47,17 +59,18 @@ def measure(activity: Activity, quantities: Sequence[Quantity]) -> Measurements:
     repeats = activity.repeats()
     for quantity in quantities:
         name = quantity.name
-        if (overall := quantity.in_course(activity)) is not None:
-            learners[name] = _floats(overall)
-        if (values := quantity.in_units(activity)) is None:
+        if (overall := column(quantity, "in_course", activity, len(activity.ids))) is not None:
+            learners[name] = overall
+        if (values := column(quantity, "in_units", activity, len(activity))) is None:
             continue
-        units[name] = _floats(values)
+        units[name] = values
         if overall is None:
-            learners[name], learners[BY_RECOMMENDED + name] = _normalised(activity, units[name])
+            learners[name], learners[BY_RECOMMENDED + name] = _normalised(activity, values)
         if quantity.category == BEHAVIOURAL:
-            units[REPEAT + name] = np.where(activity.visits > 1, _floats(quantity.in_units(repeats)), np.nan)
-        if (published := quantity.published_in_units(activity)) is not None:
-            units[PUBLISHED + name] = _floats(published)
+            again = column(quantity, "in_units", repeats, len(activity))
+            units[REPEAT + name] = np.where(activity.visits > 1, _floats(again, len(activity)), np.nan)
+        if (published := column(quantity, "published_in_units", activity, len(activity))) is not None:
+            units[PUBLISHED + name] = published
 
     def by_id(rows: Table) -> Table:
         rows = rows.copy()
@@ -74,8 +87,21 @@ def measure(activity: Activity, quantities: Sequence[Quantity]) -> Measurements:
     )
 
 
-def _floats(values: Floats | None) -> Floats:
-    floats = np.asarray(values, dtype=np.float64)
+def _column(
+    on_failure: OnFailure | None, quantity: Quantity, method: str, activity: Activity, size: int
+) -> Floats | None:
+    try:
+        values = getattr(quantity, method)(activity)
+        return None if values is None else _floats(values, size)
+    except Exception as error:
+        if on_failure is None:
+            raise
+        on_failure(quantity, error)
+        return np.full(size, np.nan)  # every batch must have the same columns
+
+
+def _floats(values: Floats | None, size: int) -> Floats:
+    floats = np.broadcast_to(np.asarray(values, dtype=np.float64), size)
     return np.where(np.isfinite(floats), floats, np.nan)
 
 

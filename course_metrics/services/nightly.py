@@ -1,27 +1,35 @@
 """The nightly step: measure learners a batch at a time, then analyse the whole course."""
 
+import logging
+from collections import ChainMap
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 from django.utils import timezone
-from mastery_app.services.storage.arrays import read_columns
 
 from course_metrics.core.activity import Activity
 from course_metrics.core.analysis import analyse, as_of
 from course_metrics.core.measurements import Cohort, measure
+from course_metrics.core.quantities import Quantity
 from course_metrics.models import Event, NightlyScore
 from course_metrics.services import learner_records, measured
 from course_metrics.services.figures import FIGURES, SETUP
 from course_metrics.services.score_setup import Setup
 from mastery_app.core.arrays import Ints
+from mastery_app.core.errors import describe_error
 from mastery_app.host import get_host
 from mastery_app.models import Report
 from mastery_app.models.fields import now_microseconds
 from mastery_app.services.night import reports
 from mastery_app.services.night.reports import Sections
 from mastery_app.services.night.steps import Output, Step
+from mastery_app.services.storage.arrays import read_columns
+
+logger = logging.getLogger(__name__)
+
+_FAILURES = "metrics-failures"
 
 
 class MetricsStep(Step):
@@ -36,23 +44,37 @@ class MetricsStep(Step):
     def parts(self) -> list[Any]:
         setup = asdict(Setup.of(self.course))
         batches = learner_records.batches(get_host().enrolled(self.course), Event.objects.all())
-        return [{"setup": setup, "learners": ids, "first": ids is batches[0]} for ids in batches]
+        return [{"setup": setup, "learners": ids, "number": n} for n, ids in enumerate(batches)]
 
     def compute(self, part: Any) -> Output:
         setup = Setup(**part["setup"])
         records = learner_records.records(self.course, setup.outline, part["learners"])
-        found = measure(Activity(setup.outline, records), setup.quantities)
-        shared = {SETUP: {"": part["setup"]}, measured.LAYOUT: {"": measured.layout(found)}}
-        return Output(shared if part["first"] else {}, partial(measured.store, measured=found))
+        failures: dict[str, str] = {}
+
+        def note(quantity: Quantity, error: Exception) -> None:
+            logger.error(
+                "The quantity %r failed in course %r.", quantity.name, self.course.key, exc_info=error
+            )
+            failures[quantity.name] = describe_error(error)
+
+        found = measure(Activity(setup.outline, records), setup.quantities, note)
+        sections: dict[str, dict[Any, Any]] = {_FAILURES: {part["number"]: failures}} if failures else {}
+        if part["number"] == 0:
+            sections |= {SETUP: {"": part["setup"]}, measured.LAYOUT: {"": measured.layout(found)}}
+        return Output(sections, partial(measured.store, measured=found))
 
     def combine(self, sections: Sections) -> Output:
         setup = Setup(**sections.get(SETUP))
-        cohort = Cohort(setup.outline, setup.quantities, measured.load(sections))
+        failures = ChainMap(*sections.all(_FAILURES).values())
+        # A quantity that failed for some learners would be biased, so it is left out for all.
+        quantities = [quantity for quantity in setup.quantities if quantity.name not in failures]
+        cohort = Cohort(setup.outline, quantities, measured.load(sections))
         tables = analyse(cohort, setup.choices, self._cohorts(), now_microseconds())
         tables["quantities"] = [
             {"name": q.name, "label": str(q.label), "category": q.category, "kind": q.kind}
-            for q in setup.quantities
+            for q in quantities
         ]
+        tables["failures"] = [{"name": name, "error": error} for name, error in sorted(failures.items())]
         return Output({FIGURES: tables})
 
     def refresh(self, sections: Sections) -> Output:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import Criterion
+from mastery_app.core.criteria.base import require_finite
 from mastery_app.core.simulation import Cohort
 
 EARLY_WEIGHT = 5.0
@@ -36,13 +37,13 @@ def declared_moments(
         columns = slice(first, first + BLOCK)
         block = np.asarray(values[:, columns], dtype=np.float64)
         hardness = np.broadcast_to(0.0, block.shape) if difficulties is None else difficulties[:, columns]
-        state = criterion.start(block.shape[1])
-        peaks, peak = np.empty(block.shape), np.full(block.shape[1], -np.inf)
-        for value, difficulty, row in zip(block, hardness, peaks, strict=True):
-            state = criterion.step(state, value, difficulty)
-            peak = np.maximum(peak, criterion.estimate(state), out=row)
-        if not np.isfinite(peak).all():
-            raise ArithmeticError(f"{criterion!r} gave an estimate that is not a finite number.")
+        with criterion.running():
+            state = criterion.start(block.shape[1])
+            peaks, peak = np.empty(block.shape), np.full(block.shape[1], -np.inf)
+            for value, difficulty, row in zip(block, hardness, peaks, strict=True):
+                state = criterion.step(state, value, difficulty)
+                peak = np.maximum(peak, criterion.estimate(state), out=row)
+            require_finite(peak)
         for threshold, found in zip(thresholds, moments, strict=True):
             found[columns] = (peaks < threshold - TOLERANCE).view(np.uint8).sum(axis=0, dtype=counter)
     return moments

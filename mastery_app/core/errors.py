@@ -24,4 +24,5 @@ class RuleError(MasteryError):
 
 def describe_error(error: BaseException) -> str:
     """One line that any database can store."""
-    return f"{type(error).__name__}: {error}".replace("\0", "")[:2000].encode(errors="replace").decode()
+    text = str(error) if type(error) is RuleError else f"{type(error).__name__}: {error}"
+    return text.replace("\0", "")[:2000].encode(errors="replace").decode()

@@ -1,13 +1,14 @@
 """Declared parameters: one declaration serves both validation and forms."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from typing import Any, ClassVar
 
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.errors import InvalidInputError, RuleError, describe_error
 from mastery_app.core.i18n import gettext, number
 
 
@@ -100,6 +101,15 @@ class Backend:
     def conflicts(self) -> dict[str, str]:
         """Problems between parameters that are each within bounds, by parameter name."""
         return {}
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around calls of its methods, which may be a third party's, so that a failure names it."""
+        try:
+            yield
+        except Exception as error:
+            facts = {"name": self.name, "error": describe_error(error)}
+            raise RuleError(gettext("The rule failed in “%(name)s”: %(error)s") % facts) from error
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.params.items())})"

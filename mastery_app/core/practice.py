@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, run_starts
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.core.times import NO_TIME
@@ -106,3 +106,8 @@ class Practice:
     @cached_property
     def trace(self) -> Trace:
         return Trace(self.rule.criterion, self.answers.sequences, self.values, self.difficulties)
+
+    @cached_property
+    def met(self) -> Bools:
+        """For each counted answer, whether the estimate then met the threshold."""
+        return self.trace.estimates >= self.rule.threshold - TOLERANCE

@@ -85,7 +85,8 @@ class MasteryRule:
 
     def value(self, score: Floats, response_time: Floats, hints: Floats) -> Floats:
         for step in self.values:
-            score = step.apply(score, response_time, hints)
+            with step.running():
+                score = step.apply(score, response_time, hints)
         return score
 
     def is_met(self, estimate: float) -> bool:
@@ -99,14 +100,15 @@ class MasteryRule:
 
     def answers_needed(self, state: Floats | None = None, value: float = 1.0) -> int | None:
         """How many more answers of this value meet the threshold; None if no number of them does."""
-        state = self.criterion.start(1) if state is None else state
-        values, difficulty = np.array([value]), np.zeros(1)
-        for count in range(1, LONGEST_RUN + 1):
-            state, before = self.criterion.step(state, values, difficulty), state
-            if self.is_met(self.criterion.estimate(state)[0]):
-                return count
-            if np.array_equal(state, before):
-                break
+        with self.criterion.running():
+            state = self.criterion.start(1) if state is None else state
+            values, difficulty = np.array([value]), np.zeros(1)
+            for count in range(1, LONGEST_RUN + 1):
+                state, before = self.criterion.step(state, values, difficulty), state
+                if self.is_met(self.criterion.estimate(state)[0]):
+                    return count
+                if np.array_equal(state, before):
+                    break
         return None
 
     @cached_property

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mastery_app.core.arrays import TOLERANCE, Floats, Ints, ranges, run_starts
 from mastery_app.core.criteria import Criterion
+from mastery_app.core.criteria.base import require_finite
 
 _ANSWERS_PER_BLOCK = 50_000
 
@@ -93,19 +94,19 @@ class Trace:
         values = np.asarray(values, dtype=np.float64)
         heads, average = sequences.starts[sequences.longest_first], np.zeros(len(sequences))
         self._estimates = np.empty(len(values))
-        state = criterion.start(len(sequences))
-        self._final = np.empty_like(state)
-        for position, step in enumerate(sequences.steps):
-            width = step.stop - step.start
-            if width < len(heads):
-                self._final[:, width : len(heads)] = state[:, width:]
-                state, heads, average = state[:, :width], heads[:width], average[:width]
-            difficulty = average if difficulties is None else difficulties[position:].take(heads)
-            state = criterion.step(state, values[position:].take(heads), difficulty)
-            self._estimates[step] = criterion.estimate(state)
-        self._final[:, : len(heads)] = state
-        if not np.isfinite(self._estimates.sum()):
-            raise ArithmeticError(f"{criterion!r} gave an estimate that is not a finite number.")
+        with criterion.running():
+            state = criterion.start(len(sequences))
+            self._final = np.empty_like(state)
+            for position, step in enumerate(sequences.steps):
+                width = step.stop - step.start
+                if width < len(heads):
+                    self._final[:, width : len(heads)] = state[:, width:]
+                    state, heads, average = state[:, :width], heads[:width], average[:width]
+                difficulty = average if difficulties is None else difficulties[position:].take(heads)
+                state = criterion.step(state, values[position:].take(heads), difficulty)
+                self._estimates[step] = criterion.estimate(state)
+            self._final[:, : len(heads)] = state
+            require_finite(self._estimates.sum())
 
     @cached_property
     def estimates(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Floats
+from mastery_app.core.criteria.base import require_finite
 from mastery_app.core.practice import Pair, Practice
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.times import NO_TIME, sortable
@@ -51,10 +52,10 @@ class Standing(NamedTuple):
         return self._replace(last_at=at, horizon=at)
 
     def advanced(self, rule: MasteryRule, value: Floats, difficulty: float, at: int) -> "Standing":
-        state = rule.criterion.step(self.state_column, value, np.array([difficulty]))
-        estimate = float(rule.criterion.estimate(state)[0])
-        if not np.isfinite(estimate):
-            raise ArithmeticError(f"{rule.criterion!r} gave an estimate that is not a finite number.")
+        with rule.criterion.running():
+            state = rule.criterion.step(self.state_column, value, np.array([difficulty]))
+            estimate = float(rule.criterion.estimate(state)[0])
+            require_finite(estimate)
         earned = not self.mastered and rule.is_met(estimate)
         mastery = (True, at, EARNED) if earned else (self.mastered, self.mastered_at, self.source)
         peak = max(self.peak, estimate) if self.attempts else estimate
@@ -108,7 +109,7 @@ def _from_answers(
     sequences, none = answers.sequences, len(answers)
     if not none:
         return {}
-    met = (trace.estimates >= practice.rule.threshold - TOLERANCE) & answers.since(revoked)
+    met = practice.met & answers.since(revoked)
     first_met = np.minimum.reduceat(np.where(met, np.arange(none), none), sequences.starts)
     columns = zip(
         _pairs(answers.component[sequences.starts], answers.learner[sequences.starts]),

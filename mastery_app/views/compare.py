@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.models import Course
 from mastery_app.services.output import graphs
 from mastery_app.services.rules import backends, comparisons
@@ -69,7 +69,11 @@ class ComparePage(ThresholdsTab):
         component = form.cleaned_data["component"]
         components = [component] if component else list(self.course.components.order_by("pk"))
         comparison = comparisons.Comparison(components, self.sections)
-        sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)
+        try:
+            sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)
+        except RuleError as error:
+            form.add_error(None, str(error))
+            return context
         four_ways = comparison.four_ways()
         return context | {
             "component": component,

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app.core import rule
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.parameters import Backend, Choice, Number, Parameter
 from mastery_app.services.rules import backends, proposals, stand_ins
 from mastery_app.services.rules.proposals import Target
@@ -217,6 +217,8 @@ class RuleForm(BackendsForm):
             self.changes = proposals.changes(self.target, spec, refit=refit)
         except InvalidInputError as error:
             self.blame(error, name, values)
+        except RuleError as error:
+            self.add_error(None, str(error))
 
     def _levels(self, scale: Number) -> dict[str, float]:
         levels: dict[str, float] = {}

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
 from mastery_app import host
-from mastery_app.core.errors import MasteryError
+from mastery_app.core.errors import MasteryError, RuleError
 from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Job
 from mastery_app.services.rules import proposals, reverts, rule_jobs, rule_pages
@@ -70,7 +70,15 @@ class ChangeSteps(Steps):
         return self.request.POST if self.request.method == "POST" else self.request.GET
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        step = request.POST.get("step")
+        try:
+            return self._take(request.POST.get("step"))
+        except RuleError as error:
+            form = RuleForm(self.target, request.POST if "criterion" in request.POST else None)
+            return self._form(form, _("Nothing was changed. %s") % error)
+
+    post = get
+
+    def _take(self, step: str | None) -> HttpResponse:
         if (source := self.given.get("source")) in ("advice", "inherit"):
             changes = proposals.advised(self.target) if source == "advice" else self.target.removal()
             if not changes:
@@ -79,12 +87,10 @@ class ChangeSteps(Steps):
                 rule = changes[0].rule
                 return self._form(RuleForm(self.target, spec=rule.spec() if rule else None))
             return self._decide(changes, [("source", source)])
-        form = RuleForm(self.target, request.POST) if step else self._started()
+        form = RuleForm(self.target, self.request.POST) if step else self._started()
         if form.is_valid() and step != "edit":
             return self._decide(form.changes, form.carried())
         return self._form(form)
-
-    post = get
 
     def _started(self) -> RuleForm:
         if preset := presets().get(self.given.get("preset", "")):

@@ -63,6 +63,7 @@ class MetricsPage(CoursePage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
             "is_guessed": self.course.units.filter(derived=True, position__isnull=False).exists(),
+            "failures": self.figures["failures"],
             "pages": [
                 Link(str(page.title), self.url(page.name), page.name == self.name)
                 for page in PAGES

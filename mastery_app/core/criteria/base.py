@@ -58,10 +58,16 @@ class Criterion(Backend, ABC):
 
     def uses_difficulty(self) -> bool:
         """Whether an item's difficulty makes a difference, so that a rule should hold the fitted ones."""
-        state, values = self.start(2), np.array([0.0, 1.0])
-        easy, hard = (self.step(state, values, np.full(2, level)) for level in (-1.0, 1.0))
+        with self.running():
+            state, values = self.start(2), np.array([0.0, 1.0])
+            easy, hard = (self.step(state, values, np.full(2, level)) for level in (-1.0, 1.0))
         return not np.array_equal(easy, hard)
 
     def passed(self, value: Floats) -> Bools:
         """Right or wrong, for criteria that declare a `pass_mark`."""
         return np.greater_equal(value, self.params["pass_mark"] - TOLERANCE)
+
+
+def require_finite(estimates: Floats | float) -> None:
+    if not np.isfinite(estimates).all():
+        raise ArithmeticError("An estimate is not a finite number.")

@@ -48,9 +48,10 @@ class DataShopExport(AnswerImporter):
         table.quoted = table.separator != "\t"  # DataShop itself never quotes
         positions = table.locate(self.columns, self.required)
         skills = {f"skill {n}": n for n in self._model_columns(table)}
+        # By name, so that moving a column changes no item's key.
         levels = {
             f"level {n}": n
-            for n, name in enumerate(table.header)
+            for n, name in sorted(enumerate(table.header), key=lambda column: simplified(column[1]))
             if _LEVEL.fullmatch(normalize("NFKC", name).strip())
         }
         for whole in table.chunks(positions | skills | levels, self.required):

@@ -68,7 +68,7 @@ def _stuck(
     params = np.array([[model[name] for model in models] for name in unfitted])[:, group]
     found = stuck.signs(sequences, answers.score >= params[3][sequences.owner] - TOLERANCE, params[:3])
     # Earned mastery is dropped here only to save rows: `_still_holding` has the last word.
-    met = (practice.trace.estimates >= practice.rule.threshold - TOLERANCE) & answers.since(revoked)
+    met = practice.met & answers.since(revoked)
     earned = np.logical_or.reduceat(met, sequences.starts)
     chosen = np.flatnonzero((found.wheel_spinning | found.plateau) & ~earned)
     columns = (

@@ -14,7 +14,6 @@ from django.db.models import QuerySet, Value
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.practice import Pair
 from mastery_app.core.times import NO_TIME, sortable
@@ -151,9 +150,13 @@ def _overrides_without(action: Action, reading: log.Reading) -> list[tuple[int, 
 def _met_since(reading: log.Reading, moment: int) -> dict[Pair, int]:
     """When each learner first met the rule in force with an answer given after that moment."""
     found: dict[Pair, int] = {}
-    for _components, practice in reading.practices():
+    for digest, components in reading.by_rule():
+        try:
+            practice = reading.practice(backends.rule_for(digest), components)
+            met = practice.met & (practice.answers.at > moment)
+        except MasteryError:
+            continue  # a rule that cannot run must not block its own revert
         answers = practice.answers
-        met = (answers.at > moment) & (practice.trace.estimates >= practice.rule.threshold - TOLERANCE)
         rows = np.flatnonzero(met)[::-1]  # so that the earliest is written last
         pairs = zip(answers.component[rows].tolist(), answers.learner[rows].tolist(), strict=True)
         found.update(zip(pairs, answers.at[rows].tolist(), strict=True))
