@@ -191,8 +191,8 @@ def check_schedule(**kwargs: Any) -> list[CheckMessage]:
     return [
         Warning(
             "Celery beat does not schedule the nightly job, so reports may never be computed.",
-            hint="Add mastery_app.beat.BEAT_SCHEDULE to CELERY_BEAT_SCHEDULE. If cron runs "
-            "`manage.py mastery_nightly`, silence this check.",
+            hint="Add mastery_app.beat.BEAT_SCHEDULE to CELERY_BEAT_SCHEDULE, and import your Celery app in "
+            "the project's __init__.py. If cron runs `manage.py mastery_nightly`, silence this check.",
             id="mastery.W002",
         )
     ]

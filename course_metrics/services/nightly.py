@@ -52,9 +52,7 @@ class MetricsStep(Step):
         failures: dict[str, str] = {}
 
         def note(quantity: Quantity, error: Exception) -> None:
-            logger.error(
-                "The quantity %r failed in course %r.", quantity.name, self.course.key, exc_info=error
-            )
+            logger.exception("The quantity %r failed in course %r.", quantity.name, self.course.key)
             failures[quantity.name] = describe_error(error)
 
         found = measure(Activity(setup.outline, records), setup.quantities, note)

@@ -20,7 +20,6 @@ from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.admin.import_form import UploadForm, may_import
 from mastery_app.importers import course_setup, uploads
 from mastery_app.models import Course, Import, Job
-from mastery_app.services.courses import setup
 
 _FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
 _VIEW_SETUP = [f"mastery_app.view_{model}" for model in ("import", "component", "item", "rule")]
@@ -70,7 +69,7 @@ class ImportAdmin(ReadOnlyAdmin):
         form = UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
         if form.is_valid():
             given = form.cleaned_data
-            course = given["course"] or setup.in_course(given["new_course"], lambda new: new)
+            course = given["new_course"] if given["course"] is None else given["course"].key
             record = uploads.keep(given["file"], course, given["kind"], given["options"], request.user)
             uploads.start(record, "import" if "import" in request.POST else "check", request.user)
             return redirect(self._url("change", record.pk))
@@ -123,7 +122,7 @@ class ImportAdmin(ReadOnlyAdmin):
             raise PermissionDenied
         if step == "discard" and step in steps:
             uploads.discard(record)
-            return redirect(self._url("add"))
+            return redirect(f"{self._url('add')}?course={record.course_id}")
         if step in steps:  # otherwise the button was pressed twice
             uploads.start(record, step, request.user)
         return redirect(self._url("change", record.pk))

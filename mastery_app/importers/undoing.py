@@ -13,9 +13,11 @@ from mastery_app.models import (
     EarlyRetraction,
     Import,
     Item,
+    Job,
     Learner,
     Override,
     Regrade,
+    Report,
     RuleRevision,
     ShelvedOverride,
     StepResult,
@@ -27,7 +29,8 @@ from mastery_app.services.courses import tagging
 from mastery_app.services.standings import earlier_rules, log, replay
 from mastery_app.services.storage import bulk
 
-_HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override)  # an override in force comes with progress
+# An override in force comes with progress, which is not history.
+_HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override, Job, Report, StepResult)
 _CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
 _CREATED[Tag] = "component__course"
 
@@ -109,24 +112,29 @@ def _remove_tags(record: Import) -> set[int]:
         answers = Answer.objects.filter(item__in={item for _pk, item, _component in batch})
         names = set(answers.values_list("item", "named").distinct())
         needed = {(item, component) for item, named in names for component in loading.named_ids(named)}
-        unused = [tag for tag in batch if tag[1:] not in needed]
-        Tag.objects.filter(pk__in=[tag[0] for tag in unused]).delete()
-        affected |= {component for _pk, item, component in unused if (item, "") in names}
+        spare = [tag for tag in batch if tag[1:] not in needed]
+        Tag.objects.filter(pk__in=[tag[0] for tag in spare]).delete()
+        affected |= {component for _pk, item, component in spare if (item, "") in names}
     return affected
 
 
 def remove_unused(record: Import) -> None:
     """The learners, items and components that the import created, unless something else refers to them."""
     for model in (Learner, Item, Component):
-        unused = created(record, model)
+        rows = created(record, model)
         if model is Learner:
-            unused = unused.filter(cohort="", enrolled=True)
-        for relation in bulk.dependents(model):
-            if not _is_dispensable(relation.related_model):
-                rows = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
-                unused = unused.filter(~Exists(rows))
-        for batch in bulk.batched(list(unused.values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
+            rows = rows.filter(cohort="", enrolled=True)
+        for batch in bulk.batched(list(unused(rows).values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
             model.objects.filter(pk__in=batch).delete()
+
+
+def unused(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Those to which nothing of value refers."""
+    for relation in bulk.dependents(rows.model):
+        if not _is_dispensable(relation.related_model):
+            others = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
+            rows = rows.filter(~Exists(others))
+    return rows
 
 
 def _is_dispensable(model: type[Model]) -> bool:

@@ -14,20 +14,29 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from mastery_app.core.errors import MasteryError
-from mastery_app.importers import runs
+from mastery_app.importers import runs, undoing
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading.source import MEGABYTE, BadFileError, Progress
 from mastery_app.models import Course, Import, Job, UploadPart
+from mastery_app.services.courses import catalog
 from mastery_app.services.storage import bulk, jobs, locks
 
 KEPT_FOR = timedelta(days=1)
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 
-def keep(file: Any, course: Course, kind: str, options: Options, actor: Any) -> Import:
+def keep(file: Any, course_key: str, kind: str, options: Options, actor: Any) -> Import:
+    """The course is created if need be."""
+    found = Course.objects.filter(key=course_key).first()
+
     def work() -> Import:
         record = Import.objects.create(
-            course=course, file_name=file.name[:255], kind=kind, options=asdict(options), actor=actor
+            course=found or catalog.locked_course(course_key),
+            file_name=file.name[:255],
+            kind=kind,
+            options=asdict(options),
+            actor=actor,
+            changes={} if found else {"made_course": True},
         )
         file.seek(0)
         while data := file.read(MEGABYTE):
@@ -48,7 +57,9 @@ def discard(record: Import) -> None:
     def work() -> None:
         locks.lock_course(record.course)  # a job may be importing it
         _discard(record.parts.all())
-        Import.objects.filter(pk=record.pk, status__in=Import.WAITING).delete()
+        discarded, _by_model = Import.objects.filter(pk=record.pk, status__in=Import.WAITING).delete()
+        if discarded and record.changes.get("made_course"):
+            undoing.unused(Course.objects.filter(pk=record.course_id)).delete()
 
     locks.retrying(work)
 

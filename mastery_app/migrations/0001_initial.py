@@ -64,6 +64,19 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Erasure",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("at", mastery_app.models.fields.InstantField(editable=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Withdrawal",
             fields=[
                 (

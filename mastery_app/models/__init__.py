@@ -1,7 +1,7 @@
 from mastery_app.models.alerts import Alert
 from mastery_app.models.answers import Answer, EarlyRetraction, PendingCall, Regrade
 from mastery_app.models.audit import Action
-from mastery_app.models.backfill import AnswerIds, Backfill, Withdrawal
+from mastery_app.models.backfill import AnswerIds, Backfill, Erasure, Withdrawal
 from mastery_app.models.catalog import Component, Course, Instructor, Item, Learner, Tag
 from mastery_app.models.imports import AnswerChange, Import, UploadPart
 from mastery_app.models.jobs import Job
@@ -22,6 +22,7 @@ __all__ = [
     "Component",
     "Course",
     "EarlyRetraction",
+    "Erasure",
     "Import",
     "Instructor",
     "Item",

@@ -3,7 +3,7 @@
 from django.db import models
 
 from mastery_app.models.answers import Answer
-from mastery_app.models.fields import KeyField
+from mastery_app.models.fields import InstantField, KeyField
 
 
 class Withdrawal(models.Model):
@@ -27,3 +27,10 @@ class AnswerIds(models.Model):
     backfill = models.ForeignKey(Backfill, models.CASCADE, related_name="answer_ids")
     found = models.BooleanField()
     ids = models.BinaryField()  # 64-bit integers
+
+
+class Erasure(models.Model):
+    """Keeps a backfill from bringing back what was erased. It holds a digest in place of a name."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    at = InstantField()

@@ -10,7 +10,7 @@ from mastery_app.services.instructors.health import Summary
 from mastery_app.services.learners import explanation, prerequisite_map
 from mastery_app.services.learners.prerequisite_map import Map
 from mastery_app.services.output import learning_charts
-from mastery_app.services.rules import backends
+from mastery_app.services.rules import stand_ins
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.grid import COLUMNS
 from mastery_app.views.paging import paged
@@ -67,7 +67,7 @@ class ComponentPage(ClassPage):
         page = paged(self.request, health.item_rows(self.sections.get("items", component.pk)))
         earlier = self.course.components.filter(pk__lt=component.pk).count()
         return super().get_context_data(**kwargs) | {
-            "rule": backends.rule_for(component.rule_digest),
+            "rule": stand_ins.rule_for(component.rule_digest),
             "counts": grid.status_counts(self.course, self.report, component),
             "grid_url": f"{self.url('grid')}?sort=-{component.pk}&columns={earlier // COLUMNS + 1}",
             "cases": alerts.cases(self.course, list(stuck[:SHOWN])),

@@ -133,7 +133,7 @@ def overall(figures: Figures) -> Panel:
             Column("count", _("Learners"), "count"),
             *box_columns("value"),
         ],
-        empty=_("Nothing to show yet: the last report found no answers and no clicks."),
+        empty=_("Nothing to show yet. This needs answers or clicks, and a nightly report made since."),
     )
 
 

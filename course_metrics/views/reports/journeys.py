@@ -26,8 +26,9 @@ def funnel(figures: Figures) -> Panel:
     return Panel(
         _("Where learners leave"),
         _(
-            "Everyone who reached each unit, and what became of them. Someone has left once they have not "
-            "been seen for %s days. In an adaptive course, not everyone is sent through every unit."
+            "Everyone who reached each unit, by staying five seconds or answering, and what became of them. "
+            "Someone has left once they have not been seen for %s days. In an adaptive course, not everyone "
+            "is sent through every unit."
         )
         % ACTIVE_DAYS(),
         "drop-off",

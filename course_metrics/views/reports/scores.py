@@ -112,7 +112,7 @@ def singles(figures: Figures) -> Panel:
             Column("efficacy", _("Efficacy"), "number"),
             *_metric_columns(),
         ],
-        empty=_("Nothing to show yet: the last report found no answers and no clicks."),
+        empty=_("Nothing to show yet. This needs answers or clicks, and a nightly report made since."),
     )
 
 

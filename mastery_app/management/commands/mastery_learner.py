@@ -31,10 +31,20 @@ class Command(MasteryCommand):
         }
         if options["action"] == "export":
             self.stdout.write(json.dumps(api.export_learner(**who), cls=DjangoJSONEncoder, indent=1))
-        elif not options["interactive"] or input("This cannot be undone. Type 'erase' to go on: ") == "erase":
-            self.stdout.write(f"Erased {api.erase_learner(**who)} rows.")
+        elif options["interactive"] and not self._is_confirmed():
+            raise CommandError("Nothing was erased. To erase without being asked, add --noinput.")
+        elif rows := api.erase_learner(**who):
+            self.stdout.write(f"Erased {rows} rows.")
         else:
-            raise CommandError("Nothing was erased.")
+            self.stdout.write(
+                "We hold nothing under that name. Is it spelt as in the admin's list of learners?"
+            )
+
+    def _is_confirmed(self) -> bool:
+        try:
+            return input("This cannot be undone. Type 'erase' to go on: ") == "erase"
+        except EOFError:
+            return False
 
     def _user(self, name: str | None) -> Any:
         users = get_user_model()

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from mastery_app.core.errors import MasteryError
 from mastery_app.management.base import MasteryCommand
 from mastery_app.models import Component, Learner
 from mastery_app.services.courses import catalog
@@ -19,9 +20,13 @@ class Command(MasteryCommand):
         parser.add_argument("--repair", action="store_true", help="Replace what differs by the replay.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        total = 0
+        total, failures = 0, []
         for course in catalog.one_or_all_courses(options["course"]):
-            pairs = verify.verify(course, repair=options["repair"])
+            try:
+                pairs = verify.verify(course, repair=options["repair"])
+            except MasteryError as error:
+                failures.append(f"{course.key}: cannot be replayed. {error}")
+                continue
             total += len(pairs)
             outcome = "repaired" if options["repair"] else "differing"
             self.stdout.write(
@@ -32,4 +37,6 @@ class Command(MasteryCommand):
                     f"  {Learner.objects.get(pk=learner)} on {Component.objects.get(pk=component).key}"
                 )
         if total and not options["repair"]:
-            raise CommandError("Stored progress differs from a replay. Run this again with --repair.")
+            failures.append("Stored progress differs from a replay. Run this again with --repair.")
+        if failures:
+            raise CommandError("\n".join(failures))

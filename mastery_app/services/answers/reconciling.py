@@ -17,10 +17,10 @@ from mastery_app.core.times import NO_TIME, sortable
 from mastery_app.inputs import GradedAnswer, Person
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.services.answers import loading, withdrawals
-from mastery_app.services.courses import catalog, setup, tagging
+from mastery_app.services.courses import catalog, privacy, setup, tagging
+from mastery_app.services.courses.privacy import Names
 from mastery_app.services.storage import bulk, locks
 
-Names = tuple[Any, str | None]  # a user's primary key, and an outside id
 Fail = Callable[[object, Exception], None]
 
 
@@ -36,15 +36,28 @@ def merge(
     course_key: str, answers: list[GradedAnswer], origin: str, read_at: int, changes: Changes, fail: Fail
 ) -> list[int]:
     """Returns the ids of those that the log had. A grade with no time of its own is as of `read_at`."""
-    learners = _learner_ids(course_key, {(answer.user, answer.learner) for answer in answers}, fail)
-    wanted = _newest(answers, learners)
+    people = {(answer.user, answer.learner) for answer in answers}
+    erasures = privacy.erasures(course_key, people)
+
+    def was_erased(answer: GradedAnswer) -> bool:
+        at = erasures.get((answer.user, answer.learner))
+        return at is not None and sortable(answer.at) <= at
+
+    if erasures:
+        people = {(answer.user, answer.learner) for answer in answers if not was_erased(answer)}
+    wanted = _newest(answers, _learner_ids(course_key, people, fail))
+    # One without a time may have come since the erasure: then the log has it.
+    erased = {identity for identity, answer in wanted.items() if was_erased(answer)} if erasures else set()
     found, withdrawn = [], []
     for learner, key, pk, score, graded_at, is_withdrawn in _stored(sorted(wanted)):
         found.append(pk)
+        erased.discard((learner, key))
         if is_withdrawn:
             withdrawn.append(pk)
         if not _is_news(wanted[learner, key], score, graded_at):
             del wanted[learner, key]
+    for identity in erased:
+        del wanted[identity]
     if wanted:
         loaded = setup.in_course(course_key, partial(_load, wanted, origin, read_at))
         changes.added += loaded.added
@@ -63,7 +76,10 @@ def withdraw(answer_ids: Iterable[int]) -> int:
 
 
 def _learner_ids(course_key: str, people: set[Names], fail: Fail) -> dict[Names, int]:
-    """Whoever cannot be a learner, such as a user who does not exist, is reported and left out."""
+    """Of the course's learners, once these people are among them.
+
+    Whoever cannot be a learner, such as a user who does not exist, is reported and left out.
+    """
     known: dict[Names, int] = {}
     for user, outside_id, pk in Learner.objects.filter(course__key=course_key).values_list(
         "user", "outside_id", "pk"
@@ -74,7 +90,7 @@ def _learner_ids(course_key: str, people: set[Names], fail: Fail) -> dict[Names,
         known |= added
         for names, error in refused.items():
             fail(names[0], error)
-    return {names: known[names] for names in people if names in known}
+    return known
 
 
 def _add_learners(people: list[Names], course: Course) -> tuple[dict[Names, int], dict[Names, Exception]]:

@@ -10,10 +10,8 @@ from mastery_app import inputs
 from mastery_app.core import graph
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.practice import Pair
-from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Prerequisite
 from mastery_app.services.courses import catalog, setup
-from mastery_app.services.rules import backends
 from mastery_app.services.standings import progress
 from mastery_app.services.standings.progress import ProgressInfo
 from mastery_app.services.storage import bulk
@@ -93,16 +91,12 @@ def weakest(course: Course, pairs: Collection[Pair]) -> dict[Pair, Component]:
     needed = {required for component, _learner in pairs for required in builds_on[component]}
     components = course.components.in_bulk(needed)
     by_key = {component.key: component for component in components.values()}
-    rules = backends.rules_for(component.rule_digest for component in components.values())
     learners = {learner for _component, learner in pairs}
-    standings = progress.stored(components, learners if len(learners) <= bulk.IDS_PER_QUERY else None)
-    anyone = Person(course=course.key)
+    few = learners if len(learners) <= bulk.IDS_PER_QUERY else None
+    look_up = progress.of_class(course, list(components.values()), few)
     found = {}
     for component, learner in pairs:
-        weak = weakest_of(
-            progress.describe(anyone, other, rules[other.rule_digest], standings.get((other.pk, learner)))
-            for other in map(components.__getitem__, builds_on[component])
-        )
+        weak = weakest_of(look_up((other, learner)) for other in builds_on[component])
         if weak:
             found[component, learner] = by_key[weak.component]
     return found

@@ -3,15 +3,20 @@
 Both follow the foreign keys, so a table that an app adds later is covered without being listed here.
 """
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from typing import Any
 
 from django.db.models import CASCADE, Model, Q, QuerySet
 
-from mastery_app.models import Course, Learner, PendingCall
+from mastery_app.models import Course, Erasure, Learner, PendingCall
+from mastery_app.models.fields import now_microseconds
 from mastery_app.services.storage import bulk, locks
 
 _BOOKKEEPING = {"version", "horizon", "named", "state", "handler"}
+
+Names = tuple[Any, str | None]  # a user's primary key, and an outside id
 
 
 def _rows(
@@ -82,6 +87,29 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
         learners, calls = _roots(user, outside_id, course)
         locks.lock_courses(Course.objects.filter(pk__in=list(learners.values_list("course", flat=True))))
         locks.lock_learners(Learner.objects.filter(pk__in=list(learners.values_list("pk", flat=True))))
+        known_as = [(course, user, outside_id), *learners.values_list("course__key", "user", "outside_id")]
+        for digest in {digest for names in known_as for digest in _digests(*names)}:
+            Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
         return calls.delete()[0] + learners.delete()[0]
 
     return locks.retrying(work)
+
+
+def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
+    """When those of these people who were erased, in this course or everywhere, last were."""
+    if not (times := dict(bulk.raw_rows(Erasure.objects.values_list("digest", "at")))):
+        return {}
+    found = {}
+    for names in people:
+        if own := times.keys() & {*_digests(course, *names), *_digests(None, *names)}:
+            found[names] = max(times[digest] for digest in own)
+    return found
+
+
+def _digests(course: str | None, user: Any, outside_id: str | None) -> list[str]:
+    names = {"user": user, "outside_id": outside_id}
+    return [
+        sha256(json.dumps([course, kind, str(name)]).encode()).hexdigest()
+        for kind, name in names.items()
+        if name is not None
+    ]

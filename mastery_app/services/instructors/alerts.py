@@ -98,7 +98,7 @@ def cases(course: Course, rows: Sequence[Alert | Progress]) -> list[Case]:
         return []
     names = get_host().display_names(course.learners.filter(pk__in={row.learner_id for row in rows}))
     components = course.components.in_bulk({row.component_id for row in rows})
-    standings = statuses.progress_of(course, list(components.values()), list(names))
+    standings = progress.of_class(course, list(components.values()), list(names))
     weakest = prerequisites.weakest(course, pairs)
     return [
         Case(

@@ -7,7 +7,7 @@ from mastery_app.host import get_host, learner_handles
 from mastery_app.inputs import Person
 from mastery_app.models import Course
 from mastery_app.services.output.tables import Table
-from mastery_app.services.rules import backends
+from mastery_app.services.rules import stand_ins
 from mastery_app.services.standings import progress
 from mastery_app.services.storage import bulk
 
@@ -22,7 +22,7 @@ def progress_table(course: Course) -> Table:
 def _progress_rows(course: Course) -> Iterator[tuple[Any, ...]]:
     handles = learner_handles(get_host().enrolled(course))
     components = {component.pk: component for component in course.components.all()}
-    rules = backends.rules_for(component.rule_digest for component in components.values())
+    rules = stand_ins.rules_for(component.rule_digest for component in components.values())
     person = Person(course=course.key)
     for learners in bulk.batched(
         sorted(handles), max(1, min(bulk.IDS_PER_QUERY, _PAIRS_PER_QUERY // (len(components) + 1)))

@@ -16,6 +16,7 @@ from mastery_app.models import Component, Course, Learner, Progress, Report
 from mastery_app.services.instructors import alerts, statuses
 from mastery_app.services.instructors.statuses import Cell, Status
 from mastery_app.services.output.tables import Table
+from mastery_app.services.standings import progress
 from mastery_app.services.standings.progress import ProgressInfo
 from mastery_app.services.storage import bulk
 
@@ -78,7 +79,7 @@ class Grid:
         return by_name[::-1] if backwards else by_name
 
     def rows(self, learner_ids: Sequence[int], components: Sequence[Component]) -> list[Row]:
-        info = statuses.progress_of(self.course, components, learner_ids)
+        info = progress.of_class(self.course, components, learner_ids)
         words = _describer(self.report, learner__in=learner_ids)
         mastered = _mastered(learner__in=learner_ids)
         return [
@@ -121,7 +122,7 @@ class Line(NamedTuple):
 def lines_of(course: Course, report: Report | None, learner: Learner) -> list[Line]:
     """One learner's row of the grid, with what needs attention first."""
     components = Grid(course, report).components
-    info = statuses.progress_of(course, components, [learner.pk])
+    info = progress.of_class(course, components, [learner.pk])
     words = _describer(report, learner=learner)
     lines = [Line(c, now := info(pair := (c.pk, learner.pk)), words.cell(pair, now)) for c in components]
     order = Status.values
@@ -130,7 +131,7 @@ def lines_of(course: Course, report: Report | None, learner: Learner) -> list[Li
 
 def status_counts(course: Course, report: Report | None, component: Component) -> dict[Status, int]:
     """One component's column of the grid, summed up."""
-    info = statuses.progress_of(course, [component], None)
+    info = progress.of_class(course, [component], None)
     words = _describer(report, component=component)
     pairs = ((component.pk, pk) for pk in get_host().enrolled(course).values_list("pk", flat=True))
     return statuses.tally(words.status(pair, info(pair)) for pair in pairs)

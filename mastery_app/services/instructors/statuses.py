@@ -1,7 +1,7 @@
 """The one word that instructors see for a learner and a component, on a page or in a spreadsheet."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -14,12 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from mastery_app import conf
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.practice import Pair
-from mastery_app.core.standing import Standing
-from mastery_app.inputs import Person
-from mastery_app.models import Component, Course, Progress
+from mastery_app.models import Progress
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services.rules import backends
-from mastery_app.services.standings import log, progress
 from mastery_app.services.standings.progress import ProgressInfo
 
 
@@ -46,24 +42,6 @@ class Cell(NamedTuple):
 def active_since(now: datetime | None = None) -> int:
     """Whoever last answered before this has stopped."""
     return to_microseconds((now or timezone.now()) - timedelta(days=conf.ACTIVE_DAYS()))
-
-
-def progress_of(
-    course: Course, components: Sequence[Component], learners: log.Learners
-) -> Callable[[Pair], ProgressInfo]:
-    """Read many learners' progress at once. The result looks up any pair, started or not."""
-    standings = progress.stored(components, learners)
-    rules = backends.rules_for(component.rule_digest for component in components)
-    person = Person(course=course.key)
-    unstarted = {c.pk: Standing.fresh(rules[c.rule_digest]) for c in components}
-    by_id = {component.pk: component for component in components}
-
-    def look_up(pair: Pair) -> ProgressInfo:
-        component = by_id[pair[0]]
-        standing = standings.get(pair) or unstarted[pair[0]]
-        return progress.describe(person, component, rules[component.rule_digest], standing)
-
-    return look_up
 
 
 class Describer:

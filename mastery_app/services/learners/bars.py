@@ -19,7 +19,7 @@ from mastery_app.models import Component
 from mastery_app.services.courses import catalog
 from mastery_app.services.learners import suggestions, wording
 from mastery_app.services.learners.board import Board
-from mastery_app.services.rules import backends
+from mastery_app.services.rules import stand_ins
 from mastery_app.services.standings import progress
 from mastery_app.services.standings.progress import ProgressInfo
 
@@ -134,7 +134,7 @@ class Renderer:
         course = board.person.course
         if course not in self._new_rules:
             self._new_rules[course] = catalog.inherited_digest(course)
-        rule = backends.rule_for(self._new_rules[course])
+        rule = stand_ins.rule_for(self._new_rules[course])
         return bar_of(progress.describe(board.person, Component(key=key), rule, None))
 
     def _refresh_url(self, name: str, board: Board, query: str) -> str:

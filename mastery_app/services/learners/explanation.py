@@ -1,6 +1,6 @@
 """Why this status? One learner's answers on one component, and what the rule made of each."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import TOLERANCE
+from mastery_app.core.errors import RuleError
 from mastery_app.core.i18n import percent
 from mastery_app.core.practice import Practice
 from mastery_app.inputs import Person
@@ -16,6 +17,7 @@ from mastery_app.models import Answer, Component, Learner, Override, Progress, R
 from mastery_app.models.fields import to_datetime
 from mastery_app.services.learners import bars
 from mastery_app.services.output import charts
+from mastery_app.services.rules.stand_ins import StandIn
 from mastery_app.services.standings import log, progress
 from mastery_app.services.standings.progress import ProgressInfo
 from mastery_app.services.storage import bulk
@@ -80,9 +82,12 @@ def explain(learner: Learner, component: Component, page: int | str | None = Non
         )
         for row in shown
     }
-    _add_estimates(entries, practice, info)
+    try:
+        _add_estimates(entries, practice, info)
+    except RuleError as error:
+        info = replace(info, rule=StandIn(error, info.rule.spec()))
     restarted_at = practice.restarts.get((component.pk, learner.pk))
-    for row in shown:
+    for row in () if isinstance(info.rule, StandIn) else shown:
         if entries[row.id].number is None:
             entries[row.id].notes.append(_why_not(row, restarted_at))
     for answer, score in (
@@ -111,7 +116,7 @@ def _logged(learner: Learner, component: Component) -> list[_Logged]:
 
 
 def _add_estimates(entries: dict[int, Entry], practice: Practice, info: ProgressInfo) -> None:
-    if not len(answers := practice.answers):
+    if isinstance(info.rule, StandIn) or not len(answers := practice.answers):
         return
     is_sought = info.standing.source == Progress.Source.EARNED
     columns = answers.id, answers.at, practice.values, practice.trace.estimates

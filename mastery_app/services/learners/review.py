@@ -8,6 +8,7 @@ from mastery_app.core.standing import Standing
 from mastery_app.core.times import sortable
 from mastery_app.models import Component
 from mastery_app.models.fields import to_datetime
+from mastery_app.services.rules import stand_ins
 from mastery_app.services.standings import log
 
 
@@ -31,7 +32,9 @@ def _counted_answers(
 ) -> dict[int, list[tuple[int, float]]]:
     found = {}
     for batch in log.batches(list(components), [learner_id]):
-        for group, practice in log.Reading(batch, [learner_id]).practices():
+        reading = log.Reading(batch, [learner_id])
+        for digest, group in reading.by_rule():
+            practice = reading.practice(stand_ins.rule_for(digest), group)
             for component in group:
                 rows = practice.answers.rows_of((component.pk, learner_id))
                 times, scores = practice.answers.at[rows].tolist(), practice.answers.score[rows].tolist()

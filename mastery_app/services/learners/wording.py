@@ -1,13 +1,16 @@
 """Progress in words, the same for a learner and for their instructor."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.utils import formats, timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from mastery_app.core.errors import RuleError
 from mastery_app.core.values import ResponseTime
 from mastery_app.models import Progress
+from mastery_app.services.rules.stand_ins import StandIn
 from mastery_app.services.standings.progress import ProgressInfo
 
 
@@ -16,6 +19,13 @@ def day(moment: datetime) -> str:
 
 
 def status(progress: ProgressInfo) -> str:
+    if not isinstance(progress.rule, StandIn):
+        with suppress(RuleError):
+            return _status(progress)
+    return _mastery(progress) if progress.mastered else _("Progress cannot be worked out at the moment.")
+
+
+def _status(progress: ProgressInfo) -> str:
     if not progress.mastered:
         return _what_is_left(progress)
     # A mastered bar stays full, so only words can show the way back.

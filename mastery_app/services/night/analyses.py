@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from mastery_app import registry
-from mastery_app.core.errors import describe_error
+from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.practice import Practice
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Report, StepResult
@@ -49,16 +49,22 @@ class ComponentStep(Step):
 
     def compute(self, part: list[int]) -> Output:
         reading = log.Reading(list(self.components.filter(pk__in=part)), get_host().enrolled(self.course))
-        reading.log, reading.adjustments  # noqa: B018 (a database error is no rule's fault: let it out)
         groups = []
         failures: dict[int, str] = {}
-        for digest, components in reading.by_rule():
+        untried = [components for _digest, components in reading.by_rule()]
+        while untried:
+            components = untried.pop(0)
             try:
-                practice = reading.practice(backends.rule_for(digest), components)
+                practice = reading.practice(backends.rule_for(components[0].rule_digest), components)
                 practice.trace  # noqa: B018 (runs the criterion, which may be a third party's)
-            except Exception as error:
-                logger.exception("The rule of %r in course %r failed.", components[0].key, self.course.key)
-                failures |= {component.pk: describe_error(error) for component in components}
+            except MasteryError as error:
+                if len(components) > 1:  # it may fail on one component's answers alone
+                    untried += [[component] for component in components]
+                else:
+                    logger.exception(
+                        "The rule of %r in course %r failed.", components[0].key, self.course.key
+                    )
+                    failures[components[0].pk] = describe_error(error)
             else:
                 groups.append((components, practice))
         outputs = [Output({"failure": failures})]

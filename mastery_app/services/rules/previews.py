@@ -152,9 +152,7 @@ def current_trials(reading: log.Reading) -> dict[int, Trial]:
         except DatabaseError:
             raise
         except Exception as error:
-            found |= trial.trials(
-                replace(practice, rule=stand_ins.StandIn(error, practice.rule.retry_interval)), ids
-            )
+            found |= trial.trials(replace(practice, rule=stand_ins.StandIn(error, practice.rule.spec())), ids)
     return found
 
 

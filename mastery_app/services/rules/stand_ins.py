@@ -1,15 +1,19 @@
 """Rules for display. A third party's criterion that fails, or is gone, must not block its own replacement."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from operator import itemgetter
+from typing import Any
 
+import numpy as np
 from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import Floats
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.errors import InvalidInputError, describe_error
-from mastery_app.core.rule import RETRY_INTERVAL, MasteryRule
+from mastery_app.core.rule import MasteryRule
+from mastery_app.models import RuleRevision
 from mastery_app.services.rules import backends
 
 
@@ -19,17 +23,24 @@ class _Idle(Criterion):
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
         return state
 
+    def estimate(self, state: Floats) -> Floats:
+        return np.full(state.shape[1], -1e12)
+
     def describe(self, threshold: float) -> str:
         return ""
 
 
 class StandIn(MasteryRule):
-    """Takes the place of a rule that cannot run. Nobody meets it, and it is never stored."""
+    """Takes the place of a rule that cannot run. Nobody meets it, and it is never stored.
+
+    It keeps what needs no criterion from that rule's spec, so stored progress still reads as it did.
+    """
 
     problem: str
 
-    def __init__(self, error: Exception, retry_interval: float = RETRY_INTERVAL.default) -> None:
-        super().__init__(_Idle(), threshold=1, retry_interval=retry_interval)
+    def __init__(self, error: Exception, spec: Mapping[str, Any]) -> None:
+        levels = dict(sorted(spec["levels"].items(), key=itemgetter(1)))
+        super().__init__(_Idle(), spec["threshold"], retry_interval=spec["retry_interval"], levels=levels)
         self.problem = describe_error(error)
 
     def summary(self) -> str:
@@ -57,7 +68,8 @@ def rule_for(digest: str) -> MasteryRule:
     except DatabaseError:
         raise
     except Exception as error:
-        return StandIn(error)
+        spec: Any = RuleRevision.objects.filter(digest=digest).values_list("spec", flat=True)[0]
+        return StandIn(error, spec)
     return rule
 
 

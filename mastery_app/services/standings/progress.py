@@ -1,6 +1,6 @@
 """Read progress, which is always live."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -9,10 +9,10 @@ from mastery_app.core.practice import Pair
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.standing import Standing
 from mastery_app.inputs import Person
-from mastery_app.models import Component, Learner, Progress
+from mastery_app.models import Component, Course, Learner, Progress
 from mastery_app.models.fields import to_datetime
 from mastery_app.services.courses import catalog
-from mastery_app.services.rules import backends
+from mastery_app.services.rules import backends, stand_ins
 from mastery_app.services.standings import log
 from mastery_app.services.storage import bulk
 
@@ -112,7 +112,7 @@ def of_components(person: Person, components: Sequence[Component]) -> list[Progr
         for row in bulk.raw_rows(rows.values_list("component", "component__rule_digest", *Standing._fields))
     }
     entries = [found.get(component.pk, (component.rule_digest, None)) for component in components]
-    rules = backends.rules_for(digest for digest, _standing in entries)
+    rules = stand_ins.rules_for(digest for digest, _standing in entries)
     return [
         describe(person, component, rules[digest], standing)
         for component, (digest, standing) in zip(components, entries, strict=True)
@@ -131,6 +131,24 @@ def of_keys(person: Person, keys: Iterable[str]) -> list[ProgressInfo]:
     return of_components(
         person, [known.get(key) or Component(key=key, rule_digest=inherited) for key in keys]
     )
+
+
+def of_class(
+    course: Course, components: Sequence[Component], learners: log.Learners
+) -> Callable[[Pair], ProgressInfo]:
+    """Read many learners' progress at once. The result looks up any pair, started or not."""
+    standings = stored(components, learners)
+    rules = stand_ins.rules_for(component.rule_digest for component in components)
+    person = Person(course=course.key)
+    unstarted = {c.pk: Standing.fresh(rules[c.rule_digest]) for c in components}
+    by_id = {component.pk: component for component in components}
+
+    def look_up(pair: Pair) -> ProgressInfo:
+        component = by_id[pair[0]]
+        standing = standings.get(pair) or unstarted[pair[0]]
+        return describe(person, component, rules[component.rule_digest], standing)
+
+    return look_up
 
 
 def of_pairs(pairs: Iterable[Pair]) -> Iterator[ProgressInfo]:
