@@ -16,8 +16,7 @@ TIME_ZONE = "Europe/Prague"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 INSTALLED_APPS = [app for app in demo.INSTALLED_APPS if not app.startswith("demo")] + ["tests.support.lms"]
-MIDDLEWARE = [name for name in demo.MIDDLEWARE if not name.startswith("demo")]
-MIDDLEWARE += ["tests.support.pages.strict_policy"]
+MIDDLEWARE = demo.MIDDLEWARE  # which serves every page under a strict content security policy
 TEMPLATES = [{**demo.TEMPLATES[0], "DIRS": [demo.BASE_DIR / "tests/support/templates"]}]
 
 # conftest.py fills this in; a process that a test starts gets it from the environment.

@@ -112,12 +112,12 @@ def test_rules_that_are_out_of_reach_say_so():
     assert "Nobody" in rule("bkt", 0.95, params={"forget": 0.2}).warnings()[0]
 
 
-@pytest.mark.parametrize("kind", criteria.BUILT_IN)
+@pytest.mark.parametrize("kind", criteria.BUILT_IN, ids=lambda kind: kind.name)
 def test_criteria_keep_the_contract(kind):
     check_criterion(kind)
 
 
-@pytest.mark.parametrize("kind", values.BUILT_IN)
+@pytest.mark.parametrize("kind", values.BUILT_IN, ids=lambda kind: kind.name)
 def test_answer_values_keep_the_contract(kind):
     check_answer_value(kind)
 

@@ -3,11 +3,9 @@
 import numpy as np
 import pytest
 
-from mastery_app.core import criteria, values
 from mastery_app.core.criteria import canvas
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.services.backends import build_rule
-from mastery_app.testing import check_answer_value, check_criterion
 
 
 def estimates(criterion, scores):
@@ -41,13 +39,3 @@ def test_kolibri_counts_correct_answers_among_the_latest():
     rule = build_rule({"criterion": "m_of_n", "params": {"window": 3}, "threshold": 2})
     assert estimates(rule.criterion, [1, 0.5, 0, 1, 1, 1, 0]) == [1, 1, 1, 1, 2, 3, 2]
     assert rule.details()[0] == "2 of the last 3 answers must be correct."
-
-
-@pytest.mark.parametrize("kind", criteria.BUILT_IN, ids=lambda kind: kind.name)
-def test_every_criterion_keeps_the_contract(kind):
-    check_criterion(kind)
-
-
-@pytest.mark.parametrize("kind", values.BUILT_IN, ids=lambda kind: kind.name)
-def test_every_answer_value_keeps_the_contract(kind):
-    check_answer_value(kind)
