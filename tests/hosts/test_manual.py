@@ -8,8 +8,8 @@ from django.urls import reverse
 from mastery_app import api, services
 from mastery_app.models import Course
 from mastery_app.signals import mastery_achieved
-from tests.hosts import manual
 from tests.hosts.log import attempts, counted
+from tests.support import manual
 from tests.support.lms.models import Attempt
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hosts import manual
+from tests.support import manual
 
 
 @pytest.mark.parametrize("recipe", ["lms_lite", "quiz_block"])

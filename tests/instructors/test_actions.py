@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from django.test import Client
 
@@ -7,7 +5,7 @@ from mastery_app import api
 from mastery_app.models import Action, Item, Override
 from mastery_app.services import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
-from tests.support.site import ROOT
+from tests.support import manual
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}
 
@@ -100,7 +98,7 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
 
 
 def test_the_guides_example_runs(db):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/instructors.md").read_text("utf-8"), re.S)
+    [example] = manual.examples("docs/instructors.md")
     exec(example, {})
     assert not progress("s1").mastered
 

@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import timedelta
 
 import pytest
@@ -22,7 +21,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import click, exported, night, outlined, simulated
-from tests.support.site import ROOT
+from tests.support import manual
 
 pytestmark = pytest.mark.django_db
 
@@ -233,7 +232,7 @@ def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
 
 
 # The manual's example defines `Pauses`.
-exec(re.search("```python(.*?)```", (ROOT / "docs/course-metrics-settings.md").read_text("utf-8"), re.S)[1])
+exec(manual.examples("docs/course-metrics-settings.md")[0])
 
 
 class StrictCompletion(Completion):

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from bs4 import BeautifulSoup
 
-from tests.support import plain
+from tests.support import manual, plain
 from tests.support.site import ROOT
 
 pytestmark = pytest.mark.standalone
@@ -101,7 +101,7 @@ def project(request, tmp_path_factory):
 
 
 def readme_installation():
-    block = (ROOT / "README.md").read_text().split("```python\n# settings.py")[1].split("```")[0]
+    block = manual.files("README.md")["settings.py"]
     return dict(zip(["settings.py", "urls.py"], block.split("# urls.py"), strict=True))
 
 

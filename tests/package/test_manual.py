@@ -8,17 +8,10 @@ from django.template import Context, Template
 
 from course_metrics import api as metrics_api
 from mastery_app import api, conf
+from tests.support.manual import examples, text
 from tests.support.site import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def text(page):
-    return (ROOT / page).read_text("utf-8")
-
-
-def examples(page, language="python"):
-    return re.findall(rf"```{language}\n(.*?)```", text(page), re.S)
 
 
 def anchors(page):
@@ -55,7 +48,7 @@ def test_the_readmes_first_steps(make_user, rf):
     assert api.Host().courses_taught(teacher).get().key == "alg"
 
 
-def test_the_references_example(make_user):
+def test_the_assertions_in_the_references_example_hold(make_user):
     exec(examples("docs/reference.md")[0], {"user": make_user()})
 
 

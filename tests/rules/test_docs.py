@@ -1,6 +1,5 @@
 """The manual's examples run as they stand."""
 
-import re
 import sys
 from importlib import import_module
 
@@ -12,16 +11,12 @@ from mastery_app import api
 from mastery_app.models import Component
 from mastery_app.services import backends
 from tests.rules.pages import apply, edit_url
-from tests.support.site import ROOT
-
-
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+from tests.support import manual
 
 
 @pytest.fixture
 def myapp(tmp_path, monkeypatch, settings):
-    files = {code.splitlines()[0].removeprefix("# "): code for code in examples("extending.md")}
+    files = manual.files("docs/extending.md")
     (tmp_path / "myapp").mkdir()
     for name, code in files.items():
         (tmp_path / name).write_text(code, encoding="utf-8")
@@ -52,9 +47,9 @@ def test_a_third_party_criterion_gets_a_form_a_replay_and_a_graph(myapp, answer,
 
 
 def test_the_page_on_rules_runs_and_names_every_criterion_and_parameter(db):
-    [example] = examples("rules.md")
+    [example] = manual.examples("docs/rules.md")
     exec(example, {})
-    text = (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+    text = manual.text("docs/rules.md")
     kinds = backends.criteria() | backends.answer_values()
     names = {*kinds, *(name for kind in kinds.values() for name in kind.parameters)}
     assert {name for name in names if f"`{name}`" not in text} == set()
