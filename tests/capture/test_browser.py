@@ -1,16 +1,14 @@
-import json
 import time
-from io import StringIO
 
 import pytest
 from django.conf import global_settings
-from django.core.management import call_command
 
 from course_metrics.core.event_types import EventType
 from course_metrics.models import Event, Slide
 from course_metrics.services import learner_records
 from mastery_app import api as mastery
 from mastery_app.models import Learner
+from tests.support.commands import export, printed
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.capture.site")]
 
@@ -111,9 +109,8 @@ def test_the_stored_time_is_right_after_a_rough_session(page, visit):
     }
     del spent[None]
     assert seconds == pytest.approx(spent, abs=2)
-    call_command("mastery_nightly", stdout=StringIO())
-    call_command("mastery_export", "quantities", course="alg", format="json", stdout=(out := StringIO()))
-    assert json.loads(out.getvalue())[0]["time_spent"] == pytest.approx(sum(spent.values()), abs=2)
+    printed("mastery_nightly")
+    assert export("quantities")[0]["time_spent"] == pytest.approx(sum(spent.values()), abs=2)
 
 
 def test_closing_the_page_sends_what_is_left(page, visit, settings):

@@ -8,7 +8,7 @@ from io import StringIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.urls import reverse
 
 from course_metrics import api
@@ -16,6 +16,7 @@ from course_metrics.core.event_types import EventType
 from course_metrics.models import Clickstream, Event, Slide, Unit
 from mastery_app.models import Course, Learner
 from mastery_app.models.imports import Import
+from tests.support import commands
 
 VIDEO = "https://w3id.org/xapi/video/"
 START = datetime(2024, 3, 14, 9, tzinfo=UTC)
@@ -34,8 +35,7 @@ ann,2024-03-14T09:25:00Z,login,,,
 
 
 def command(name, *arguments, course="alg"):
-    call_command(name, *map(str, arguments), "--course", course, stdout=(out := StringIO()))
-    return out.getvalue()
+    return commands.printed(name, *arguments, "--course", course)
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def undo(which=-1):
 
 def quantities():
     command("mastery_nightly")
-    return json.loads(command("mastery_export", "quantities", "--format", "json"))
+    return commands.export("quantities")
 
 
 def shape():

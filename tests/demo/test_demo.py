@@ -28,9 +28,6 @@ class Demo(Site):
         with closing(sqlite3.connect(self.database, timeout=30)) as connection:
             return connection.execute(query, values).fetchall()
 
-    def table(self, name):
-        return json.loads(self.manage("mastery_export", name, "--course", "fractions", "--format", "json"))
-
 
 @pytest.fixture(scope="module")
 def seeded(tmp_path_factory):
@@ -77,9 +74,8 @@ def test_setting_up_again_changes_nothing_and_the_class_has_its_troubles(seeded)
     before = seeded.rows(count)
     assert "instructor" in seeded.manage("demo_setup")
     assert seeded.rows(count) == before
-    assert {row["component"]: row["evidence"] for row in seeded.table("advice")}[
-        "times-tables"
-    ] == "supported"
+    evidence = {row["component"]: row["evidence"] for row in seeded.export("advice", "fractions")}
+    assert evidence["times-tables"] == "supported"
 
 
 def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_reads_the_report(demo, page):

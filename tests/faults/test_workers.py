@@ -72,17 +72,9 @@ def site(request, make_site, trap):
     return site
 
 
-def exported(site, table, course="alg"):
-    return json.loads(
-        site.manage("mastery_export", table, "--course", course, "--format", "json", "--skip-checks")
-    )
-
-
 def at_the_rule(site, course="alg"):
     """Each component's row at the rule's own threshold."""
-    return {
-        row["component"]: row for row in exported(site, "effort-score", course) if row["threshold"] == 0.9
-    }
+    return {row["component"]: row for row in site.export("effort-score", course) if row["threshold"] == 0.9}
 
 
 def learners_reported(site):
@@ -122,16 +114,16 @@ def test_the_nightly_job_through_a_worker_survives_repeats_kills_and_overlaps(si
 
 
 def test_a_killed_rule_change_leaves_the_old_rule_whole(site, trap):
-    before = exported(site, "progress")
+    before = site.export("progress", "alg")
     change = """
     api.set_rule(course="alg", criterion="trapped", threshold=0.5, params={"alpha": 0.2})
     """
     trap.arm()
     with site.start(change):
         trap.caught()
-        assert exported(site, "progress") == before
+        assert site.export("progress", "alg") == before
     trap.release()
-    assert exported(site, "progress") == before
+    assert site.export("progress", "alg") == before
     site.python(change)
-    assert [row["mastered"] for row in exported(site, "progress")] == [True] * 6
+    assert [row["mastered"] for row in site.export("progress", "alg")] == [True] * 6
     assert "differing" not in site.manage("mastery_verify")

@@ -2,10 +2,9 @@
 
 import random
 from datetime import timedelta
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -15,13 +14,13 @@ from mastery_app.models import Answer, Course, Learner, Progress, Regrade
 from mastery_app.models.backfill import Backfill
 from mastery_app.services import backfill
 from tests.hosts.log import attempts, counted
+from tests.support.commands import printed
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt, Grade, GroupWork, Sitting
 
 
 def run(*arguments):
-    call_command("mastery_backfill", *arguments, stdout=(output := StringIO()))
-    return output.getvalue()
+    return printed("mastery_backfill", *arguments)
 
 
 def unheard(user, number, **fields):

@@ -5,11 +5,11 @@ from django.contrib.auth.models import Group
 from django.dispatch import Signal
 from django.urls import reverse
 
-from mastery_app import api, services
-from mastery_app.models import Course
+from mastery_app import api
 from mastery_app.signals import mastery_achieved
 from tests.hosts.log import attempts, counted
 from tests.support import manual
+from tests.support.commands import export, printed
 from tests.support.lms.models import Attempt
 
 
@@ -59,12 +59,8 @@ def test_the_host_says_who_teaches_and_whom_the_pages_show(school, client_for):
 
 
 def test_whoever_left_drops_out_of_tables_and_reports(school):
-    list(services.nightly.run_here("alg"))
-    course = Course.objects.get()
-    progress, curve = (
-        list(services.spreadsheets.records(services.tables.build(name, course)))
-        for name in ("progress", "effort-score")
-    )
+    printed("mastery_nightly")
+    progress, curve = export("progress"), export("effort-score")
     assert ([row["learner"] for row in progress], {row["learners"] for row in curve}) == (["ann"], {1})
 
 

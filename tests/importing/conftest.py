@@ -1,17 +1,15 @@
-import io
 from itertools import count
 from textwrap import dedent
 
 import pytest
-from django.core.management import call_command
+
+from tests.support.commands import printed
 
 
 @pytest.fixture
 def command(db):
     def run(*arguments, course="alg"):
-        out = io.StringIO()
-        call_command("mastery_import", *map(str, arguments), course=course, stdout=out)
-        return out.getvalue()
+        return printed("mastery_import", *arguments, course=course)
 
     return run
 

@@ -1,7 +1,6 @@
 """Published data sets, against a plain reading of each."""
 
 import csv
-import io
 import json
 from collections import Counter
 
@@ -11,6 +10,7 @@ from django.db.models import Sum
 
 from mastery_app import api
 from mastery_app.models import Answer, Component, Progress, Report
+from tests.support.commands import export
 
 
 def rows_of(path):
@@ -52,9 +52,8 @@ def test_counts_agree_with_a_plain_reading(command, shared_data, name, outcome, 
 def test_the_effort_and_score_of_two_assistments_skills(command, shared_data):
     command(shared_data / "answers/assistments2009-two-skills.csv")
     call_command("mastery_nightly", verbosity=0)
-    call_command("mastery_export", "effort-score", course="alg", format="json", stdout=(out := io.StringIO()))
     names = ("learners", "reached", "scored", "effort", "score")
-    rows = [row for row in json.loads(out.getvalue()) if row["threshold"] == 0.9]
+    rows = [row for row in export("effort-score") if row["threshold"] == 0.9]
     assert {row["component"]: [round(row[name], 6) for name in names] for row in rows} == {
         "Box and Whisker": [505, 161, 139, 9.900621, 0.792941],
         "Table": [713, 268, 223, 10.798507, 0.797452],

@@ -1,16 +1,16 @@
 """Frameworks, item tables and a course's set-up."""
 
-import io
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from mastery_app import api
 from mastery_app.models import Component, Course, Progress, Tag
 from mastery_app.services import prerequisites
 from tests.importing import samples
 from tests.importing.stored import attempts, last_import
+from tests.support.commands import printed
 
 
 def components():
@@ -18,9 +18,7 @@ def components():
 
 
 def exported(course):
-    out = io.StringIO()
-    call_command("mastery_export_setup", course=course, stdout=out)
-    return out.getvalue()
+    return printed("mastery_export_setup", course=course)
 
 
 def test_canvas_outcomes_bring_their_calculation_method(load):

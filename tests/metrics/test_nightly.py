@@ -22,6 +22,7 @@ from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import click, exported, night, outlined, simulated
 from tests.support import manual
+from tests.support.commands import export
 
 pytestmark = pytest.mark.django_db
 
@@ -45,15 +46,13 @@ def answer(course, learner, item, score, **more):
     api.record_answer(learner=learner, course=course, item=item, score=score, **more)
 
 
-def test_the_worked_example_comes_out_of_the_commands(capsys):
+def test_the_worked_example_comes_out_of_the_commands():
     course = outlined(questions=[2])
     click(course, "ann", *EXAMPLE)
     answer("chess", "ann", "u0q0", 1)
     answer("chess", "ann", "u0q1", 0.5)
     call_command("mastery_nightly", verbosity=0)
-    capsys.readouterr()
-    call_command("mastery_export", "quantities", course="chess", format="json")
-    (row,) = json.loads(capsys.readouterr().out)
+    (row,) = export("quantities", "chess")
     expected = {"learner": "ann", "unit": "u0", "time_spent": 693, "completion": 0.5, "grade": 0.75}
     assert expected.items() <= row.items()
     assert row["engagement"] == pytest.approx(0.508398, abs=1e-6)

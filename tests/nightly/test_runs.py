@@ -1,6 +1,4 @@
-import json
 from datetime import timedelta
-from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -13,6 +11,7 @@ from mastery_app.models import Course, Job, Part, Report, StepResult
 from mastery_app.services import nightly, reports
 from mastery_app.services.analyses import ComponentStep
 from mastery_app.services.steps import Output, Step
+from tests.support.commands import export
 
 
 class Fragile(ExponentialMovingAverage):
@@ -52,8 +51,7 @@ def answer(learner, item, component="x", course="alg"):
 
 
 def curves(course="alg"):
-    call_command("mastery_export", "effort-score", course=course, format="json", stdout=(out := StringIO()))
-    return json.loads(out.getvalue())
+    return export("effort-score", course)
 
 
 def learners_by_component(course="alg"):

@@ -1,5 +1,4 @@
 import json
-from io import StringIO
 
 import pytest
 from django.apps import apps
@@ -10,13 +9,9 @@ from django.urls import reverse
 from mastery_app import api, signals
 from mastery_app.models import Action, Learner
 from tests.privacy.conftest import COMPONENT, COURSE, NAME
+from tests.support.commands import export, printed
 
 OURS = ["mastery_app", "course_metrics"]
-
-
-def printed(*command, **options):
-    call_command(*command, stdout=(out := StringIO()), **options)
-    return out.getvalue()
 
 
 def rows_about(learner_id):
@@ -74,7 +69,7 @@ def test_erasing_leaves_no_trace_and_harms_nobody_else(school, erase, client_for
             client_for(school.teacher).get(reverse(f"{app}:course_report", args=[COURSE])).status_code == 200
         )
     printed("mastery_nightly")
-    curves = json.loads(printed("mastery_export", "effort-score", course=COURSE, format="json"))
+    curves = export("effort-score", COURSE)
     assert {row["learners"] for row in curves} == {1}
 
 

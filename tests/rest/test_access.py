@@ -1,9 +1,7 @@
 """Who may call what, whatever the host's own DRF settings are."""
 
-from io import StringIO
-
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.test import Client
 from django.urls import reverse
 from django.utils.module_loading import import_string
@@ -11,6 +9,7 @@ from django.utils.module_loading import import_string
 from course_metrics.rest import urls as metrics_urls
 from mastery_app import api
 from mastery_app.rest import urls
+from tests.support.commands import printed
 
 KEYS = {"course": "alg", "component": "sums", "item": "q1", "table": "progress", "ending": "csv"}
 EVERYONE = {"learner", "stranger", "staff", "teacher", "editor", "other teacher", "server"}
@@ -73,8 +72,7 @@ def test_a_session_needs_its_csrf_token(server, ann):
 
 def test_tokens_are_issued_rotated_and_revoked(make_user):
     def command(*arguments):
-        call_command("mastery_token", *arguments, stdout=(output := StringIO()))
-        return output.getvalue().strip()
+        return printed("mastery_token", *arguments).strip()
 
     def statuses():
         url = reverse("mastery_app:v1:courses")

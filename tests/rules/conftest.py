@@ -1,13 +1,12 @@
 from datetime import UTC, datetime, timedelta
-from io import StringIO
 from itertools import count
 
 import pytest
-from django.core.management import call_command
 
 from mastery_app import api
 from mastery_app.models import Component, Course
 from mastery_app.services import log, progress, replay
+from tests.support.commands import printed, simulate_class
 
 
 @pytest.fixture
@@ -42,9 +41,8 @@ def masters():
 @pytest.fixture
 def simulated(db):
     """A simulated class after its first night. The built-in rule is too strict for "fractions"."""
-    arguments = ["--course", "c", "--scenario", "fractions=B3", "angles=L5", "--learners", "120"]
-    call_command("mastery_simulate", *arguments, "--answers", "20", stdout=StringIO(), stderr=StringIO())
-    call_command("mastery_nightly", stdout=StringIO(), stderr=StringIO())
+    simulate_class("c", "fractions=B3", "angles=L5")
+    printed("mastery_nightly")
     return Course.objects.get(key="c")
 
 

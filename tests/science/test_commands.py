@@ -7,14 +7,14 @@ from mastery_app import api
 from mastery_app.core.experiments import EXPERIMENTS
 from mastery_app.core.simulation import SCENARIOS, read_scenario
 from mastery_app.models import Answer, Course, Progress
-from tests.science.test_nightly import command, fill
+from tests.support.commands import printed, simulate_class
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_experiment_gives_a_table_and_a_picture(name, tmp_path):
     picture = tmp_path / "picture.svg"
     own = "<own>=bkt:init=0.2, slip=0.05"
-    table = command(
+    table = printed(
         "mastery_experiment",
         name,
         "--format",
@@ -32,14 +32,14 @@ def test_each_experiment_gives_a_table_and_a_picture(name, tmp_path):
 
 
 def test_a_picture_can_be_a_png(tmp_path):
-    command("mastery_experiment", "figure1", "--picture", tmp_path / "one.png", "-o", tmp_path / "one.csv")
+    printed("mastery_experiment", "figure1", "--picture", tmp_path / "one.png", "-o", tmp_path / "one.csv")
     assert (tmp_path / "one.png").read_bytes().startswith(b"\x89PNG")
     assert len((tmp_path / "one.csv").read_text(encoding="utf-8").splitlines()) == 26
 
 
 def test_learners_who_never_answer_right_still_give_figure_3():
     rows = json.loads(
-        command(
+        printed(
             "mastery_experiment", "figure3", "--format", "json", "--scenario", "logistic:skill=-20,gain=0"
         )
     )
@@ -67,12 +67,12 @@ def test_scenarios_are_read_by_name_or_by_parameters():
 )
 def test_bad_arguments_get_a_clear_error(arguments, message):
     with pytest.raises(CommandError, match=message):
-        command("mastery_experiment", "figure1", *arguments)
+        printed("mastery_experiment", "figure1", *arguments)
 
 
 def test_simulated_learners_stop_at_their_components_rule(db):
     api.set_rule(course="alg", component="B1", criterion="ncc", threshold=2)
-    fill("alg", "B1", learners=40, options=["--stop-at-mastery"])
+    simulate_class("alg", "B1", learners=40, options=["--stop-at-mastery"])
     assert Progress.objects.filter(mastered=True, estimate=2).count() == 40
     for learner in Course.objects.get().learners.all():
         marks = "".join(
@@ -83,13 +83,13 @@ def test_simulated_learners_stop_at_their_components_rule(db):
 
 def test_simulating_refuses_real_courses_repeats_and_huge_runs(db):
     api.record_answer(learner="a", course="real", item="q", score=1)
-    fill("alg", "B1", learners=2)
+    simulate_class("alg", "B1", learners=2)
     for course, learners, message in (
         ("real", 2, "real answers"),
         ("alg", 2, "already"),
         ("new", 200_000, "at most"),
     ):
         with pytest.raises(CommandError, match=message):
-            fill(course, "B2", "B3", "B1", learners=learners)
+            simulate_class(course, "B2", "B3", "B1", learners=learners)
     assert Answer.objects.count() == 41
     assert [course.components.count() for course in Course.objects.order_by("key")] == [1, 0]

@@ -1,52 +1,25 @@
-import io
-import json
-
 import numpy as np
 import pytest
-from django.core.management import call_command
 
 from mastery_app import api
 from mastery_app.core import forecast
 from mastery_app.core.criteria import Criterion
 from mastery_app.models import Course
 from mastery_app.services import backends, reports
+from tests.support.commands import export, printed, simulate_class
 
 pytestmark = pytest.mark.django_db
 
 
-def command(*arguments):
-    call_command(*map(str, arguments), stdout=(output := io.StringIO()))
-    return output.getvalue()
-
-
-def fill(course, *scenarios, learners=120, options=()):
-    command(
-        "mastery_simulate",
-        "--course",
-        course,
-        "--learners",
-        learners,
-        "--answers",
-        20,
-        "--scenario",
-        *scenarios,
-        *options,
-    )
-
-
-def export(table, course):
-    return json.loads(command("mastery_export", table, "--course", course, "--format", "json"))
-
-
 def nightly(course):
-    command("mastery_nightly", "--course", course)
+    printed("mastery_nightly", "--course", course)
     return {table: export(table, course) for table in ("effort-score", "advice", "models")}
 
 
 def test_a_night_gives_curves_fits_and_advice():
     api.set_rule(course="alg", component="empty", criterion="ncc", threshold=30)
     api.set_rule(course="alg", component="L5", criterion="ema", threshold=0.91)
-    fill("alg", "B3", "L5")
+    simulate_class("alg", "B3", "L5")
     tables = nightly("alg")
 
     own = next(row for row in tables["effort-score"] if (row["component"], row["threshold"]) == ("L5", 0.91))
@@ -67,7 +40,7 @@ def test_a_night_gives_curves_fits_and_advice():
 
 
 def test_fitted_parameters_make_valid_rules():
-    fill("alg", "B2")
+    simulate_class("alg", "B2")
     nightly("alg")
     (fits,) = reports.require(Course.objects.get()).all("models").values()
     adoptable = [model for model in fits["models"] if model["criterion"]]
@@ -107,8 +80,10 @@ def test_the_same_answers_give_the_same_results_under_other_ids(settings):
 
 
 def test_small_components_are_pooled():
-    fill("alg", *(f"topic{number}=B1" for number in range(8)), learners=60, options=["--dropout", 0.25])
-    fill("alg", "large=B1", learners=200)
+    simulate_class(
+        "alg", *(f"topic{number}=B1" for number in range(8)), learners=60, options=["--dropout", 0.25]
+    )
+    simulate_class("alg", "large=B1", learners=200)
     *alone, large, together = nightly("alg")["advice"]
     assert {row["evidence"] for row in alone} == {"insufficient"}
     assert (large["evidence"], together["evidence"], together["component"]) == (
@@ -120,7 +95,7 @@ def test_small_components_are_pooled():
 
 
 def test_pooling_counts_each_learner_once():
-    fill("alg", *(f"topic{number}=B1" for number in range(8)), learners=12)
+    simulate_class("alg", *(f"topic{number}=B1" for number in range(8)), learners=12)
     together = nightly("alg")["advice"][-1]
     assert (together["component"], together["evidence"], together["learners_needed"]) == (
         None,
@@ -130,7 +105,7 @@ def test_pooling_counts_each_learner_once():
 
 
 def test_a_changed_setting_changes_the_next_report(settings):
-    fill("alg", "B3")
+    simulate_class("alg", "B3")
     assert nightly("alg")["advice"][0]["offered_run_length"] == 3
     settings.MASTERY = {**getattr(settings, "MASTERY", {}), "FEWEST_ANSWERS": 6, "FIT_FORGETTING": True}
     tables = nightly("alg")
@@ -154,7 +129,7 @@ def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings)
     settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.RealAnswersOnly"]}
     assert "picky" in backends.criteria()
     api.set_rule(course="alg", component="B1", criterion="picky")
-    fill("alg", "B1", "B3")
+    simulate_class("alg", "B1", "B3")
     assert [row["component"] for row in nightly("alg")["advice"]] == ["B3"]
     (failure,) = reports.require(Course.objects.get()).all("failure").values()
     assert "too many" in failure
@@ -163,7 +138,7 @@ def test_a_criterion_that_fails_in_simulation_stops_no_other_component(settings)
 def test_a_criterion_that_fails_in_pooling_does_not_stop_the_report(settings, caplog):
     settings.MASTERY = {**getattr(settings, "MASTERY", {}), "CRITERIA": [f"{__name__}.RealAnswersOnly"]}
     api.set_rule(course="alg", criterion="picky")
-    fill(
+    simulate_class(
         "alg",
         *(f"topic{number}=bkt:init=0.99,slip=0.01" for number in range(60)),
         learners=60,

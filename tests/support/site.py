@@ -44,6 +44,10 @@ class Site:
         """What a management command prints."""
         return self.run("-m", "django", *arguments).stdout
 
+    def export(self, table, course):
+        arguments = ["--course", course, "--format", "json", "--skip-checks"]
+        return json.loads(self.manage("mastery_export", table, *arguments))
+
     def python(self, code):
         """Run code with Django set up and `api` and `models` imported. Returns the JSON that it prints."""
         return json.loads(self.run("-c", _PRELUDE + dedent(code)).stdout or "null")
