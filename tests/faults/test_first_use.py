@@ -10,7 +10,8 @@ from django.db import connection, transaction
 
 from mastery_app import api
 from mastery_app.models import Answer, Course, PendingCall
-from mastery_app.services import locks, verify
+from mastery_app.services import locks
+from tests.support.stored import assert_progress_is_a_replay
 
 WRITERS, ROUNDS = 5, 30
 
@@ -46,7 +47,7 @@ def test_every_answer_arrives_and_progress_equals_a_replay():
             done.result()
     assert list(PendingCall.objects.values_list("error", flat=True)) == []
     assert Answer.objects.count() == 2 * WRITERS * ROUNDS
-    assert verify.verify(Course.objects.get()) == []
+    assert_progress_is_a_replay()
 
 
 @pytest.mark.django_db(transaction=True)

@@ -13,10 +13,10 @@ from mastery_app.adapters import named
 from mastery_app.models import Answer, Course, Learner, Progress, Regrade
 from mastery_app.models.backfill import Backfill
 from mastery_app.services import backfill
-from tests.hosts.log import attempts, counted
 from tests.support.commands import printed
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt, Grade, GroupWork, Sitting
+from tests.support.stored import attempts, counted
 
 
 def run(*arguments):

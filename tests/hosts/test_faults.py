@@ -18,9 +18,9 @@ from django.utils import timezone
 from mastery_app import services
 from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.signals import answer_graded
-from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt
+from tests.support.stored import attempts, counted
 
 either_way = pytest.mark.parametrize(
     "host_block", [transaction.atomic, nullcontext], ids=["atomic", "autocommit"]

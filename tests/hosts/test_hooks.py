@@ -15,9 +15,9 @@ from mastery_app import api
 from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.services import replay
 from mastery_app.signals import answer_graded
-from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt, Grade, GroupWork, PracticeAttempt, Sitting
+from tests.support.stored import attempts, counted
 
 
 def test_our_signal_records_and_retracts(ann):

@@ -7,10 +7,10 @@ from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.signals import mastery_achieved
-from tests.hosts.log import attempts, counted
 from tests.support import manual
 from tests.support.commands import export, printed
 from tests.support.lms.models import Attempt
+from tests.support.stored import attempts, counted
 
 
 def test_the_three_ways_in_and_the_way_out(connect, ann, monkeypatch):

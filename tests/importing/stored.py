@@ -2,9 +2,9 @@
 
 from django.apps import apps
 
-from mastery_app.models import Answer, Component, Progress, Tag
+from mastery_app.models import Answer, Progress, Tag
 from mastery_app.models.imports import Import
-from mastery_app.services import bulk, log, progress, replay
+from mastery_app.services import bulk
 
 
 def answers(*fields):
@@ -37,9 +37,3 @@ def everything(*, but_history=False):
 
 def last_import():
     return Import.objects.latest("pk").pk
-
-
-def assert_progress_is_a_replay():
-    components = list(Component.objects.all())
-    expected = replay.recompute(log.Reading(components))
-    assert replay.differences(progress.stored(components, None), expected) == []

@@ -18,7 +18,8 @@ from mastery_app.importers import runs, spool, tables
 from mastery_app.importers.options import Options
 from mastery_app.models import Answer, Course, Learner, Progress
 from mastery_app.models.imports import Import
-from tests.importing.stored import answers, assert_progress_is_a_replay, attempts, everything, last_import
+from tests.importing.stored import answers, attempts, everything, last_import
+from tests.support.stored import assert_progress_is_a_replay
 
 UNTIMED = "learner,component,item,score\n"
 TIMED = "learner,component,item,score,time\n"

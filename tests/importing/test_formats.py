@@ -8,7 +8,8 @@ from django.core.management import CommandError
 from mastery_app.models import Item
 from tests.importing import samples
 from tests.importing.samples import json_lines, statement, voiding
-from tests.importing.stored import answers, assert_progress_is_a_replay, attempts, everything, last_import
+from tests.importing.stored import answers, attempts, everything, last_import
+from tests.support.stored import assert_progress_is_a_replay
 
 
 def test_assistments(load):

@@ -11,7 +11,7 @@ from django.core.management import CommandError
 
 from mastery_app.models import Answer, Course
 from tests.importing import samples, test_tables
-from tests.importing.stored import assert_progress_is_a_replay
+from tests.support.stored import assert_progress_is_a_replay
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
 FILES = {name: value for name, value in vars(samples).items() if name.isupper()}

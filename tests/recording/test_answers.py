@@ -11,8 +11,8 @@ from django.test.utils import CaptureQueriesContext
 from mastery_app import api
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services import verify
 from tests.recording.conftest import START
+from tests.support.stored import assert_progress_is_a_replay
 
 
 def test_seven_correct_answers_master_by_default_and_mastery_outlives_a_fall(pupil):
@@ -167,7 +167,7 @@ def test_after_a_restart_the_same_questions_count_again_at_once(pupil):
     pupil.answer(1, item="another", at=None)
     pupil.answer(1, 1, item="known", at=None)
     assert pupil.on().attempts == 2
-    assert verify.verify(Course.objects.get()) == []
+    assert_progress_is_a_replay()
 
 
 def test_repeating_the_set_up_takes_no_lock(pupil):

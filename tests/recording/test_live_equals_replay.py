@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mastery_app import api
-from mastery_app.models import Component
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services import log, progress, replay
 from tests.support import plain
+from tests.support.stored import assert_progress_is_a_replay
 
 START = datetime(2025, 3, 30, tzinfo=UTC)
 DIFFICULTIES = {"q0": -1.0, "q1": 0.5, "q2": 2.0}
@@ -105,6 +104,5 @@ def test_live_progress_equals_a_plain_replay(db, criterion, params, threshold, h
             assert not expected or found.estimate == pytest.approx(estimates[-1], abs=1e-12)
             assert not met or to_microseconds(found.mastered_at) == to_microseconds(met[0])
 
-        components = list(Component.objects.all())
-        assert not replay.differences(progress.stored(components), replay.recompute(log.Reading(components)))
+        assert_progress_is_a_replay()
         transaction.set_rollback(True)

@@ -6,7 +6,7 @@ from django.db import OperationalError
 from mastery_app import services, signals
 from mastery_app.models import Answer, Course
 from mastery_app.models.fields import to_microseconds
-from tests.hosts.log import attempts, counted
+from tests.support.stored import attempts, counted
 
 ANSWER = {"username": "ann", "item": "q3", "score": 1, "components": ["sums"], "key": "a"}
 

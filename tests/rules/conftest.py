@@ -5,8 +5,8 @@ import pytest
 
 from mastery_app import api
 from mastery_app.models import Component, Course
-from mastery_app.services import log, progress, replay
 from tests.support.commands import printed, simulate_class
+from tests.support.stored import assert_progress_is_a_replay
 
 
 @pytest.fixture
@@ -30,8 +30,7 @@ def masters():
     """Who has mastered the component, once it is checked that all progress equals a replay."""
 
     def find(component="x"):
-        everything = list(Component.objects.all())
-        assert not replay.differences(progress.stored(everything), replay.recompute(log.Reading(everything)))
+        assert_progress_is_a_replay()
         rows = Component.objects.get(course__key="c", key=component).progress.filter(mastered=True)
         return {str(row.learner) for row in rows}
 

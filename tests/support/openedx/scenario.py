@@ -13,10 +13,10 @@ from opaque_keys.edx.keys import CourseKey
 
 from mastery_app import api, host, services
 from mastery_app.models import Course, PendingCall
-from tests.hosts.log import attempts, counted
 from tests.support.openedx import platform
 from tests.support.openedx.course_groups.models import CourseUserGroup
 from tests.support.openedx.student.models import CourseAccessRole, CourseEnrollment
+from tests.support.stored import attempts, counted
 
 COURSE = "course-v1:Org+Alg+2026"
 _hours = count()

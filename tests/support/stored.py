@@ -1,7 +1,7 @@
-"""What the tests of hosts look at."""
+"""A user's stored answers and progress."""
 
-from mastery_app import api
-from mastery_app.models import Answer
+from mastery_app import api, services
+from mastery_app.models import Answer, Course
 
 
 def counted(user):
@@ -12,3 +12,7 @@ def counted(user):
 
 def attempts(user, course="alg", component="sums"):
     return api.get_progress(user=user, course=course, component=component).attempts
+
+
+def assert_progress_is_a_replay():
+    assert [pair for course in Course.objects.all() for pair in services.verify.verify(course)] == []
