@@ -8,6 +8,7 @@ from pathlib import Path
 import hypothesis
 import pytest
 from django.conf import settings
+from django.contrib.auth.models import Permission
 from django.core.management import call_command
 from django.test import Client
 
@@ -44,12 +45,10 @@ def installed():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     with installed(), servers.DATABASES[os.environ.get("TEST_DATABASE", "sqlite")]() as database:
-        settings.DATABASES["default"].update(database)
-        settings.DATABASES["default"]["TEST"]["NAME"] = "mastery_test"
-        if "sqlite" in database["ENGINE"]:
-            settings.DATABASES["default"]["TEST"]["NAME"] = database[
-                "NAME"
-            ]  # a file, which threads can share
+        default = settings.DATABASES["default"]
+        default.update(database)
+        # On SQLite a file, which threads can share.
+        default["TEST"]["NAME"] = database["NAME"] if "sqlite" in database["ENGINE"] else "mastery_test"
         yield
 
 
@@ -62,10 +61,16 @@ def _static_files(tmp_path_factory):
 
 @pytest.fixture
 def make_user(django_user_model, db):
+    """`make_user("ann", permissions=["view_course"], is_staff=True)`. Every argument is optional."""
     numbers = count(1)
-    return lambda name=None, **fields: django_user_model.objects.create_user(
-        name or f"user{next(numbers)}", **fields
-    )
+
+    def make(name=None, *, permissions=(), **fields):
+        user = django_user_model.objects.create_user(name or f"user{next(numbers)}", **fields)
+        if permissions:
+            user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+        return user
+
+    return make
 
 
 @pytest.fixture

@@ -243,8 +243,7 @@ def test_the_admin_shows_and_retries_failed_calls(flaky, ann, make_user, client_
     row = Attempt.objects.create(user=ann, question="q1", points=1)
     answer_graded.send(None, user=ann, course="<b>", item="q1", score=2)
     flaky.pop()
-    staff = make_user(is_staff=True)
-    staff.user_permissions.add(Permission.objects.get(codename="view_pendingcall"))
+    staff = make_user(is_staff=True, permissions=["view_pendingcall"])
     client, url = client_for(staff), reverse("admin:mastery_app_pendingcall_changelist")
     assert "RuntimeError: no  luck" in (listed := client.get(url).text)
     assert "<b>" not in listed

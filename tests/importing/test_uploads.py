@@ -4,7 +4,6 @@ import json
 from datetime import timedelta
 
 import pytest
-from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
@@ -25,12 +24,8 @@ def url(view, *args):
 
 @pytest.fixture
 def staff(make_user, client_for):
-    def with_permissions(*names):
-        user = make_user(is_staff=True)
-        user.user_permissions.set(Permission.objects.filter(codename__in=names))
-        return client_for(user)
-
-    return with_permissions
+    """`staff("add_import")` is the client of a new member of staff with those permissions."""
+    return lambda *names: client_for(make_user(is_staff=True, permissions=names))
 
 
 @pytest.fixture

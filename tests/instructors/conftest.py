@@ -12,8 +12,8 @@ def instructor(make_user):
 
 
 @pytest.fixture
-def teacher(instructor, client_for):
-    """The instructor's browser."""
+def client(instructor, client_for):
+    """Signed in as the instructor."""
     return client_for(instructor)
 
 

@@ -10,32 +10,32 @@ from tests.instructors.classes import COURSE, SPINNING, answer, night, read, row
 SPINNER = {"course": COURSE, "learner": "spinner", "component": "fractions", "reason": "Seen in class"}
 
 
-def listed(teacher, **query):
-    return [words(link) for link in read(teacher, url("help"), **query).select(".mastery-list__lead")]
+def listed(client, **query):
+    return [words(link) for link in read(client, url("help"), **query).select(".mastery-list__lead")]
 
 
-def places_that_say_stuck(teacher):
+def places_that_say_stuck(client):
     says = {
-        "home": "spinner on" in words(read(teacher, reverse("mastery_app:home"))),
-        "count": rows(read(teacher, url("course_report")))[2][-1] != "0",
-        "list": listed(teacher),
-        "grid": read(teacher, url("grid")).select(".mastery-status--stuck"),
-        "filter": read(teacher, url("grid"), stuck="on").select("table"),
-        "export": b"Stuck" in teacher.get(url("grid_download", format="csv")).getvalue(),
-        "learner": read(teacher, url("learner", learner="spinner")).select(".mastery-status--stuck"),
+        "home": "spinner on" in words(read(client, reverse("mastery_app:home"))),
+        "count": rows(read(client, url("course_report")))[2][-1] != "0",
+        "list": listed(client),
+        "grid": read(client, url("grid")).select(".mastery-status--stuck"),
+        "filter": read(client, url("grid"), stuck="on").select("table"),
+        "export": b"Stuck" in client.get(url("grid_download", format="csv")).getvalue(),
+        "learner": read(client, url("learner", learner="spinner")).select(".mastery-status--stuck"),
         "standing": "Stuck."
-        in words(read(teacher, url("standing", learner="spinner", component="fractions"))),
-        "component": "spinner on" in words(read(teacher, url("component", component="fractions"))),
+        in words(read(client, url("standing", learner="spinner", component="fractions"))),
+        "component": "spinner on" in words(read(client, url("component", component="fractions"))),
         "next up": alerts.stuck_components(Learner.objects.filter(outside_id="spinner")),
     }
     return {place: bool(found) for place, found in says.items()}
 
 
-def test_the_stuck_are_told_apart_from_those_who_stopped(stories, teacher):
-    assert listed(teacher) == ["spinner on Fractions"]
-    assert listed(teacher, show="stopped") == ["leaver on Fractions"]
+def test_the_stuck_are_told_apart_from_those_who_stopped(stories, client):
+    assert listed(client) == ["spinner on Fractions"]
+    assert listed(client, show="stopped") == ["leaver on Fractions"]
     assert "4 of 10 correct. Last tried 23 hours ago. Weakest prerequisite: Adding." in words(
-        read(teacher, url("help"))
+        read(client, url("help"))
     ).replace("1 day", "23 hours")
 
 
@@ -50,25 +50,25 @@ def test_the_stuck_are_told_apart_from_those_who_stopped(stories, teacher):
     ],
     ids=["earned", "earned and slipped", "granted", "easier rule", "restarted"],
 )
-def test_a_mastered_or_restarted_learner_is_never_shown_as_stuck(stories, teacher, remedy):
-    assert all(places_that_say_stuck(teacher).values())
+def test_a_mastered_or_restarted_learner_is_never_shown_as_stuck(stories, client, remedy):
+    assert all(places_that_say_stuck(client).values())
     remedy()
-    assert not any(places_that_say_stuck(teacher).values())
+    assert not any(places_that_say_stuck(client).values())
     night()
-    assert not any(places_that_say_stuck(teacher).values())
+    assert not any(places_that_say_stuck(client).values())
 
 
-def test_someone_whose_mastery_was_revoked_can_be_stuck(stories, teacher):
+def test_someone_whose_mastery_was_revoked_can_be_stuck(stories, client):
     api.revoke_mastery(**SPINNER | {"learner": "master"})
     answer("master", "fractions", SPINNING, first=4, days=0)
     night()
-    assert listed(teacher) == ["master on Fractions", "spinner on Fractions"]
+    assert listed(client) == ["master on Fractions", "spinner on Fractions"]
 
 
-def test_someone_who_left_drops_out_at_once(stories, teacher):
+def test_someone_who_left_drops_out_at_once(stories, client):
     for name in ("spinner", "leaver"):
         api.enrol(course=COURSE, learner=name, enrolled=False)
-    assert listed(teacher) == listed(teacher, show="stopped") == []
+    assert listed(client) == listed(client, show="stopped") == []
 
 
 def test_the_host_hears_once_of_each_active_stuck_learner(stories, django_capture_on_commit_callbacks):

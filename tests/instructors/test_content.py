@@ -3,11 +3,11 @@ from tests.instructors.classes import COURSE, answer, night, read, rows, simulat
 from tests.support.commands import export
 
 
-def test_each_kind_of_learning_curve_gets_its_verdict(teacher):
+def test_each_kind_of_learning_curve_gets_its_verdict(client):
     simulated([(-1, 0.3), (0, 0), (3, 0.1), (-2.5, 0.15)], learners=300, course=COURSE)
     answer("learner0", "new", "0101")
     night()
-    assert [row[:2] for row in rows(read(teacher, url("content")), "#mastery-curves")[1:]] == [
+    assert [row[:2] for row in rows(read(client, url("content")), "#mastery-curves")[1:]] == [
         ["component1", "No learning"],
         ["component3", "Still hard"],
         ["component2", "Too easy"],
@@ -19,12 +19,12 @@ def test_each_kind_of_learning_curve_gets_its_verdict(teacher):
     assert all(abs(point["observed"] - point["expected"]) < 0.08 for point in points)
 
 
-def test_a_flipped_key_is_flagged_until_the_item_is_voided(teacher):
+def test_a_flipped_key_is_flagged_until_the_item_is_voided(client):
     simulated([(0, 0.2)], flipped=[5], course=COURSE)
     night()
     assert [row["item"] for row in export("items") if row["suspect"]] == ["item5"]
-    assert "The answer key of “item5”" in words(read(teacher, url("course_report")))
-    assert rows(read(teacher, url("content")))[1][:3] == ["item5", "component0", "150"]
+    assert "The answer key of “item5”" in words(read(client, url("course_report")))
+    assert rows(read(client, url("content")))[1][:3] == ["item5", "component0", "150"]
     api.void_item(course=COURSE, item="item5", reason="Wrong key")
-    assert "item5" not in words(read(teacher, url("course_report"))) + words(read(teacher, url("content")))
-    assert "Voided" in words(read(teacher, url("component", component="component0")))
+    assert "item5" not in words(read(client, url("course_report"))) + words(read(client, url("content")))
+    assert "Voided" in words(read(client, url("component", component="component0")))

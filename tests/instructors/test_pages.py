@@ -43,38 +43,36 @@ def day(days_ago):
     return formats.date_format(moment, "SHORT_DATE_FORMAT")
 
 
-def names(teacher, **query):
-    return [words(name) for name in read(teacher, url("grid"), **query).select("tbody th")]
+def names(client, **query):
+    return [words(name) for name in read(client, url("grid"), **query).select("tbody th")]
 
 
-def exports(teacher, **query):
-    text, book = (
-        teacher.get(url("grid_download", format=kind), query).getvalue() for kind in ("csv", "xlsx")
-    )
+def exports(client, **query):
+    text, book = (client.get(url("grid_download", format=kind), query).getvalue() for kind in ("csv", "xlsx"))
     sheet = load_workbook(io.BytesIO(book)).active
     assert all(cell.data_type != "f" for row in sheet.rows for cell in row)
     return list(csv.reader(io.StringIO(text.decode("utf-8-sig")))), [list(map(str, r)) for r in sheet.values]
 
 
-def test_the_overview_counts_live_and_draws_both_graphs(stories, teacher):
+def test_the_overview_counts_live_and_draws_both_graphs(stories, client):
     answer("worker", "fractions", "11", first=3)
-    page = read(teacher, url("course_report"))
+    page = read(client, url("course_report"))
     assert rows(page)[1:] == [["Adding", "0%", "0", "1", "0"], ["Fractions", "50%", "3", "5", "1"]]
     assert sorted(words(title) for title in page.select(".mastery-columns h3")) == ["Adding", "Fractions"]
     assert "Report computed just now" in words(page)
     Report.objects.update(started_at=(then := timezone.now() - timedelta(days=3, hours=2)), finished_at=then)
-    assert "computed 3 days ago. It is out of date" in words(read(teacher, url("course_report")))
+    assert "computed 3 days ago. It is out of date" in words(read(client, url("course_report")))
 
 
-def test_a_restart_leaves_nobody_started(stories, teacher):
+def test_a_restart_leaves_nobody_started(stories, client):
     api.restart_class(course=COURSE, component="fractions", reason="A new term")
-    assert rows(read(teacher, url("course_report")))[2] == ["Fractions", "0%", "0", "0", "0"]
+    assert rows(read(client, url("course_report")))[2] == ["Fractions", "0%", "0", "0", "0"]
 
 
-def test_the_overview_draws_the_real_logs_figures(shared_data, teacher):
+def test_the_overview_draws_the_real_logs_figures(shared_data, client):
     call_command("mastery_import", shared_data / "answers/assistments2009-two-skills.csv", course=COURSE)
     night()
-    page = read(teacher, url("course_report"))
+    page = read(client, url("course_report"))
     assert len(page.select(".mastery-chart svg")) == 2
     assert sorted(row[0:1] + row[2:4] for row in rows(page)[1:]) == [
         ["Box and Whisker", "161", "505"],
@@ -85,12 +83,12 @@ def test_the_overview_draws_the_real_logs_figures(shared_data, teacher):
     assert all(figure in current[1] for figure in ("268", "223", "10.8"))
 
 
-def test_the_home_page_leads_with_the_course_where_someone_is_stuck(stories, teacher, instructor):
+def test_the_home_page_leads_with_the_course_where_someone_is_stuck(stories, client, instructor):
     for key in "12345":
         api.add_instructor(user=instructor, course=key)
     answer("stranger", "secret", SPINNING, course="not mine")
     night("not mine")
-    page = read(teacher, reverse("mastery_app:home"))
+    page = read(client, reverse("mastery_app:home"))
     assert [words(link) for link in page.select("h2 a")] == ["Algebra", "1", "2", "3"]
     assert "Fractions 58% correct in 26 answers by 5 learners." in words(page)
 
@@ -110,8 +108,8 @@ def test_a_new_site_gets_first_steps_and_hears_of_untagged_answers(make_user, cl
     assert "Nobody is stuck" not in text
 
 
-def test_the_grid_has_a_word_for_each_story(stories, teacher):
-    assert rows(read(teacher, url("grid"))) == [
+def test_the_grid_has_a_word_for_each_story(stories, client):
+    assert rows(read(client, url("grid"))) == [
         ["Learner", "Mastered", "Adding", "Fractions"],
         ["leaver", "0", "Not started", "Stopped 25%"],
         ["master", "1", "Not started", f"Mastered {day(3)} · Familiar"],
@@ -122,7 +120,7 @@ def test_the_grid_has_a_word_for_each_story(stories, teacher):
     ]
 
 
-def test_search_sort_and_filters_hold_on_screen_and_in_both_exports(stories, teacher):
+def test_search_sort_and_filters_hold_on_screen_and_in_both_exports(stories, client):
     fractions = Component.objects.get(key="fractions").pk
     for query, expected in [
         ({}, "leaver master newcomer slipper spinner worker"),  # three of them are in no cohort
@@ -132,54 +130,54 @@ def test_search_sort_and_filters_hold_on_screen_and_in_both_exports(stories, tea
         ({"sort": f"-{fractions}"}, "master slipper worker leaver spinner newcomer"),
         ({"stuck": "on", "sort": "?", "page": "9" * 30, "columns": "x"}, "spinner"),
     ]:
-        screen = rows(read(teacher, url("grid"), **query))
+        screen = rows(read(client, url("grid"), **query))
         assert [row[0] for row in screen[1:]] == expected.split()
-        assert exports(teacher, **query) == (screen, screen)
-    assert names(teacher, cohort="no such cohort") == []
+        assert exports(client, **query) == (screen, screen)
+    assert names(client, cohort="no such cohort") == []
 
 
-def test_the_export_holds_every_page_of_the_screen(teacher):
+def test_the_export_holds_every_page_of_the_screen(client):
     simulated([(0, 0.3)] * 9, learners=30, length=8, course=COURSE)
-    pages = [[rows(read(teacher, url("grid"), page=n, columns=c)) for c in (1, 2)] for n in (1, 2)]
+    pages = [[rows(read(client, url("grid"), page=n, columns=c)) for c in (1, 2)] for n in (1, 2)]
     top, bottom = ([a + b[2:] for a, b in zip(*halves, strict=True)] for halves in pages)
     assert [row[0] for row in top[1:] + bottom[1:]] == [f"learner{n}" for n in range(30)]
-    assert exports(teacher, page=2)[0] == top + bottom[1:]
+    assert exports(client, page=2)[0] == top + bottom[1:]
 
 
-def test_the_host_decides_who_is_shown_and_how(stories, teacher, settings):
+def test_the_host_decides_who_is_shown_and_how(stories, client, settings):
     settings.MASTERY = {"HOST": f"{__name__}.SchoolHost"}
-    assert names(teacher, cohort="S", search="eleve") == ["Élève slipper", "Élève spinner"]
-    page = read(teacher, url("course_report"))
+    assert names(client, cohort="S", search="eleve") == ["Élève slipper", "Élève spinner"]
+    page = read(client, url("course_report"))
     assert rows(page)[2] == ["Fractions", "20%", "1", "4", "1"]
     assert "Élève spinner on Fractions" in words(page)
-    assert teacher.get(url("learner", learner="master")).status_code == 404
+    assert client.get(url("learner", learner="master")).status_code == 404
 
 
-def test_a_learner_of_another_course_is_not_found(stories, teacher):
+def test_a_learner_of_another_course_is_not_found(stories, client):
     api.enrol(course="other", learner="stranger")
     arguments = {"course": COURSE, "learner": Learner.objects.get(outside_id="stranger").pk}
-    assert teacher.get(reverse("mastery_app:learner", kwargs=arguments)).status_code == 404
+    assert client.get(reverse("mastery_app:learner", kwargs=arguments)).status_code == 404
 
 
-def test_the_component_page_counts_each_status(stories, teacher):
-    stats = read(teacher, url("component", component="fractions")).select(".mastery-stats > div")
+def test_the_component_page_counts_each_status(stories, client):
+    stats = read(client, url("component", component="fractions")).select(".mastery-stats > div")
     assert {words(stat.dt): words(stat.dd) for stat in stats} == dict.fromkeys(
         ("Stuck", "Stopped", "Practising", "Slipped", "Mastered", "Not started"), "1"
     )
 
 
-def test_make_up_work_delivered_late_counts_at_its_own_time(stories, teacher):
+def test_make_up_work_delivered_late_counts_at_its_own_time(stories, client):
     # Counted on arrival, these would follow a wrong answer today, and bring mastery today without a slip.
     answer("newcomer", "fractions", "0", first=4, days=0)
     answer("newcomer", "fractions", "1111", days=9)
-    assert rows(read(teacher, url("grid"), search="newcomer"))[1][3] == f"Slipped mastered {day(9)}"
+    assert rows(read(client, url("grid"), search="newcomer"))[1][3] == f"Slipped mastered {day(9)}"
 
 
-def test_a_future_timestamp_never_shows_as_a_negative_age(stories, teacher):
+def test_a_future_timestamp_never_shows_as_a_negative_age(stories, client):
     answer("spinner", "fractions", "0", first=10, days=-400)
     night()
     Report.objects.update(finished_at=timezone.now() + timedelta(days=2))
-    texts = [words(read(teacher, address)) for address in every_page()]
+    texts = [words(read(client, address)) for address in every_page()]
     assert "computed just now" in texts[0]
     assert "Last tried just now" in texts[0]
     assert not any(re.search(r"([-−]\d+|\b0) \w+ ago", text) for text in texts)
@@ -194,10 +192,10 @@ def test_names_stay_text_in_every_page_chart_and_spreadsheet(make_user, client_f
     api.enrol(course=name, learner=name, cohort=name)
     api.restart_class(course=name, component=f"{name}!", cohort=name, reason=name)
     night(name)
-    teacher = client_for(user)
+    client = client_for(user)
     thresholds = [url("thresholds", name), url("component_thresholds", name, component=name)]
     for address in every_page(name, name, f"{name}0", name) + thresholds:
-        page = read(teacher, address)
+        page = read(client, address)
         assert name in words(page)
         assert not page.select("i")
         assert "x" not in [words(bold) for bold in page.select("b")]
@@ -208,20 +206,20 @@ def test_names_stay_text_in_every_page_chart_and_spreadsheet(make_user, client_f
             for table in ("progress", "items", "content-health")
         ),
     ):
-        cells = [c for row in load_workbook(io.BytesIO(teacher.get(address).getvalue())).active for c in row]
+        cells = [c for row in load_workbook(io.BytesIO(client.get(address).getvalue())).active for c in row]
         assert {cell.data_type for cell in cells if cell.value == name} == {"s"}
-        text = teacher.get(address.replace(".xlsx", ".csv")).getvalue().decode()
+        text = client.get(address.replace(".xlsx", ".csv")).getvalue().decode()
         assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(text)) for cell in row)
 
 
-def test_every_page_works_before_any_answer_and_before_any_report(teacher):
+def test_every_page_works_before_any_answer_and_before_any_report(client):
     for name in ("course_report", "help", "grid", "content", "actions"):
-        assert read(teacher, url(name)).select(".mastery-empty")
+        assert read(client, url(name)).select(".mastery-empty")
     api.set_item(course=COURSE, item="fractions0", components=["fractions"])
     api.enrol(course=COURSE, learner="spinner")
     for _ in range(2):
         for address in every_page():
-            assert not re.search(r"\bNone\b(?! looks)|\bnan\b", words(read(teacher, address)))
+            assert not re.search(r"\bNone\b(?! looks)|\bnan\b", words(read(client, address)))
         night()
 
 
@@ -238,11 +236,11 @@ def test_each_page_makes_as_many_queries_for_a_large_class_as_for_a_small_one(ma
         answer("learner0", "component0", "0" * 10, course=course, days=0)
         answer("leaver", "component0", "0", course=course, days=30)
         night(course)
-        teacher, counts = client_for(user), []
+        client, counts = client_for(user), []
         for address in every_page("learner0", "component0", "item0", course):
-            teacher.get(address)
+            client.get(address)
             with CaptureQueriesContext(connection) as captured:
-                read(teacher, address)
+                read(client, address)
             counts.append(len(captured))
         return counts
 

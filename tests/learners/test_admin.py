@@ -6,9 +6,8 @@ from mastery_app.models import Component
 
 
 @pytest.fixture
-def save(make_user, client_for):
+def save(admin_client):
     """Add a prerequisite on the admin page of a component that has none."""
-    client = client_for(make_user(is_staff=True, is_superuser=True))
     api.set_prerequisites(course="alg", component="b", requires=["a"])
     api.set_component(course="alg", component="c")
     api.set_component(course="other", component="foreign")
@@ -18,7 +17,7 @@ def save(make_user, client_for):
         form = {"course": component.course_id, "key": key}
         form |= {"prerequisites-TOTAL_FORMS": 1, "prerequisites-INITIAL_FORMS": 0}
         form["prerequisites-0-required"] = Component.objects.get(key=required).pk
-        return client.post(reverse("admin:mastery_app_component_change", args=[component.pk]), form)
+        return admin_client.post(reverse("admin:mastery_app_component_change", args=[component.pk]), form)
 
     return post
 

@@ -30,15 +30,15 @@ def words(response):
 
 
 @pytest.fixture
-def teacher(make_user):
+def instructor(make_user):
     user = make_user()
     api.add_instructor(user=user, course="chess")
     return user
 
 
 @pytest.fixture
-def client(teacher, client_for):
-    return client_for(teacher)
+def client(instructor, client_for):
+    return client_for(instructor)
 
 
 def read_all(client):
@@ -157,7 +157,7 @@ def test_figures_follow_the_readers_locale(client, settings):
         assert "0,44" in words(client.get(address()))
 
 
-def test_only_those_who_teach_the_course_get_in(make_user, client_for, teacher):
+def test_only_those_who_teach_the_course_get_in(make_user, client_for, instructor):
     learner, other = make_user(), make_user(is_staff=True)
     api.enrol(user=learner, course="chess")
     api.add_instructor(user=other, course="go")
@@ -167,10 +167,10 @@ def test_only_those_who_teach_the_course_get_in(make_user, client_for, teacher):
         assert client.post(address("choices")).status_code == 403
 
 
-def test_a_trend_and_other_runs_of_ones_own_are_compared(client, teacher):
+def test_a_trend_and_other_runs_of_ones_own_are_compared(client, instructor):
     for seed, key in enumerate(("chess", "last-term", "not-mine")):
         night(simulated(key, learners=15, seed=seed))
-    api.add_instructor(user=teacher, course="last-term")
+    api.add_instructor(user=instructor, course="last-term")
     NightlyScore.objects.update(day=timezone.now().date() - timedelta(days=3))
     night(Course.objects.get(key="chess"))
     page = client.get(address("compare"))
@@ -198,10 +198,10 @@ def test_bad_weights_are_refused(client, weight, problem):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_server, teacher):
+def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_server, instructor):
     course = simulated(learners=30)
     night(course)
-    sign_in(teacher)
+    sign_in(instructor)
     page.set_viewport_size({"width": 375, "height": 700})
     for report in PAGES:
         page.goto(live_server.url + address(report.name))

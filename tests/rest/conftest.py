@@ -1,5 +1,4 @@
 import pytest
-from django.contrib.auth.models import Permission
 from django.test import Client
 from django.urls import reverse
 
@@ -35,10 +34,7 @@ def caller(make_user):
     Throttle.counts.clear()
 
     def make(name=None, *permissions, **fields):
-        user = name and make_user(name, **fields)
-        if permissions:
-            user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
-        return Caller(user)
+        return Caller(name and make_user(name, permissions=permissions, **fields))
 
     return make
 

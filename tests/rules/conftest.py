@@ -43,8 +43,3 @@ def simulated(db):
     simulate_class("c", "fractions=B3", "angles=L5")
     printed("mastery_nightly")
     return Course.objects.get(key="c")
-
-
-@pytest.fixture
-def boss(make_user):
-    return make_user("admin", is_staff=True, is_superuser=True)

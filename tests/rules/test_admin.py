@@ -18,8 +18,8 @@ def url(model, page="changelist", *args):
 
 
 @pytest.fixture
-def client(boss, client_for):
-    return client_for(boss)
+def client(admin_client):
+    return admin_client
 
 
 def queries(client, address):
@@ -143,8 +143,7 @@ def test_an_item_whose_component_is_deleted_counts_again_for_what_its_answers_na
 
 
 def test_nothing_blocks_deleting_a_user(answer, make_user, client_for):
-    user, clerk = make_user("ann"), make_user(is_staff=True)
-    clerk.user_permissions.set(Permission.objects.filter(codename="delete_user"))
+    user, clerk = make_user("ann"), make_user(is_staff=True, permissions=["delete_user"])
     answer(user, "11")
     api.add_instructor(user=user, course="c")
     for n, keep in [(1, True), (5, True), (6, False)]:

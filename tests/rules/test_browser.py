@@ -35,10 +35,10 @@ def test_from_advice_to_preview_to_apply_to_revert(live_server, simulated, page,
 
 
 def test_an_admin_chooses_another_criterion_and_names_a_level(
-    live_server, answer, page, sign_in, boss, masters
+    live_server, answer, page, sign_in, admin_user, masters
 ):
     answer("ann", "01101")
-    sign_in(boss)
+    sign_in(admin_user)
     page.goto(live_server.url + reverse("admin:mastery_app_component_changelist"))
     page.get_by_role("link", name="7 correct answers in a row from scratch").click()
     expect(page.get_by_label("Answers in a row", exact=True)).to_be_hidden()

@@ -28,20 +28,20 @@ def myapp(tmp_path, monkeypatch, settings):
         del sys.modules[name]
 
 
-def test_a_third_party_criterion_gets_a_form_a_replay_and_a_graph(myapp, answer, boss, client_for, masters):
+def test_a_third_party_criterion_gets_a_form_a_replay_and_a_graph(myapp, answer, admin_client, masters):
     assert len(myapp["myapp/criteria.py"].splitlines()) < 30
     import_module("myapp.tests").test_contracts()
     answer("ann", "110111", response_time=9)
     answer("bob", "111", response_time=1)
-    client, url = client_for(boss), edit_url()
+    url = edit_url()
     place = {"components": Component.objects.get().pk}
-    assert "Rungs lost by a wrong answer" in client.get(url, place).text
+    assert "Rungs lost by a wrong answer" in admin_client.get(url, place).text
 
     rule = {"criterion": "ladder", "criterion.ladder": 3, "criterion.ladder.fall": 1, "value": "no_rushing"}
-    apply(client, client.post(url, place | rule | {"step": "preview"}))
+    apply(admin_client, admin_client.post(url, place | rule | {"step": "preview"}))
     assert (masters(), api.get_progress(learner="ann", course="c", component="x").estimate) == ({"ann"}, 4)
     call_command("mastery_nightly", verbosity=0)
-    page = client.get(reverse("mastery_app:component_thresholds", args=["c", "x"])).text
+    page = admin_client.get(reverse("mastery_app:component_thresholds", args=["c", "x"])).text
     assert "At the threshold 3, 1 of 2 learners reached mastery" in page
     assert "It took 5.0 answers" in page
 

@@ -21,7 +21,7 @@ def crash_on_a_class(self, state, value, difficulty):
 
 @pytest.mark.parametrize("step", [crash, crash_on_a_class, None], ids=["always", "on a class", "uninstalled"])
 def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
-    answer, boss, client_for, settings, monkeypatch, masters, step
+    answer, admin_client, settings, monkeypatch, masters, step
 ):
     settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
     api.set_rule(course="c", criterion="faulty")
@@ -30,15 +30,15 @@ def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
     if step:
         monkeypatch.setattr(Faulty, "step", step)
     settings.MASTERY = dict(settings.MASTERY) if step else {}
-    client, place = client_for(boss), {"components": Component.objects.get().pk}
+    place = {"components": Component.objects.get().pk}
     for address in (reverse("mastery_app:component_thresholds", args=["c", "x"]), edit_url()):
-        assert "This rule fails" in client.get(address, place).text
+        assert "This rule fails" in admin_client.get(address, place).text
     for address in (
         reverse("mastery_app:thresholds", args=["c"]),
         reverse("mastery_app:compare", args=["c"]),
         reverse("admin:mastery_app_rule_changelist"),
         reverse("admin:mastery_app_component_changelist"),
     ):
-        assert client.get(address).status_code == 200
-    apply(client, client.post(edit_url(), place | {"step": "preview", "criterion": "ncc"}))
+        assert admin_client.get(address).status_code == 200
+    apply(admin_client, admin_client.post(edit_url(), place | {"step": "preview", "criterion": "ncc"}))
     assert masters() == {"ann"}

@@ -53,58 +53,57 @@ def test_fields_of_other_criteria_are_ignored_and_a_decimal_comma_is_read(answer
     assert form.changes[0].rule.threshold == 0.85
 
 
-def test_each_component_freezes_its_own_median_time(answer, boss, client_for):
+def test_each_component_freezes_its_own_median_time(answer, admin_user, admin_client):
     for component, times in {"x": [2, 4, 90], "y": [10, 30]}.items():
         for seconds in times:
             answer("ann", "1", component, response_time=seconds)
     ids = ",".join(str(component.pk) for component in Component.objects.all())
-    client = client_for(boss)
     data = {"components": ids, "step": "preview", "criterion": "ema", "value": "response_time"}
-    preview = client.post(edit_url(), data)
+    preview = admin_client.post(edit_url(), data)
     assert "a typical learner never reaches" in preview.text
     assert not Rule.objects.exists()
-    assert apply(client, preview).status_code == 302
+    assert apply(admin_client, preview).status_code == 302
     answer("ann", "111", "x", response_time=500)
     medians = [api.get_rule(course="c", component=key).values[0].params["median"] for key in "xy"]
-    assert (medians, Action.objects.get().actor) == ([4, 20], boss)
+    assert (medians, Action.objects.get().actor) == ([4, 20], admin_user)
 
 
-def test_nothing_is_applied_without_its_preview_or_over_a_newer_change(answer, boss, client_for):
+def test_nothing_is_applied_without_its_preview_or_over_a_newer_change(answer, admin_client):
     answer("ann", "11")
-    client = client_for(boss)
     data = {"course": Course.objects.get().pk, "criterion": "ncc", "step": "apply"}
-    assert client.get(edit_url(), data).status_code == 200
-    preview = client.post(edit_url(), data)
+    assert admin_client.get(edit_url(), data).status_code == 200
+    preview = admin_client.post(edit_url(), data)
     assert not Rule.objects.exists()
     api.set_rule(course="c", criterion="ncc", threshold=9)
-    assert "changed after your preview" in apply(client, preview).text
+    assert "changed after your preview" in apply(admin_client, preview).text
     assert api.get_rule(course="c").threshold == 9
 
 
-def test_removing_a_rule_keeps_mastery_unless_the_box_is_ticked(answer, boss, client_for, masters):
-    client = client_for(boss)
+def test_removing_a_rule_keeps_mastery_unless_the_box_is_ticked(answer, admin_client, masters):
     answer("ann", "11")
     for box, expected in [({}, {"ann"}), ({"take_away": "on"}, set())]:
         api.set_rule(course="c", component="x", criterion="ncc", threshold=2)
-        preview = client.post(edit_url(), {"components": Component.objects.get().pk, "source": "inherit"})
+        preview = admin_client.post(
+            edit_url(), {"components": Component.objects.get().pk, "source": "inherit"}
+        )
         assert "<li>ann" in preview.text
-        apply(client, preview, **box)
+        apply(admin_client, preview, **box)
         assert (Rule.objects.exists(), masters()) == (False, expected)
 
 
-def test_the_course_s_own_answers_warn_of_a_rule_out_of_reach(answer, boss, client_for):
+def test_the_course_s_own_answers_warn_of_a_rule_out_of_reach(answer, admin_client):
     for n in range(10):
         answer(f"l{n}", "1", item="q")
-    page = client_for(boss).get(edit_url(), {"components": Component.objects.get().pk}).text
+    page = admin_client.get(edit_url(), {"components": Component.objects.get().pk}).text
     assert "This takes 7 answers, and 0 of 10 learners have given as many." in page
     assert "seen only 1 question and need 7" in page
 
 
 @pytest.mark.parametrize("model", ["bkt", "elo"])
-def test_a_fitted_model_is_adopted_as_it_was_fitted(simulated, boss, client_for, model):
+def test_a_fitted_model_is_adopted_as_it_was_fitted(simulated, admin_client, model):
     component = simulated.components.get(key="fractions")
-    client, url = client_for(boss), reverse("mastery_app:change_rule", args=["c"])
-    apply(client, client.get(url, {"components": component.pk, "adopt": model}), url)
+    url = reverse("mastery_app:change_rule", args=["c"])
+    apply(admin_client, admin_client.get(url, {"components": component.pk, "adopt": model}), url)
     fitted = proposals.fitted_model(reports.require(simulated).get("models", component.pk), model)
     rule = api.get_rule(course="c", component="fractions")
     assert fitted["params"].items() <= rule.criterion.params.items()

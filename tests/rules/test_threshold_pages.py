@@ -10,35 +10,33 @@ from mastery_app.services import comparisons, reports, thresholds
 from tests.support import plain
 
 
-def test_pages_open_without_answers_or_a_report(db, boss, client_for):
-    client = client_for(boss)
+def test_pages_open_without_answers_or_a_report(db, admin_client):
     api.set_course(course="a/b", name="Empty")
     for _ in range(2):
         for name in ("thresholds", "compare", "change_rule"):
-            assert client.get(reverse(f"mastery_app:{name}", args=["a/b"])).status_code == 200
+            assert admin_client.get(reverse(f"mastery_app:{name}", args=["a/b"])).status_code == 200
         api.set_component(course="a/b", component="x/y")
-    page = client.get(reverse("mastery_app:component_thresholds", args=["a/b", "x/y"]))
+    page = admin_client.get(reverse("mastery_app:component_thresholds", args=["a/b", "x/y"]))
     assert "Nobody has answered yet" in page.text
 
 
-def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, boss, client_for):
+def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admin_client):
     def needing_a_look():
         found = thresholds.needing_a_look(simulated, reports.require(simulated))
         return {concern.component.key: concern.reason for concern in found}
 
     api.set_component(course="c", component="fractions", name="<b>x</b>")
-    client = client_for(boss)
     for address in (
         reverse("mastery_app:thresholds", args=["c"]),
         reverse("mastery_app:thresholds", args=["c"]) + "?curve=corrected",
         reverse("mastery_app:component_thresholds", args=["c", "fractions"]),
     ):
-        page = client.get(address, headers={"Accept-Language": "de"}).text
+        page = admin_client.get(address, headers={"Accept-Language": "de"}).text
         assert ("fewer questions per learner" in page, "<svg" in page, "<b>x" in page) == (True, True, False)
     assert "Change to a rule" in needing_a_look()["fractions"]
     api.set_rule(course="c", component="fractions", criterion="ema", retry_interval=0)
     assert "fractions" not in needing_a_look()
-    assert "Under its earlier rule" in client.get(reverse("mastery_app:thresholds", args=["c"])).text
+    assert "Under its earlier rule" in admin_client.get(reverse("mastery_app:thresholds", args=["c"])).text
     api.set_rule(course="c", component="angles", criterion="m_of_n", threshold=9)
     assert "Nobody can reach" in needing_a_look()["angles"]
 
@@ -71,7 +69,7 @@ def test_agreement_equals_a_plain_calculation(answer):
     assert missing == ["Fitted: Bayesian knowledge tracing"]
 
 
-def test_the_four_way_comparison_shows_what_speed_changes(simulated, boss, client_for):
+def test_the_four_way_comparison_shows_what_speed_changes(simulated, admin_client):
     def correlations():
         components = list(Course.objects.get().components.all())
         four = comparisons.Comparison(components, reports.require(simulated)).four_ways()
@@ -88,7 +86,9 @@ def test_the_four_way_comparison_shows_what_speed_changes(simulated, boss, clien
     assert (len(timed), timed["EMA", "M"]) == (6, untimed["EMA", "M"])
     assert timed["EMA", "EMA+T"] < 0.9
 
-    client, address = client_for(boss), reverse("mastery_app:compare", args=["c"])
-    assert "EMA+T · M+T" in client.get(address).text
-    assert "from 2 to 8" in client.get(address, {"rule": "current"}).text
-    assert "below 1" in client.get(address, {"criterion": ["ema", "elo"], "criterion.ema.alpha": 2}).text
+    address = reverse("mastery_app:compare", args=["c"])
+    assert "EMA+T · M+T" in admin_client.get(address).text
+    assert "from 2 to 8" in admin_client.get(address, {"rule": "current"}).text
+    assert (
+        "below 1" in admin_client.get(address, {"criterion": ["ema", "elo"], "criterion.ema.alpha": 2}).text
+    )
