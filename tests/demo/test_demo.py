@@ -7,16 +7,15 @@ import sys
 from contextlib import closing
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.support import servers
+from tests.support.accessibility import violations
 from tests.support.site import ROOT, Site
 
 pytestmark = pytest.mark.standalone
 
 PATIENCE = 60_000
-VIOLATIONS = "async () => (await axe.run()).violations.map(found => `${found.id}: ${found.nodes[0].html}`)"
 
 
 class Demo(Site):
@@ -143,6 +142,5 @@ def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_master
     for path in ("/", "/topics/multiplying/", "/topics/percentages/", "/login/", *ours):
         page.goto(demo.url + path)
         assert (path == "/topics/percentages/") == ("This topic opens once" in page.content())
-        page.evaluate(AXE_SCRIPT)
-        assert page.evaluate(VIOLATIONS) == []
+        assert violations(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -5,9 +5,10 @@ from django.apps import apps
 from django.contrib import admin
 from django.core import serializers
 from django.test import Client
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from tests.privacy.conftest import COMPONENT, COURSE, ITEM, NAME
+from tests.support.urls import routes
 
 APPS = ("mastery_app", "course_metrics")
 
@@ -31,18 +32,6 @@ WHO_MAY = {
 ALLOWED = {
     f"{app}:{name}": who for app, groups in WHO_MAY.items() for who, names in groups for name in names.split()
 }
-
-
-def routes(patterns=None, prefix="", arguments=()):
-    """Each named URL, with the names of its arguments."""
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        names = (*arguments, *entry.pattern.regex.groupindex)
-        if isinstance(entry, URLResolver):
-            yield from routes(
-                entry.url_patterns, f"{prefix}{entry.namespace}:" if entry.namespace else prefix, names
-            )
-        else:
-            yield f"{prefix}{entry.name}", names
 
 
 @pytest.fixture
@@ -87,12 +76,12 @@ def everything():
 
 def test_every_url_is_known():
     """The REST API has the same walk, method by method, in tests/rest/test_access.py."""
-    assert {name for name, _ in routes() if name.startswith(APPS) and ":v1:" not in name} == set(ALLOWED)
+    assert {name for name, *_ in routes() if name.startswith(APPS) and ":v1:" not in name} == set(ALLOWED)
 
 
 def test_each_url_opens_to_those_who_may_and_to_nobody_else(school, clients):
     before, wrong = everything(), []
-    for name, arguments in routes():
+    for name, arguments, _view in routes():
         for who, client in clients.items() if name in ALLOWED else ():
             url = address(school, name, arguments)
             response = client.get(url)
@@ -113,7 +102,7 @@ def test_each_url_opens_to_those_who_may_and_to_nobody_else(school, clients):
 
 
 def test_another_courses_rows_are_not_reached_through_ones_own(school, clients):
-    for name, arguments in routes():
+    for name, arguments, _view in routes():
         if name in ALLOWED and {"learner", "action"} & set(arguments) and "course" in arguments:
             url = address(school, name, arguments, course=COURSE.swapcase())
             assert clients["other_teacher"].get(url).status_code in (404, 405), name
@@ -123,7 +112,7 @@ def test_another_courses_rows_are_not_reached_through_ones_own(school, clients):
 def test_the_admin_needs_permissions_and_shows_text_as_text(school, clients, admin_client):
     models = {f"admin:{m._meta.app_label}_{m._meta.model_name}_": m for m in admin.site._registry}
     visited = 0
-    for name, arguments in routes():
+    for name, arguments, _view in routes():
         if name.startswith(tuple(f"admin:{app}" for app in APPS)):
             model = next(model for prefix, model in models.items() if name.startswith(prefix))
             url = address(school, name, arguments, object_id=getattr(model.objects.first(), "pk", 0))

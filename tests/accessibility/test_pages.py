@@ -6,8 +6,7 @@ The pages come from the URL patterns, so a new one is checked without being list
 from importlib.metadata import distribution
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from course_metrics.models import Unit
 from mastery_app import api
@@ -15,31 +14,14 @@ from mastery_app.models import Action, Job, Learner
 from mastery_app.views.base import Page
 from tests.instructors.classes import SPINNING, answer, night, simulated
 from tests.metrics import courses
+from tests.support.accessibility import DESK, PHONE, problems_of
+from tests.support.urls import routes
 
 COURSE = "everything"
 LONG_NAME = "Adding and subtracting fractions with unlike denominators"
 BOOTSTRAP = distribution("django-bootstrap-static").locate_file(
     "bootstrap/static/bootstrap/css/bootstrap.css"
 )
-PHONE, PAPER, DESK = ({"width": width, "height": 800} for width in (375, 700, 1200))
-
-OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
-VIOLATIONS = """axe.run({resultTypes: ['violations'], rules: {'target-size': {enabled: true}}})
-    .then(all => all.violations.map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`))"""
-OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-# On paper nothing scrolls, so whatever a box would have scrolled to is lost.
-CUT_OFF = """[...document.querySelectorAll('.mastery *')].filter(each => each.clientWidth > 1
-    && getComputedStyle(each).overflowX === 'auto' && each.scrollWidth > each.clientWidth + 1).length"""
-OUT_OF_TAB_ORDER = """[...document.querySelectorAll('a, button, input, select, textarea, summary')]
-    .filter(each => each.tabIndex !== 0 || each.matches('a:not([href])')).length"""
-
-
-def patterns(resolver, namespace=""):
-    for entry in resolver.url_patterns:
-        if isinstance(entry, URLResolver):
-            yield from patterns(entry, entry.namespace or namespace)
-        elif issubclass(getattr(entry.callback, "view_class", object), Page):
-            yield f"{namespace}:{entry.name}", entry.pattern.converters
 
 
 @pytest.fixture
@@ -69,31 +51,13 @@ def addresses(make_user, sign_in, client_for):
     Job.objects.update(status="done", finished_at=report.finished_at)
     sign_in(user)
     client, found = client_for(user), []
-    for name, arguments in patterns(get_resolver()):
-        if "format" not in arguments:  # a download
+    for name, arguments, view in routes():
+        if issubclass(getattr(view, "view_class", object), Page) and "format" not in arguments:  # no download
             address = reverse(name, kwargs={argument: known[argument] for argument in arguments})
             response = client.get(address)
             assert response.status_code in {200, 302, 405}, address
             if b"<html" in response.content:
                 found.append(address)
-    return found
-
-
-def problems_of(page, axe_at):
-    page.evaluate(OPEN_ALL)
-    page.evaluate(AXE_SCRIPT)
-    page.set_viewport_size(axe_at)
-    found = page.evaluate(VIOLATIONS)
-    if page.evaluate(OUT_OF_TAB_ORDER):
-        found.append("a control is out of the keyboard's order")
-    page.set_viewport_size(PHONE)
-    if page.evaluate(OVERFLOW):
-        found.append("wider than a phone")
-    page.set_viewport_size(PAPER)
-    page.emulate_media(media="print")
-    if page.evaluate(OVERFLOW) or page.evaluate(CUT_OFF):
-        found.append("cut off in print")
-    page.emulate_media(media="screen")
     return found
 
 
