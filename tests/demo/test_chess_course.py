@@ -6,7 +6,7 @@ from course_metrics import api
 from demo.adaptive.content import FOLDER, UNITS
 from demo.adaptive.seed import set_up
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.capture.site")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.tracking.site")]
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from mastery_app import api as mastery
 from mastery_app.models import Learner
 from tests.support.commands import export, printed
 
-pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.capture.site")]
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.tracking.site")]
 
 # An automated browser keeps every tab in view, so the test says when this one is not.
 SET_HIDDEN = """hidden => {

@@ -1,3 +1,5 @@
+"""The curves, fits and advice that the nightly job stores."""
+
 import numpy as np
 import pytest
 
