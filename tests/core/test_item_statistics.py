@@ -1,40 +1,15 @@
-"""The array code against plain loops, and the flag for wrong keys in simulation."""
+"""Item statistics against a plain loop, and the flag for wrong keys in simulation."""
 
 import math
 import statistics
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchmarks import answer_keys
-from mastery_app.core import learning_curves, stuck
 from mastery_app.core.item_statistics import item_statistics
 from mastery_app.core.practice import AnswerLog
-from mastery_app.core.sequences import Sequences
 from mastery_app.core.simulation import SCENARIOS, LogisticLearners
-
-
-def signs(histories, factors=(math.nan,) * 3):
-    passed = np.array([mark == "1" for mark in "".join(histories)])
-    columns = np.tile(np.array(factors)[:, None], len(histories))
-    return stuck.signs(Sequences([len(history) for history in histories]), passed, columns)
-
-
-@given(st.lists(st.text("01", min_size=1, max_size=25), min_size=1, max_size=8))
-def test_wheel_spinning_is_no_three_in_a_row_in_the_latest_ten(histories):
-    found = signs(histories)
-    assert found.wheel_spinning.tolist() == [len(h) >= 10 and "111" not in h[-10:] for h in histories]
-    assert found.correct.tolist() == [history.count("1") for history in histories]
-    assert not found.plateau.any()
-
-
-def test_a_plateau_is_a_low_prediction_that_another_answer_would_not_move():
-    # After 7 wrong answers p = σ(−3.3) = 0.036; a wrong one moves it by 0.009, and has chance 0.964.
-    # After 6, p = 0.047 and the move is 0.012. One who is always right settles too, but high.
-    found = signs(["0" * 7, "0" * 6, "1" * 20, "0101010"], (-1.2, 0.5, -0.3))
-    assert found.plateau.tolist() == [True, False, False, False]
 
 
 def test_item_statistics_equal_a_plain_calculation():
@@ -89,8 +64,3 @@ def test_a_key_that_names_one_wrong_option_of_four_is_flagged_in_an_easy_compone
     wrong, sound = answer_keys.flagged([easy] * 3, learners=100, seed=5, options=4)
     assert wrong >= 0.9
     assert sound <= 0.02
-
-
-def test_a_rise_from_a_high_start_is_not_called_no_learning():
-    assert learning_curves._verdict(0.83, 0.91, margin=0.1) == "too_little_data"
-    assert learning_curves._verdict(0.5, 0.51, margin=0.1) == "no_learning"

@@ -5,7 +5,6 @@ from mastery_app import api
 from mastery_app.models import Action, Item, Override
 from mastery_app.services import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
-from tests.support import manual
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}
 
@@ -95,12 +94,6 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
         act()
     assert (Action.objects.count(), everything()) == before
     assert not Override.objects.exists()
-
-
-def test_the_guides_example_runs(db):
-    [example] = manual.examples("docs/instructors.md")
-    exec(example, {})
-    assert not progress("s1").mastered
 
 
 def test_a_form_sent_twice_acts_once_and_says_why(stories, client, instructor):

@@ -5,6 +5,7 @@ from itertools import count
 from course_metrics import api as metrics_api
 from course_metrics.core.simulation import CourseShape
 from course_metrics.core.tables import DAY, SECOND
+from course_metrics.services import exports
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
 from mastery_app.models import Course, Report
@@ -65,3 +66,20 @@ def night(course):
 
 def exported(course, name):
     return list(spreadsheets.records(tables.build(name, course)))
+
+
+# The worked example of docs/methods/course-metrics.md, for `click`.
+EXAMPLE = [
+    (0, "slide", "u0s0"),
+    (30, "slide", "u0s1"),
+    (33, "slide", "u0s2"),
+    (93, "background"),
+    (200, "pause"),
+    (400, "foreground"),
+    (1400, "unit_exit"),
+    (1500, "login"),
+]
+
+
+def every_table(course):
+    return {name: exported(course, name) for name in exports.TABLES}

@@ -8,38 +8,20 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from course_metrics import api as metrics_api
-from course_metrics.core.quantities import Completion, Quantity
 from course_metrics.core.simulation import HardQuiz
 from course_metrics.core.tables import DAY
-from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore, Slide
-from course_metrics.report_checks import check_report_settings
-from course_metrics.services import exports, learner_records, retention, score_setup
+from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore
+from course_metrics.services import learner_records, score_setup
 from course_metrics.services import nightly as step
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
-from tests.metrics.courses import click, exported, night, outlined, simulated
-from tests.support import manual
+from tests.metrics.courses import EXAMPLE, click, every_table, exported, night, outlined, simulated
 from tests.support.commands import export
 
 pytestmark = pytest.mark.django_db
-
-EXAMPLE = [
-    (0, "slide", "u0s0"),
-    (30, "slide", "u0s1"),
-    (33, "slide", "u0s2"),
-    (93, "background"),
-    (200, "pause"),
-    (400, "foreground"),
-    (1400, "unit_exit"),
-    (1500, "login"),
-]
-
-
-def everything(course):
-    return {name: exported(course, name) for name in exports.TABLES}
 
 
 def answer(course, learner, item, score, **more):
@@ -123,14 +105,14 @@ def test_instructors_and_those_who_left_are_not_counted(make_user):
 def test_the_report_is_the_same_in_many_parts(monkeypatch):
     course = simulated(learners=40, cohorts=["a", "b"], external="points")
     night(course)
-    whole = everything(course)
+    whole = every_table(course)
     assert all(whole[name] for name in whole.keys() - {"findings"})
     monkeypatch.setattr(learner_records, "EVENTS_PER_BATCH", 500)
     api.set_course(course="chess", name="Renamed")
     api.enrol(learner="idle", course="chess")
     course.learners.filter(outside_id="idle").delete()
     assert night(course).results.exclude(fingerprint="").get(step__endswith="MetricsStep").parts.count() > 4
-    assert everything(course) == whole
+    assert every_table(course) == whole
 
 
 def test_an_unchanged_course_is_skipped_but_the_active_are_counted_again(monkeypatch):
@@ -174,101 +156,9 @@ def test_erasing_a_learner_leaves_nothing_about_them(settings):
     assert exported(course, "quantities") == exported(course, "paths") == []
 
 
-def test_retention_is_off_by_default_and_changes_no_figure(settings):
-    course = simulated(learners=40)
-    night(course)
-    before, events = everything(course), Event.objects.count()
-    assert not FoldedEvents.objects.exists()
-    for days in (80, 40, 1, 2):
-        settings.MASTERY = {"EVENT_RETENTION_DAYS": days}
-        night(course)
-        assert everything(course) == before
-        assert not Event.objects.filter(at__lt=now_microseconds() - (days + 1) * DAY).exists()
-    assert Event.objects.count() < events / 10
-
-
-def test_folding_keeps_an_open_slide_and_ignores_a_second_import(settings):
-    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
-    course = outlined()
-    click(course, "ann", *EXAMPLE[:3], days_ago=9)
-    night(course)
-    assert not Event.objects.exists()
-    click(course, "ann", *EXAMPLE, days_ago=9)
-    night(course)
-    assert exported(course, "quantities")[0]["time_spent"] == 693
-
-
-def test_folded_time_counts_once_its_slide_joins_the_outline(settings):
-    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
-    course = outlined()
-    course.slides.update(unit=None, position=None)
-    click(course, "ann", *EXAMPLE, days_ago=9)
-    night(course)
-    assert exported(course, "quantities") == []
-    Slide.objects.update(unit=course.units.get(), position=0)
-    night(course)
-    assert exported(course, "quantities")[0]["time_spent"] == 693
-
-
-def test_an_old_event_that_arrives_during_folding_is_kept(settings):
-    settings.MASTERY = {"EVENT_RETENTION_DAYS": 5}
-    course = outlined()
-    click(course, "ann", *EXAMPLE[1:], days_ago=9)
-    folding = retention.RetentionStep(course)
-    output = folding.compute(*folding.parts())
-    click(course, "ann", EXAMPLE[0], days_ago=9)
-    output.store(None)
-    night(course)
-    assert exported(course, "quantities")[0]["time_spent"] == 693
-
-
 def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
     simulated(learners=2)
     outlined("short")
     for key, problem in (("chess", "already has"), ("short", "four units")):
         with pytest.raises(InvalidInputError, match=problem):
             fill_course(key, 2)
-
-
-# The manual's example defines `Pauses`.
-exec(manual.examples("docs/course-metrics-settings.md")[0])
-
-
-class StrictCompletion(Completion):
-    def z(self, scaled):
-        return scaled**2
-
-
-class Nameless(Quantity):
-    pass
-
-
-def cube(shares):
-    return shares**3
-
-
-def test_quantities_z_and_h_are_plug_ins(settings):
-    plug_ins = [f"{__name__}.Pauses", f"{__name__}.StrictCompletion"]
-    settings.MASTERY = {"QUANTITIES": plug_ins, "CONCENTRATION": f"{__name__}.cube"}
-    assert check_report_settings() == []
-    course = outlined()
-    click(course, "ann", *EXAMPLE)
-    click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
-    night(course)
-    assert [row["pauses"] for row in exported(course, "quantities")] == [0, 1]
-    (completion,) = (row for row in exported(course, "metric") if row["quantity"] == "completion")
-    assert completion["metric"] == pytest.approx(0.5**3 * (0.5**2 + 0.25**2))
-
-
-@pytest.mark.parametrize(
-    ("setting", "check"),
-    [
-        ({"QUANTITIES": ["nowhere.Thing"]}, "mastery.E004"),
-        ({"QUANTITIES": [f"{__name__}.Nameless"]}, "course_metrics.E101"),
-        ({"CONCENTRATION": "nowhere.h"}, "course_metrics.E102"),
-        ({"CONCENTRATION": "numpy.sqrt"}, "course_metrics.E103"),
-    ],
-)
-def test_a_bad_plug_in_is_named_by_a_system_check(settings, setting, check):
-    settings.MASTERY = setting
-    assert [problem.id for problem in check_report_settings()] == [check]

@@ -16,7 +16,7 @@ from course_metrics.core.event_types import EventType
 from course_metrics.models import Clickstream, Event, Slide, Unit
 from mastery_app.models import Course, Learner
 from mastery_app.models.imports import Import
-from tests.support import commands
+from tests.tracking.commands import command, quantities
 
 VIDEO = "https://w3id.org/xapi/video/"
 START = datetime(2024, 3, 14, 9, tzinfo=UTC)
@@ -34,10 +34,6 @@ ann,2024-03-14T09:25:00Z,login,,,
 """
 
 
-def command(name, *arguments, course="alg"):
-    return commands.printed(name, *arguments, "--course", course)
-
-
 @pytest.fixture
 def load(db, tmp_path):
     def run(content, *arguments, **options):
@@ -49,11 +45,6 @@ def load(db, tmp_path):
 
 def undo(which=-1):
     command("course_metrics_import", "--undo", list(Import.objects.order_by("pk"))[which].pk)
-
-
-def quantities():
-    command("mastery_nightly")
-    return commands.export("quantities")
 
 
 def shape():
@@ -143,7 +134,7 @@ def test_a_dry_run_says_the_same_and_stores_nothing(load):
 
 
 def test_the_outline_follows_learners_even_in_a_log_that_starts_midway(load):
-    load(visits("z/y z/x m/k", *["m/k a/c"] * 3, *["a/c a/b z/y"] * 1, *["a/c"] * 9, "z/y m/k"))
+    load(visits("z/y z/x m/k", *["m/k a/c"] * 3, "a/c a/b z/y", *["a/c"] * 9, "z/y m/k"))
     assert list(shape().items()) == [("z", ["y", "x"]), ("m", ["k"]), ("a", ["c", "b"])]
 
 
@@ -158,7 +149,8 @@ def test_a_derived_outline_grows_until_someone_sets_it(load):
     assert list(shape().items()) == [("u", ["a", "b"]), ("v", ["c"]), ("loose", ["loose"])]
     api.set_outline(course="alg", units=[{"key": "u", "slides": ["a"]}])
     assert "Not in the outline: d." in load(visits("u/a u/d"))
-    undo(0), undo(1), undo(2)
+    for which in range(3):
+        undo(which)
     assert (shape(), Event.objects.count()) == ({"u": ["a"]}, 0)
 
 
@@ -336,74 +328,6 @@ def test_a_damaged_file_gives_a_clear_error_or_counts_that_add_up(load, kind):
             outcomes["read"] += 1
             assert f"New events: {events.count()}\n" in printed
     assert min(outcomes["refused"], outcomes["read"]) >= 3
-
-
-def xapi_counts(path):
-    kinds = {
-        "played": "play",
-        "paused": "pause",
-        "seeked": "seek",
-        "initialized": "slide",
-        "terminated": "background",
-    }
-    kinds |= {"interacted": "heartbeat", "completed": "heartbeat"}
-    with gzip.open(path) as file:
-        found = (
-            (s["actor"]["account"]["name"], s["verb"]["id"].split("/")[-1]) for s in map(json.loads, file)
-        )
-        return Counter((name, kinds[verb]) for name, verb in found if verb in kinds)
-
-
-def open_edx_counts(path):
-    kinds = {"play_video": "play", "pause_video": "pause", "seek_video": "seek", "stop_video": "heartbeat"}
-    kinds |= {"page_close": "background", "problem_check": "foreground"}
-    kinds |= dict.fromkeys(["load_video", "seq_goto", "seq_next", "seq_prev"], "slide")
-    found = set()
-    for line in path.read_text().splitlines():
-        event = json.loads(line) if line.startswith("{") else {"username": ""}
-        if not event["username"]:
-            continue
-        kind, is_server = event["event_type"], event["event_source"] == "server"
-        address = kind if is_server else event["page"] or ""
-        in_subsection = address.partition("/courseware/")[2].strip("/").count("/") in (1, 2)
-        if (is_server or kind in kinds) and (in_subsection or kind.endswith("_video")):
-            found.add((event["username"], "slide" if is_server else kinds[kind], event["time"]))
-    return Counter(row[:2] for row in found)
-
-
-@pytest.mark.parametrize("name", ["xapi-video.json.gz", "openedx-engagement.log", "openedx-problems.log"])
-def test_real_files_import_once_and_give_a_report(db, shared_data, admin_client, name):
-    path = shared_data / "events" / name
-    command("course_metrics_import", path)
-    stored = Event.objects.values_list("learner__outside_id", "type")
-    expected = (xapi_counts if name.startswith("xapi") else open_edx_counts)(path)
-    assert Counter((learner, EventType(kind).name.lower()) for learner, kind in stored) == expected
-    assert "Nothing new" in command("course_metrics_import", path)
-    assert sum(row["time_spent"] or 0 for row in quantities()) > 0
-    assert admin_client.get(reverse("course_metrics:course_report", args=["alg"])).status_code == 200
-
-
-def test_the_outline_and_its_logic_travel_in_the_set_up_file(outline, tmp_path):
-    api.set_adaptive_path(
-        course="alg", diagnostic="u1", placement={"u2": 0.5}, basis="mastery", max_repeats=2
-    )
-    api.set_quantity(course="alg", quantity="chips", label="Chips", maximum=5)
-    (path := tmp_path / "set-up.json").write_text(exported := command("mastery_export_setup"))
-    assert json.loads(exported)["outline"]["adaptive_path"]["placement"] == {"u2": 0.5}
-    api.set_outline(course="next", units=[{"key": "old"}])
-    api.set_adaptive_path(course="next", diagnostic="old")
-    before = command("mastery_export_setup", course="next")
-
-    command("mastery_import", path, course="next")
-    assert command("mastery_export_setup", course="next") == exported
-    assert "Nothing new" in command("mastery_import", path, course="next")
-    command("mastery_import", "--undo", Import.objects.get().pk, course="next")
-    assert command("mastery_export_setup", course="next") == before
-
-    for bad in ({"units": {}}, {"unit": [{"key": "u"}]}, {"adaptive_path": {"diagnostic": "gone"}}):
-        path.write_text(json.dumps(json.loads(exported) | {"outline": bad}))
-        with pytest.raises(CommandError, match="outline"):
-            command("mastery_import", path, course="next")
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,0 +1,53 @@
+"""A site's own quantities and concentration function."""
+
+import pytest
+
+from course_metrics.core.quantities import Completion, Quantity
+from course_metrics.report_checks import check_report_settings
+from tests.metrics.courses import EXAMPLE, click, exported, night, outlined
+from tests.support import manual
+
+pytestmark = pytest.mark.django_db
+
+# The manual's example defines `Pauses`.
+exec(manual.examples("docs/course-metrics-settings.md")[0])
+
+
+class StrictCompletion(Completion):
+    def z(self, scaled):
+        return scaled**2
+
+
+class Nameless(Quantity):
+    pass
+
+
+def cube(shares):
+    return shares**3
+
+
+def test_quantities_z_and_h_are_plug_ins(settings):
+    plug_ins = [f"{__name__}.Pauses", f"{__name__}.StrictCompletion"]
+    settings.MASTERY = {"QUANTITIES": plug_ins, "CONCENTRATION": f"{__name__}.cube"}
+    assert check_report_settings() == []
+    course = outlined()
+    click(course, "ann", *EXAMPLE)
+    click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
+    night(course)
+    assert [row["pauses"] for row in exported(course, "quantities")] == [0, 1]
+    (completion,) = (row for row in exported(course, "metric") if row["quantity"] == "completion")
+    assert completion["metric"] == pytest.approx(0.5**3 * (0.5**2 + 0.25**2))
+
+
+@pytest.mark.parametrize(
+    ("setting", "check"),
+    [
+        ({"QUANTITIES": ["nowhere.Thing"]}, "mastery.E004"),
+        ({"QUANTITIES": [f"{__name__}.Nameless"]}, "course_metrics.E101"),
+        ({"CONCENTRATION": "nowhere.h"}, "course_metrics.E102"),
+        ({"CONCENTRATION": "numpy.sqrt"}, "course_metrics.E103"),
+    ],
+)
+def test_a_bad_plug_in_is_named_by_a_system_check(settings, setting, check):
+    settings.MASTERY = setting
+    assert [problem.id for problem in check_report_settings()] == [check]
