@@ -10,13 +10,13 @@ import pytest
 from django.core.management import CommandError
 
 from mastery_app.models import Answer, Course
-from tests.importing import samples, test_tables
+from tests.importing import samples, spellings
 from tests.support.stored import assert_progress_is_a_replay
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
 FILES = {name: value for name, value in vars(samples).items() if name.isupper()}
 FILES |= {"STATEMENTS": samples.json_lines(*samples.STATEMENTS, samples.voiding(1))}
-FILES |= {"TABLE": test_tables.CLEAN, "WORKBOOK": test_tables.SPELLINGS["xlsx"]}
+FILES |= {"TABLE": spellings.CLEAN, "WORKBOOK": spellings.SPELLINGS["xlsx"]}
 WORDS = [
     *(
         "",

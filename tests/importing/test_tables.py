@@ -1,79 +1,23 @@
-"""One table, as people and spreadsheets save it."""
+"""Plain tables of answers: their spellings, faults and options."""
 
-import csv
 import gzip
-import io
 from datetime import UTC, datetime
 
 import pytest
 from django.core.management import CommandError
-from openpyxl import Workbook
 
 from mastery_app.models import Course
 from mastery_app.models.fields import to_microseconds
+from tests.importing.spellings import CLEAN, SPELLINGS, with_times, workbook
 from tests.importing.stored import answers, attempts
 
 FIELDS = ("learner__outside_id", "item__key", "score", "at", "response_time", "hints")
-CLEAN = """\
-learner,component,item,score,time,response_time,hints
-Zoë,add,q1,0.5,2024-03-02 09:05:00,1234.5,0
-Zoë,add,q2,1,2024-07-14 15:00:00,,2
-"""
 # The test site is in Prague.
 EXPECTED = [
     ("Zoë", "q1", 0.5, to_microseconds(datetime(2024, 3, 2, 8, 5, tzinfo=UTC)), 1234.5, 0),
     ("Zoë", "q2", 1, to_microseconds(datetime(2024, 7, 14, 13, tzinfo=UTC)), None, 2),
 ]
 HEADER = "learner,component,item,score,time\n"
-
-
-def with_times(first, second):
-    return CLEAN.replace("2024-03-02 09:05:00", first).replace("2024-07-14 15:00:00", second)
-
-
-def workbook(**sheets):
-    book, file = Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
-SPELLINGS = {
-    "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
-    "bom and crlf": b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n").encode(),
-    "cr": CLEAN.replace("\n", "\r").encode(),
-    "tabs": CLEAN.replace(",", "\t"),
-    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "thousands points": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
-    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
-    "spaces": CLEAN.replace(",", " , "),
-    "header case": CLEAN.replace("learner", "LEARNER").replace("response_time", "Response Time"),
-    "title rows": "sep=,\nResults, spring term\n\n" + CLEAN,
-    "blank rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
-    "files joined": CLEAN.replace(",0\n", ",0\n" + CLEAN.splitlines()[0] + "\n"),
-    "separate accent": CLEAN.replace("ë", "e\u0308", 1),
-    "words and percentages": CLEAN.replace("0.5", "50%").replace("q2,1", "q2,TRUE"),
-    "offsets": with_times("2024-03-02T08:05:00Z", "2024-07-14T09:00:00-04:00"),
-    "day first": with_times("02/03/2024 09:05", "14/07/2024 15:00"),
-    "month first": with_times("3/2/24 9:05 AM", "7/14/24 3:00 PM"),
-    "dots": with_times("2. 3. 2024 9:05", "14.07.2024 15:00:00"),
-    "month names": with_times("2 Mar 2024 09:05", '"July 14, 2024 3:00 pm"'),
-    "unix times": with_times("1709366700", "1720962000000"),
-    "xlsx": workbook(
-        Results=[
-            ["Spring term"],
-            next(csv.reader([CLEAN.splitlines()[0]])),
-            ["Zoë", "add", "q1", 0.5, datetime.fromisoformat("2024-03-02 09:05"), 1234.5, 0],
-            [],
-            ["Zoë", "add", "q2", True, datetime.fromisoformat("2024-07-14 15:00"), None, 2.0],
-        ]
-    ),
-}
 
 
 @pytest.mark.parametrize("name", SPELLINGS)

@@ -17,13 +17,13 @@ from mastery_app.services import nightly
 
 COURSE = "alg"
 SPINNING = "0101001001"
-_seconds = count()
+_milliseconds = count()
 
 
 def answer(learner, component, scores, *, days=1, first=0, course=COURSE, **more):
     """Answers to the items numbered from `first`, in order, some days ago."""
     for number, score in enumerate(scores, start=first):
-        at = timezone.now() - timedelta(days=days) + timedelta(milliseconds=next(_seconds))
+        at = timezone.now() - timedelta(days=days) + timedelta(milliseconds=next(_milliseconds))
         given = {"learner": learner, "item": f"{component}{number}", "at": at} | more
         api.record_answer(course=course, components=[component], score=float(score), **given)
 

@@ -1,4 +1,4 @@
-"""A course with something in every table, whose keys are as awkward as a host's can be."""
+"""A course with something in every table."""
 
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
@@ -9,9 +9,7 @@ from django.core.management import call_command
 from course_metrics import api as metrics
 from mastery_app import api, signals
 from mastery_app.models import Action, Job, Learner
-
-COURSE, COMPONENT, ITEM = "course-v1:Škola+<i>代数</i>/2025", "дроби/1+1:<i>?#%2F", "../q:1+2/é"
-NAME = "=needle<i>"
+from tests.privacy.keys import COMPONENT, COURSE, ITEM, NAME
 
 
 def take_part(user, scores):

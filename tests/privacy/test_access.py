@@ -7,7 +7,7 @@ from django.core import serializers
 from django.test import Client
 from django.urls import reverse
 
-from tests.privacy.conftest import COMPONENT, COURSE, ITEM, NAME
+from tests.privacy.keys import COMPONENT, COURSE, ITEM, NAME
 from tests.support.urls import routes
 
 APPS = ("mastery_app", "course_metrics")

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from mastery_app import api, signals
 from mastery_app.models import Action, Learner
-from tests.privacy.conftest import COMPONENT, COURSE, NAME
+from tests.privacy.keys import COMPONENT, COURSE, NAME
 from tests.support.commands import export, printed
 
 OURS = ["mastery_app", "course_metrics"]

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from mastery_app import api
 from mastery_app.models import Answer, Course, Learner
 from mastery_app.models.fields import to_microseconds
-from tests.recording.conftest import START
+from tests.recording.pupils import START
 from tests.support.stored import assert_progress_is_a_replay
 
 
