@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from tests.support import servers
-from tests.support.site import ROOT, Site
+from tests.support.site import Site
 
 # Playwright keeps an event loop in the main thread, which Django takes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -84,12 +84,11 @@ def client_for():
 
 
 @pytest.fixture(scope="session")
-def shared_data():
+def real_data():
     """Real data sets, which may not be shipped with the project."""
-    folder = Path(os.environ.get("MASTERY_DATA", ROOT.parent / "shared/data"))
-    if not folder.is_dir():
-        pytest.skip(f"there are no real data sets in {folder}")
-    return folder
+    if not (folder := os.environ.get("MASTERY_DATA")):
+        pytest.skip("MASTERY_DATA names no folder of real data sets")
+    return Path(folder).resolve()
 
 
 @pytest.fixture

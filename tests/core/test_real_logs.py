@@ -19,8 +19,8 @@ def plainly_seen(answers, rule):
 
 
 @pytest.mark.parametrize("name", LOGS)
-def test_supported_advice_rests_on_thirty_learners(shared_data, name):
-    log = read_log(shared_data / "answers", name)
+def test_supported_advice_rests_on_thirty_learners(real_data, name):
+    log = read_log(real_data / "answers", name)
     supported = {
         skill: advice for skill, advice in enumerate(grades(log)) if advice["evidence"] == "supported"
     }
@@ -32,15 +32,15 @@ def test_supported_advice_rests_on_thirty_learners(shared_data, name):
 
 
 @pytest.mark.parametrize("name", LOGS[:2])
-def test_supported_advice_holds_on_the_other_half_of_the_learners(shared_data, name):
-    wins = split_half(read_log(shared_data / "answers", name), seed=0)
+def test_supported_advice_holds_on_the_other_half_of_the_learners(real_data, name):
+    wins = split_half(read_log(real_data / "answers", name), seed=0)
     assert len(wins) >= 10
     assert np.mean(wins) >= 0.8
 
 
 @pytest.mark.parametrize(("name", "pybkt"), [("assistments09", -0.5707), ("statics", -0.4931)])
-def test_bkt_predicts_as_well_as_pybkt(shared_data, name, pybkt):
-    train, test = (read_log(shared_data / "answers", name, (part,)) for part in ("train", "test"))
+def test_bkt_predicts_as_well_as_pybkt(real_data, name, pybkt):
+    train, test = (read_log(real_data / "answers", name, (part,)) for part in ("train", "test"))
     parameters = bkt_fit.fit(train, 150)
     assert bkt_fit.log_likelihood(test, parameters) >= pybkt - 0.002
     assert not any(map(bkt_fit.is_degenerate, parameters))

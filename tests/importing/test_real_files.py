@@ -30,8 +30,8 @@ def rows_of(path):
         ("datashop-transactions.txt", "Outcome", "KC (Default)"),
     ],
 )
-def test_counts_agree_with_a_plain_reading(command, shared_data, name, outcome, skill):
-    header, rows = rows_of(path := shared_data / "answers" / name)
+def test_counts_agree_with_a_plain_reading(command, real_data, name, outcome, skill):
+    header, rows = rows_of(path := real_data / "answers" / name)
     if "Attempt At Step" in header:
         rows = [row for row in rows if row[header.index("Attempt At Step")] == "1"]
     columns = [n for n, title in enumerate(header) if title == skill]
@@ -49,8 +49,8 @@ def test_counts_agree_with_a_plain_reading(command, shared_data, name, outcome, 
     assert "Nothing new" in command(path)
 
 
-def test_the_effort_and_score_of_two_assistments_skills(command, shared_data):
-    command(shared_data / "answers/assistments2009-two-skills.csv")
+def test_the_effort_and_score_of_two_assistments_skills(command, real_data):
+    command(real_data / "answers/assistments2009-two-skills.csv")
     call_command("mastery_nightly", verbosity=0)
     names = ("learners", "reached", "scored", "effort", "score")
     rows = [row for row in export("effort-score") if row["threshold"] == 0.9]
@@ -61,8 +61,8 @@ def test_the_effort_and_score_of_two_assistments_skills(command, shared_data):
 
 
 @pytest.mark.parametrize("name", ["openedx-problems.log", "openedx-engagement.log"])
-def test_tracking_logs(command, shared_data, name):
-    path = shared_data / "events" / name
+def test_tracking_logs(command, real_data, name):
+    path = real_data / "events" / name
     events = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line[:1] == "{"]
     checks = [e for e in events if (e["event_type"], e["event_source"]) == ("problem_check", "server")]
     command(path, "--component=all")
@@ -80,8 +80,8 @@ def test_tracking_logs(command, shared_data, name):
         ("moodle-competencies.csv", "Id number", "Is framework", ""),
     ],
 )
-def test_frameworks(command, shared_data, name, key, column, value):
-    with (path := shared_data / "frameworks" / name).open(encoding="utf-8-sig", newline="") as file:
+def test_frameworks(command, real_data, name, key, column, value):
+    with (path := real_data / "frameworks" / name).open(encoding="utf-8-sig", newline="") as file:
         expected = [row[key] for row in csv.DictReader(file) if row[column] == value]
     command(path)
     assert list(Component.objects.order_by("pk").values_list("key", flat=True)) == expected

@@ -69,8 +69,8 @@ def test_a_restart_leaves_nobody_started(stories, client):
     assert rows(read(client, url("course_report")))[2] == ["Fractions", "0%", "0", "0", "0"]
 
 
-def test_the_overview_draws_the_real_logs_figures(shared_data, client):
-    call_command("mastery_import", shared_data / "answers/assistments2009-two-skills.csv", course=COURSE)
+def test_the_overview_draws_the_real_logs_figures(real_data, client):
+    call_command("mastery_import", real_data / "answers/assistments2009-two-skills.csv", course=COURSE)
     night()
     page = read(client, url("course_report"))
     assert len(page.select(".mastery-chart svg")) == 2

@@ -119,9 +119,9 @@ def test_a_file_of_answers_becomes_a_report(project):
     assert page.select(".mastery-chart svg")
 
 
-def test_the_reference_figures_of_assistments(project, shared_data):
+def test_the_reference_figures_of_assistments(project, real_data):
     rows, page = project.report_on(
-        Path(shared_data, "answers/assistments2009-two-skills.csv").resolve(), "real"
+        Path(real_data, "answers/assistments2009-two-skills.csv").resolve(), "real"
     )
     columns = ("learners", "reached", "scored", "effort", "score")
     assert {name: [round(row[column], 6) for column in columns] for name, row in rows.items()} == {

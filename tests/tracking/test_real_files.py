@@ -46,8 +46,8 @@ def open_edx_counts(path):
 
 
 @pytest.mark.parametrize("name", ["xapi-video.json.gz", "openedx-engagement.log", "openedx-problems.log"])
-def test_real_files_import_once_and_give_a_report(db, shared_data, admin_client, name):
-    path = shared_data / "events" / name
+def test_real_files_import_once_and_give_a_report(db, real_data, admin_client, name):
+    path = real_data / "events" / name
     command("course_metrics_import", path)
     stored = Event.objects.values_list("learner__outside_id", "type")
     expected = (xapi_counts if name.startswith("xapi") else open_edx_counts)(path)
