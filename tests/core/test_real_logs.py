@@ -38,6 +38,7 @@ def test_supported_advice_holds_on_the_other_half_of_the_learners(real_data, nam
     assert np.mean(wins) >= 0.8
 
 
+# pyBKT's held-out log-likelihood per answer. The benchmark `bkt_fit` compares with pyBKT itself.
 @pytest.mark.parametrize(("name", "pybkt"), [("assistments09", -0.5707), ("statics", -0.4931)])
 def test_bkt_predicts_as_well_as_pybkt(real_data, name, pybkt):
     train, test = (read_log(real_data / "answers", name, (part,)) for part in ("train", "test"))

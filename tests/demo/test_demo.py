@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from demo.content import TOPICS
 from tests.support import servers
 from tests.support.accessibility import violations
 from tests.support.site import ROOT, Site
@@ -102,7 +103,9 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
 
     enter(page, demo, "instructor")
     page.get_by_role("link", name="Fractions and percentages").first.click()
-    for finding in ("Write 19/25 as a decimal", "Weakest prerequisite", "learners are stuck"):
+    [decimals] = (topic for topic in TOPICS if topic.slug == "decimals")
+    with_wrong_key, *_ = decimals.questions()[-1]
+    for finding in (with_wrong_key, "Weakest prerequisite", "learners are stuck"):
         sees(page.get_by_role("main"), finding)
     page.get_by_role("link", name="Thresholds", exact=True).click()
     sees(page.locator(".mastery-chart svg"), "Effort")

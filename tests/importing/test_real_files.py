@@ -10,6 +10,7 @@ from django.db.models import Sum
 
 from mastery_app import api
 from mastery_app.models import Answer, Component, Progress, Report
+from tests.support import assistments
 from tests.support.commands import export
 
 
@@ -50,14 +51,9 @@ def test_counts_agree_with_a_plain_reading(command, real_data, name, outcome, sk
 
 
 def test_the_effort_and_score_of_two_assistments_skills(command, real_data):
-    command(real_data / "answers/assistments2009-two-skills.csv")
+    command(real_data / assistments.FILE)
     call_command("mastery_nightly", verbosity=0)
-    names = ("learners", "reached", "scored", "effort", "score")
-    rows = [row for row in export("effort-score") if row["threshold"] == 0.9]
-    assert {row["component"]: [round(row[name], 6) for name in names] for row in rows} == {
-        "Box and Whisker": [505, 161, 139, 9.900621, 0.792941],
-        "Table": [713, 268, 223, 10.798507, 0.797452],
-    }
+    assistments.assert_agrees(export("effort-score"), real_data)
 
 
 @pytest.mark.parametrize("name", ["openedx-problems.log", "openedx-engagement.log"])

@@ -25,6 +25,7 @@ from tests.instructors.classes import (
     url,
     words,
 )
+from tests.support import assistments
 
 
 class SchoolHost(api.Host):
@@ -70,17 +71,16 @@ def test_a_restart_leaves_nobody_started(stories, client):
 
 
 def test_the_overview_draws_the_real_logs_figures(real_data, client):
-    call_command("mastery_import", real_data / "answers/assistments2009-two-skills.csv", course=COURSE)
+    call_command("mastery_import", real_data / assistments.FILE, course=COURSE)
     night()
     page = read(client, url("course_report"))
     assert len(page.select(".mastery-chart svg")) == 2
-    assert sorted(row[0:1] + row[2:4] for row in rows(page)[1:]) == [
-        ["Box and Whisker", "161", "505"],
-        ["Table", "268", "713"],
-    ]
+    expected = sorted(assistments.figures(real_data).items())
+    counts = sorted(row[0:1] + row[2:4] for row in rows(page)[1:])
+    assert counts == [[skill, str(reached), str(learners)] for skill, (learners, reached, *_) in expected]
     current = sorted(words(row) for row in page.select("tr.mastery-current"))
-    assert all(figure in current[0] for figure in ("161", "139", "9.9"))
-    assert all(figure in current[1] for figure in ("268", "223", "10.8"))
+    for text, (_skill, (_learners, reached, scored, effort, _score)) in zip(current, expected, strict=True):
+        assert all(figure in text for figure in (str(reached), str(scored), f"{effort:.1f}"))
 
 
 def test_the_home_page_leads_with_the_course_where_someone_is_stuck(stories, client, instructor):

@@ -7,12 +7,11 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
 
-from tests.support import manual, plain
+from tests.support import assistments, manual, plain
 from tests.support.site import ROOT
 
 pytestmark = pytest.mark.standalone
@@ -119,16 +118,10 @@ def test_a_file_of_answers_becomes_a_report(project):
     assert page.select(".mastery-chart svg")
 
 
-def test_the_reference_figures_of_assistments(project, real_data):
-    rows, page = project.report_on(
-        Path(real_data, "answers/assistments2009-two-skills.csv").resolve(), "real"
-    )
-    columns = ("learners", "reached", "scored", "effort", "score")
-    assert {name: [round(row[column], 6) for column in columns] for name, row in rows.items()} == {
-        "Box and Whisker": [505, 161, 139, 9.900621, 0.792941],
-        "Table": [713, 268, 223, 10.798507, 0.797452],
-    }
+def test_a_real_log_becomes_a_report(project, real_data):
+    rows, page = project.report_on(real_data / assistments.FILE, "real")
+    assistments.assert_agrees(rows.values(), real_data)
     assert len(page.select(".mastery-chart svg")) >= 2
-    assert {"161", "139", "9.9", "268", "223", "10.8"} <= {
-        next(cell.stripped_strings, "") for cell in page.select("td")
-    }
+    cells = {next(cell.stripped_strings, "") for cell in page.select("td")}
+    for _learners, reached, scored, effort, _score in assistments.figures(real_data).values():
+        assert {str(reached), str(scored), f"{effort:.1f}"} <= cells
