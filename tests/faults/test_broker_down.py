@@ -1,7 +1,6 @@
 """Redis is down, or accepts connections and never answers."""
 
 import socket
-import time
 
 import pytest
 from celery import Celery, _state
@@ -9,7 +8,6 @@ from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.models import Job, Report
-from mastery_app.services import jobs
 from tests.support import servers
 
 
@@ -31,16 +29,17 @@ def dead_broker(request, use_broker):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_answers_and_pages_work_and_run_now_fails_clearly(dead_broker, make_user, admin_client, client_for):
+def test_answers_and_pages_work_and_run_now_fails_clearly(
+    dead_broker, make_user, admin_client, client_for, monkeypatch
+):
     user = make_user()
     assert api.record_answer(user=user, course="alg", item="q", score=1, components=["x"]) == "recorded"
     assert client_for(user).get(reverse("mastery_app:my_progress"), follow=True).status_code == 200
     for app in ("mastery_app", "course_metrics"):
         assert admin_client.get(reverse(f"{app}:course_report", args=["alg"])).status_code == 200
 
-    started = time.monotonic()
+    monkeypatch.setattr("kombu.utils.functional.sleep", lambda seconds: pytest.fail("it waits to retry"))
     page = admin_client.post(reverse("admin:mastery_app_report_run"), {"course": "alg"}, follow=True)
-    assert time.monotonic() - started < 10 * jobs.BROKER_TIMEOUT  # against hanging, not a measure of speed
     assert "The task queue did not answer" in page.text
     assert (Job.objects.get().status, Report.objects.count()) == ("failed", 0)
 
