@@ -4,8 +4,9 @@ from axe_playwright_python.base import AXE_SCRIPT
 
 PHONE, PAPER, DESK = ({"width": width, "height": 800} for width in (375, 700, 1200))
 OPEN_ALL = "document.querySelectorAll('details').forEach(each => each.open = true)"
+# To preload a style sheet that imports another, axe would add an inline style, which the policy forbids.
 VIOLATIONS = """within => axe
-    .run(within, {resultTypes: ['violations'], rules: {'target-size': {enabled: true}}})
+    .run(within, {preload: false, resultTypes: ['violations'], rules: {'target-size': {enabled: true}}})
     .then(all => all.violations.map(found => `${found.id}: ${found.nodes[0].html.slice(0, 150)}`))"""
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 # On paper nothing scrolls, so whatever a box would have scrolled to is lost.
