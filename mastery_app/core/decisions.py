@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import Criterion
+from mastery_app.core.criteria.base import require_finite
 from mastery_app.core.simulation import Cohort
 
 EARLY_WEIGHT = 5.0
@@ -36,13 +37,13 @@ def declared_moments(
         columns = slice(first, first + BLOCK)
         block = np.asarray(values[:, columns], dtype=np.float64)
         hardness = np.broadcast_to(0.0, block.shape) if difficulties is None else difficulties[:, columns]
-        state = criterion.start(block.shape[1])
-        peaks, peak = np.empty(block.shape), np.full(block.shape[1], -np.inf)
-        for value, difficulty, row in zip(block, hardness, peaks, strict=True):
-            state = criterion.step(state, value, difficulty)
-            peak = np.maximum(peak, criterion.estimate(state), out=row)
-        if not np.isfinite(peak).all():
-            raise ArithmeticError(f"{criterion!r} gave an estimate that is not a finite number.")
+        with criterion.running():
+            state = criterion.start(block.shape[1])
+            peaks, peak = np.empty(block.shape), np.full(block.shape[1], -np.inf)
+            for value, difficulty, row in zip(block, hardness, peaks, strict=True):
+                state = criterion.step(state, value, difficulty)
+                peak = np.maximum(peak, criterion.estimate(state), out=row)
+            require_finite(peak)
         for threshold, found in zip(thresholds, moments, strict=True):
             found[columns] = (peaks < threshold - TOLERANCE).view(np.uint8).sum(axis=0, dtype=counter)
     return moments
@@ -57,7 +58,7 @@ def wmad(true_moments: Ints, declared: Moments, weight: float = EARLY_WEIGHT) ->
 
 
 @dataclass(frozen=True)
-class Trial:
+class Tuning:
     """A criterion and threshold, and their wMAD on the cohort that they were tried on."""
 
     criterion: Criterion
@@ -72,12 +73,12 @@ def grid_search(
     cohort: Cohort,
     criteria: Iterable[Criterion],
     weight: float = EARLY_WEIGHT,
-) -> list[Trial]:
+) -> list[Tuning]:
     """Try each criterion at each threshold of its grid. The best comes first."""
-    trials = []
+    tunings = []
     values = cohort.correct.T.astype(np.float64)
     for criterion in criteria:
         grid = criterion.threshold_grid()
         errors = wmad(cohort.true_moments, declared_moments(criterion, values, grid), weight)
-        trials += [Trial(criterion, *pair) for pair in zip(grid, errors.tolist(), strict=True)]
-    return sorted(trials, key=lambda trial: trial.wmad)
+        tunings += [Tuning(criterion, *pair) for pair in zip(grid, errors.tolist(), strict=True)]
+    return sorted(tunings, key=lambda tuned: tuned.wmad)

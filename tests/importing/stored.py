@@ -2,9 +2,8 @@
 
 from django.apps import apps
 
-from mastery_app.models import Answer, Progress, Tag
-from mastery_app.models.imports import Import
-from mastery_app.services import bulk
+from mastery_app.models import Answer, Import, Progress, Tag
+from mastery_app.services.storage import bulk
 
 
 def answers(*fields):

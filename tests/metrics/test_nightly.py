@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from course_metrics import api as metrics_api
 from course_metrics.core.simulation import HardQuiz
-from course_metrics.core.tables import DAY
 from course_metrics.models import Event, FoldedEvents, LearnerMeasurements, NightlyScore
 from course_metrics.services import learner_records, score_setup
 from course_metrics.services import nightly as step
 from course_metrics.services.simulation import fill_course
 from mastery_app import api
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.times import DAY
 from mastery_app.models import Course, Item, Section
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import EXAMPLE, click, every_table, exported, night, outlined, simulated

@@ -2,8 +2,8 @@
 
 import pytest
 
+from course_metrics.checks import check_report_settings
 from course_metrics.core.quantities import Completion, Quantity
-from course_metrics.report_checks import check_report_settings
 from tests.metrics.courses import EXAMPLE, click, exported, night, outlined
 from tests.support import manual
 

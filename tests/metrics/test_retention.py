@@ -2,9 +2,9 @@
 
 import pytest
 
-from course_metrics.core.tables import DAY
 from course_metrics.models import Event, FoldedEvents, Slide
 from course_metrics.services import retention
+from mastery_app.core.times import DAY
 from mastery_app.models.fields import now_microseconds
 from tests.metrics.courses import EXAMPLE, click, every_table, exported, night, outlined, simulated
 

@@ -1,7 +1,8 @@
 """A user's stored answers and progress."""
 
-from mastery_app import api, services
+from mastery_app import api
 from mastery_app.models import Answer, Course
+from mastery_app.services.standings import verify
 
 
 def counted(user):
@@ -15,4 +16,4 @@ def attempts(user, course="alg", component="sums"):
 
 
 def assert_progress_is_a_replay():
-    assert [pair for course in Course.objects.all() for pair in services.verify.verify(course)] == []
+    assert [pair for course in Course.objects.all() for pair in verify.verify(course)] == []

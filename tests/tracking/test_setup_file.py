@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 
 from course_metrics import api
-from mastery_app.models.imports import Import
+from mastery_app.models import Import
 from tests.tracking.commands import command
 
 
