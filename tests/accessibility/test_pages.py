@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 
 import pytest
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from course_metrics.models import Unit
 from mastery_app import api
@@ -22,6 +23,11 @@ LONG_NAME = "Adding and subtracting fractions with unlike denominators"
 BOOTSTRAP = distribution("django-bootstrap-static").locate_file(
     "bootstrap/static/bootstrap/css/bootstrap.css"
 )
+
+
+def is_page(view_path):
+    is_ours = view_path.startswith(("mastery_app.views.", "course_metrics.views."))
+    return is_ours and issubclass(import_string(view_path), Page)
 
 
 @pytest.fixture
@@ -51,8 +57,8 @@ def addresses(make_user, sign_in, client_for):
     Job.objects.update(status="done", finished_at=report.finished_at)
     sign_in(user)
     client, found = client_for(user), []
-    for name, arguments, view in routes():
-        if issubclass(getattr(view, "view_class", object), Page) and "format" not in arguments:  # no download
+    for name, arguments, view_path in routes():
+        if is_page(view_path) and "format" not in arguments:  # no download
             address = reverse(name, kwargs={argument: known[argument] for argument in arguments})
             response = client.get(address)
             assert response.status_code in {200, 302, 405}, address

@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver
 class Route(NamedTuple):
     name: str
     arguments: tuple
-    view: object
+    view_path: str
 
 
 def routes(resolver=None, prefix="", arguments=()):
@@ -17,4 +17,4 @@ def routes(resolver=None, prefix="", arguments=()):
         if isinstance(entry, URLResolver):
             yield from routes(entry, f"{prefix}{entry.namespace}:" if entry.namespace else prefix, names)
         else:
-            yield Route(f"{prefix}{entry.name}", names, entry.callback)
+            yield Route(f"{prefix}{entry.name}", names, entry.lookup_str)
