@@ -117,7 +117,7 @@ def test_a_failing_criterion_stops_no_other_component(db, settings, admin_client
         answer(learner, 0, "y")
     report = nightly.run(Course.objects.get())
     assert list(reports.sections_of(report).all("failure").values()) == [
-        "RuntimeError: Cannot count past one"
+        "The rule failed in “fragile”: RuntimeError: Cannot count past one"
     ]
     assert learners_by_component() == {"y": 2}
     assert (
