@@ -8,11 +8,12 @@ from pathlib import Path
 import hypothesis
 import pytest
 from django.conf import settings
+from django.contrib.auth.models import Permission
 from django.core.management import call_command
 from django.test import Client
 
 from tests.support import servers
-from tests.support.site import ROOT, Site
+from tests.support.site import Site
 
 # Playwright keeps an event loop in the main thread, which Django takes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -44,12 +45,10 @@ def installed():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     with installed(), servers.DATABASES[os.environ.get("TEST_DATABASE", "sqlite")]() as database:
-        settings.DATABASES["default"].update(database)
-        settings.DATABASES["default"]["TEST"]["NAME"] = "mastery_test"
-        if "sqlite" in database["ENGINE"]:
-            settings.DATABASES["default"]["TEST"]["NAME"] = database[
-                "NAME"
-            ]  # a file, which threads can share
+        default = settings.DATABASES["default"]
+        default.update(database)
+        # On SQLite a file, which threads can share.
+        default["TEST"]["NAME"] = database["NAME"] if "sqlite" in database["ENGINE"] else "mastery_test"
         yield
 
 
@@ -62,10 +61,16 @@ def _static_files(tmp_path_factory):
 
 @pytest.fixture
 def make_user(django_user_model, db):
+    """`make_user("ann", permissions=["view_course"], is_staff=True)`. Every argument is optional."""
     numbers = count(1)
-    return lambda name=None, **fields: django_user_model.objects.create_user(
-        name or f"user{next(numbers)}", **fields
-    )
+
+    def make(name=None, *, permissions=(), **fields):
+        user = django_user_model.objects.create_user(name or f"user{next(numbers)}", **fields)
+        if permissions:
+            user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+        return user
+
+    return make
 
 
 @pytest.fixture
@@ -79,12 +84,11 @@ def client_for():
 
 
 @pytest.fixture(scope="session")
-def shared_data():
+def real_data():
     """Real data sets, which may not be shipped with the project."""
-    folder = Path(os.environ.get("MASTERY_DATA", ROOT.parent / "shared/data"))
-    if not folder.is_dir():
-        pytest.skip(f"there are no real data sets in {folder}")
-    return folder
+    if not (folder := os.environ.get("MASTERY_DATA")):
+        pytest.skip("MASTERY_DATA names no folder of real data sets")
+    return Path(folder).resolve()
 
 
 @pytest.fixture

@@ -7,16 +7,16 @@ import sys
 from contextlib import closing
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
+from demo.content import TOPICS
 from tests.support import servers
+from tests.support.accessibility import violations
 from tests.support.site import ROOT, Site
 
 pytestmark = pytest.mark.standalone
 
 PATIENCE = 60_000
-VIOLATIONS = "async () => (await axe.run()).violations.map(found => `${found.id}: ${found.nodes[0].html}`)"
 
 
 class Demo(Site):
@@ -27,9 +27,6 @@ class Demo(Site):
     def rows(self, query, *values):
         with closing(sqlite3.connect(self.database, timeout=30)) as connection:
             return connection.execute(query, values).fetchall()
-
-    def table(self, name):
-        return json.loads(self.manage("mastery_export", name, "--course", "fractions", "--format", "json"))
 
 
 @pytest.fixture(scope="module")
@@ -77,9 +74,8 @@ def test_setting_up_again_changes_nothing_and_the_class_has_its_troubles(seeded)
     before = seeded.rows(count)
     assert "instructor" in seeded.manage("demo_setup")
     assert seeded.rows(count) == before
-    assert {row["component"]: row["evidence"] for row in seeded.table("advice")}[
-        "times-tables"
-    ] == "supported"
+    evidence = {row["component"]: row["evidence"] for row in seeded.export("advice", "fractions")}
+    assert evidence["times-tables"] == "supported"
 
 
 def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_reads_the_report(demo, page):
@@ -107,7 +103,9 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
 
     enter(page, demo, "instructor")
     page.get_by_role("link", name="Fractions and percentages").first.click()
-    for finding in ("Write 19/25 as a decimal", "Weakest prerequisite", "learners are stuck"):
+    [decimals] = (topic for topic in TOPICS if topic.slug == "decimals")
+    with_wrong_key, *_ = decimals.questions()[-1]
+    for finding in (with_wrong_key, "Weakest prerequisite", "learners are stuck"):
         sees(page.get_by_role("main"), finding)
     page.get_by_role("link", name="Thresholds", exact=True).click()
     sees(page.locator(".mastery-chart svg"), "Effort")
@@ -147,6 +145,5 @@ def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_master
     for path in ("/", "/topics/multiplying/", "/topics/percentages/", "/login/", *ours):
         page.goto(demo.url + path)
         assert (path == "/topics/percentages/") == ("This topic opens once" in page.content())
-        page.evaluate(AXE_SCRIPT)
-        assert page.evaluate(VIOLATIONS) == []
+        assert violations(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") == 375

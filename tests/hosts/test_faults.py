@@ -18,9 +18,9 @@ from django.utils import timezone
 from mastery_app.models import Answer, Learner, PendingCall
 from mastery_app.services.storage import pending
 from mastery_app.signals import answer_graded
-from tests.hosts.log import attempts, counted
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt
+from tests.support.stored import attempts, counted
 
 either_way = pytest.mark.parametrize(
     "host_block", [transaction.atomic, nullcontext], ids=["atomic", "autocommit"]
@@ -243,8 +243,7 @@ def test_the_admin_shows_and_retries_failed_calls(flaky, ann, make_user, client_
     row = Attempt.objects.create(user=ann, question="q1", points=1)
     answer_graded.send(None, user=ann, course="<b>", item="q1", score=2)
     flaky.pop()
-    staff = make_user(is_staff=True)
-    staff.user_permissions.add(Permission.objects.get(codename="view_pendingcall"))
+    staff = make_user(is_staff=True, permissions=["view_pendingcall"])
     client, url = client_for(staff), reverse("admin:mastery_app_pendingcall_changelist")
     assert "RuntimeError: no  luck" in (listed := client.get(url).text)
     assert "<b>" not in listed

@@ -2,8 +2,7 @@
 
 from django.apps import apps
 
-from mastery_app.models import Answer, Component, Import, Progress, Tag
-from mastery_app.services.standings import log, progress, replay
+from mastery_app.models import Answer, Import, Progress, Tag
 from mastery_app.services.storage import bulk
 
 
@@ -37,9 +36,3 @@ def everything(*, but_history=False):
 
 def last_import():
     return Import.objects.latest("pk").pk
-
-
-def assert_progress_is_a_replay():
-    components = list(Component.objects.all())
-    expected = replay.recompute(log.Reading(components))
-    assert replay.differences(progress.stored(components, None), expected) == []

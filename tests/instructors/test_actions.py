@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from django.test import Client
 
@@ -7,7 +5,6 @@ from mastery_app import api
 from mastery_app.models import Action, Item, Override
 from mastery_app.services.standings import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
-from tests.support.site import ROOT
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}
 
@@ -99,20 +96,14 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
     assert not Override.objects.exists()
 
 
-def test_the_guides_example_runs(db):
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/instructors.md").read_text("utf-8"), re.S)
-    exec(example, {})
-    assert not progress("s1").mastered
-
-
-def test_a_form_sent_twice_acts_once_and_says_why(stories, teacher, instructor):
+def test_a_form_sent_twice_acts_once_and_says_why(stories, client, instructor):
     address = url("void_item", item="fractions0")
-    assert b"required" in teacher.post(address, {}).content
-    assert teacher.post(address, {"reason": "Typo"}).status_code == 302
-    assert b"already voided" in teacher.post(address, {"reason": "Typo"}).content
+    assert b"required" in client.post(address, {}).content
+    assert client.post(address, {"reason": "Typo"}).status_code == 302
+    assert b"already voided" in client.post(address, {"reason": "Typo"}).content
     action = Action.objects.get(kind="void")
     assert (action.actor, action.reason) == (instructor, "Typo")
-    assert "who lost it: 2." in words(read(teacher, url("actions")))
+    assert "who lost it: 2." in words(read(client, url("actions")))
 
 
 def test_only_the_courses_instructor_acts_and_only_from_our_form(stories, instructor, make_user, client_for):

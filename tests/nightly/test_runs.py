@@ -1,6 +1,4 @@
-import json
 from datetime import timedelta
-from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -13,6 +11,7 @@ from mastery_app.models import Course, Job, Part, Report, StepResult
 from mastery_app.services.night import nightly, reports
 from mastery_app.services.night.analyses import ComponentStep
 from mastery_app.services.night.steps import Output, Step
+from tests.support.commands import export
 
 
 class Fragile(ExponentialMovingAverage):
@@ -52,8 +51,7 @@ def answer(learner, item, component="x", course="alg"):
 
 
 def curves(course="alg"):
-    call_command("mastery_export", "effort-score", course=course, format="json", stdout=(out := StringIO()))
-    return json.loads(out.getvalue())
+    return export("effort-score", course)
 
 
 def learners_by_component(course="alg"):
@@ -119,7 +117,7 @@ def test_a_failing_criterion_stops_no_other_component(db, settings, admin_client
         answer(learner, 0, "y")
     report = nightly.run(Course.objects.get())
     assert list(reports.sections_of(report).all("failure").values()) == [
-        "RuntimeError: Cannot count past one"
+        "The rule failed in “fragile”: RuntimeError: Cannot count past one"
     ]
     assert learners_by_component() == {"y": 2}
     assert (

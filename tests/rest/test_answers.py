@@ -8,7 +8,7 @@ from mastery_app.models import Answer, Course
 from mastery_app.models.fields import to_microseconds
 from mastery_app.services.answers import recording
 from mastery_app.services.storage import locks
-from tests.hosts.log import attempts, counted
+from tests.support.stored import attempts, counted
 
 ANSWER = {"username": "ann", "item": "q3", "score": 1, "components": ["sums"], "key": "a"}
 

@@ -1,13 +1,12 @@
 from datetime import UTC, datetime, timedelta
-from io import StringIO
 from itertools import count
 
 import pytest
-from django.core.management import call_command
 
 from mastery_app import api
 from mastery_app.models import Component, Course
-from mastery_app.services.standings import log, progress, replay
+from tests.support.commands import printed, simulate_class
+from tests.support.stored import assert_progress_is_a_replay
 
 
 @pytest.fixture
@@ -31,8 +30,7 @@ def masters():
     """Who has mastered the component, once it is checked that all progress equals a replay."""
 
     def find(component="x"):
-        everything = list(Component.objects.all())
-        assert not replay.differences(progress.stored(everything), replay.recompute(log.Reading(everything)))
+        assert_progress_is_a_replay()
         rows = Component.objects.get(course__key="c", key=component).progress.filter(mastered=True)
         return {str(row.learner) for row in rows}
 
@@ -42,12 +40,6 @@ def masters():
 @pytest.fixture
 def simulated(db):
     """A simulated class after its first night. The built-in rule is too strict for "fractions"."""
-    arguments = ["--course", "c", "--scenario", "fractions=B3", "angles=L5", "--learners", "120"]
-    call_command("mastery_simulate", *arguments, "--answers", "20", stdout=StringIO(), stderr=StringIO())
-    call_command("mastery_nightly", stdout=StringIO(), stderr=StringIO())
+    simulate_class("c", "fractions=B3", "angles=L5")
+    printed("mastery_nightly")
     return Course.objects.get(key="c")
-
-
-@pytest.fixture
-def boss(make_user):
-    return make_user("admin", is_staff=True, is_superuser=True)

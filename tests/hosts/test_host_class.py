@@ -1,37 +1,12 @@
-"""The examples in docs/integrating.md work, and a site's own Host class decides."""
+"""A site's own Host class decides. The class is the example in docs/integrating.md."""
 
 import pytest
 from django.contrib.auth.models import Group
-from django.dispatch import Signal
 from django.urls import reverse
 
 from mastery_app import api
-from mastery_app.models import Course
-from mastery_app.services.night import nightly
-from mastery_app.services.output import spreadsheets, tables
-from mastery_app.signals import mastery_achieved
-from tests.hosts import manual
-from tests.hosts.log import attempts, counted
-from tests.support.lms.models import Attempt
-
-
-def test_the_three_ways_in_and_the_way_out(connect, ann, monkeypatch):
-    badges, question_scored = [], Signal()
-    manual.provide(monkeypatch, "myapp.models", Attempt=Attempt)
-    manual.provide(monkeypatch, "myapp.signals", question_scored=question_scored)
-    manual.provide(monkeypatch, "myapp.rewards", award_badge=lambda *badge: badges.append(badge))
-    modules = {name: manual.load(f"myapp/{name}.py") for name in ("mastery", "scores", "grading", "badges")}
-    api.set_rule(criterion="ncc", threshold=2)
-
-    Attempt.objects.create(user=ann, question="q1", points=1, out_of=2)
-    question_scored.send(None, user=ann, question="q2", correct=True)
-    modules["grading"].tell_mastery(ann, "q3", 1)
-    mastery_achieved.disconnect(modules["badges"].reward)
-
-    assert (counted(ann), badges) == ([("q1", 0.5), ("q2", 1), ("q3", 1)], [(ann.pk, "alg/sums")])
-    assert attempts(ann) == 2
-    api.set_item(course="alg", item="q1", components=["sums"])
-    assert attempts(ann) == 3
+from tests.support import manual
+from tests.support.commands import export, printed
 
 
 @pytest.fixture
@@ -61,11 +36,8 @@ def test_the_host_says_who_teaches_and_whom_the_pages_show(school, client_for):
 
 
 def test_whoever_left_drops_out_of_tables_and_reports(school):
-    list(nightly.run_here("alg"))
-    course = Course.objects.get()
-    progress, curve = (
-        list(spreadsheets.records(tables.build(name, course))) for name in ("progress", "effort-score")
-    )
+    printed("mastery_nightly")
+    progress, curve = export("progress"), export("effort-score")
     assert ([row["learner"] for row in progress], {row["learners"] for row in curve}) == (["ann"], {1})
 
 

@@ -1,7 +1,8 @@
-"""What the tests of hosts look at."""
+"""A user's stored answers and progress."""
 
 from mastery_app import api
-from mastery_app.models import Answer
+from mastery_app.models import Answer, Course
+from mastery_app.services.standings import verify
 
 
 def counted(user):
@@ -12,3 +13,7 @@ def counted(user):
 
 def attempts(user, course="alg", component="sums"):
     return api.get_progress(user=user, course=course, component=component).attempts
+
+
+def assert_progress_is_a_replay():
+    assert [pair for course in Course.objects.all() for pair in verify.verify(course)] == []
