@@ -54,11 +54,13 @@ def discard_stale() -> None:
 
 
 def discard(record: Import) -> None:
+    made_course = record.changes.get("made_course")
+
     def work() -> None:
         locks.lock_course(record.course)  # a job may be importing it
         _discard(record.parts.all())
         discarded, _by_model = Import.objects.filter(pk=record.pk, status__in=Import.WAITING).delete()
-        if discarded and record.changes.get("made_course"):
+        if discarded and made_course:
             undoing.unused(Course.objects.filter(pk=record.course_id)).delete()
 
     locks.retrying(work)

@@ -11,8 +11,6 @@ from tests.support.commands import printed, simulate_class
 
 pytestmark = pytest.mark.standalone
 
-ALERT_IN_A_LIST = pytest.mark.xfail(strict=True, reason='import.html gives a list item role="alert"')
-
 
 @pytest.fixture
 def visit(page, live_server, sign_in, admin_user):
@@ -79,7 +77,7 @@ def test_a_bad_weight_of_the_course_score(course, page, visit):
     [
         (None, "required"),
         ("", "No score"),
-        pytest.param("many", "Row 3, column “score”", marks=ALERT_IN_A_LIST),
+        ("many", "Row 3, column “score”"),
     ],
     ids=["no file", "checked", "refused"],
 )

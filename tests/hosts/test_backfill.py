@@ -203,3 +203,21 @@ def test_a_signal_with_a_history(connect, ann, make_user):
 def test_mistakes_are_named(db, arguments, message):
     with pytest.raises(CommandError, match=message):
         run(*arguments)
+
+
+@pytest.mark.parametrize("is_timed", [True, False], ids=["timed", "untimed"])
+@pytest.mark.parametrize("course", [None, "alg"])
+def test_a_backfill_does_not_undo_an_erasure(connect, ann, bob, course, is_timed):
+    connect(Attempt, lambda row: adapters.attempt(row) | ({} if is_timed else {"at": None}))
+    unheard(ann, 3)
+    unheard(bob, 2)
+    run()
+    api.erase_learner(user=ann, course=course)
+    run()
+    assert api.export_learner(user=ann) == {}
+    Attempt.objects.create(user=ann, question="since", points=1)
+    run()
+    assert list(Answer.objects.filter(learner__user=ann).values_list("item__key", "retracted")) == [
+        ("since", False)
+    ]
+    assert Answer.objects.filter(learner__user=bob, retracted=False).count() == 2

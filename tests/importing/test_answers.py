@@ -18,6 +18,7 @@ from mastery_app.importers import runs
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading import spool, tables
 from mastery_app.models import Answer, Course, Import, Learner, Progress
+from mastery_app.services.courses import removal
 from tests.importing.stored import answers, attempts, everything, last_import
 from tests.support.stored import assert_progress_is_a_replay
 
@@ -118,6 +119,13 @@ def test_a_second_file_adds_a_skill_to_an_answer_and_undo_takes_it_off(load, com
     assert (len(answers()), attempts()) == (1, {("ann", "add"): 1, ("ann", "carry"): 1})
     command("--undo", last_import())
     assert everything(but_history=True) == before
+
+
+def test_a_course_whose_import_changed_earlier_answers_can_be_deleted(load):
+    load(KEYED + "ann,add,q1,1,,k\n")
+    load(KEYED + "ann,carry,q1,1,,k\n")
+    removal.delete(Course.objects.all())
+    assert not any(everything().values())
 
 
 def test_a_corrected_file_regrades_and_the_old_one_cannot_undo_that(load):

@@ -160,3 +160,16 @@ def test_each_format_imports_once_and_is_undone_without_a_trace(load, command, n
     assert everything(but_history=True) == before
     command("--undo", first)
     assert [name for name, rows in everything(but_history=True).items() if rows] == ["Course"]
+
+
+def test_moving_a_level_column_of_datashop_changes_no_item(load):
+    def file(*levels):
+        names, cells = ("\t".join(part) for part in zip(*levels, strict=True))
+        return (
+            f"Anon Student Id\t{names}\tProblem Name\tStep Name\tAttempt At Step\tOutcome\n"
+            f"s1\t{cells}\tp1\tx\t1\tCORRECT\n"
+        )
+
+    unit, section = ("Level (Unit)", "u1"), ("Level (Section)", "a")
+    load(file(unit, section))
+    assert "Nothing new" in load(file(section, unit))

@@ -117,6 +117,16 @@ def test_an_upload_is_discarded_on_request_or_after_a_day(staff, upload, post):
     assert not UploadPart.objects.exists()
 
 
+@pytest.mark.parametrize("is_used", [False, True])
+def test_a_discarded_upload_takes_its_new_course_along_unless_that_is_in_use(staff, upload, post, is_used):
+    client = staff("add_import", "add_course")
+    upload(client, course="", new_course="new")
+    if is_used:
+        api.enrol(learner="ann", course="new")
+    post(client, url("change", Import.objects.get().pk), step="discard")
+    assert Course.objects.filter(key="new").exists() == is_used
+
+
 def test_a_job_delivered_twice_imports_once(staff, upload):
     upload(staff("add_import"), **{"import": "1"})
     assert uploads.carry_out(Job.objects.get()) == "Imported"
@@ -143,7 +153,7 @@ def test_a_worker_imports_an_upload_and_its_progress_is_seen_meanwhile(make_site
             rows = "".join(f"learner{n % 5000},c{n % 7},q{n % 11},1\\n" for n in range(70_000))
             file = ContentFile(("learner,component,item,score\\n" + rows).encode(), "answers.csv")
             course = setup.in_course("c", lambda course: course)
-            uploads.start(uploads.keep(file, course, "answers", options.Options(), None), "import", None)
+            uploads.start(uploads.keep(file, course.key, "answers", options.Options(), None), "import", None)
             parts, seen = models.imports.UploadPart.objects.count(), set()
             for _ in range(2000):
                 job = models.Job.objects.get()

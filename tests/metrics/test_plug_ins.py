@@ -1,9 +1,11 @@
 """A site's own quantities and concentration function."""
 
 import pytest
+from django.urls import reverse
 
 from course_metrics.checks import check_report_settings
 from course_metrics.core.quantities import Completion, Quantity
+from course_metrics.services import learner_records
 from tests.metrics.courses import EXAMPLE, click, exported, night, outlined
 from tests.support import manual
 
@@ -51,3 +53,34 @@ def test_quantities_z_and_h_are_plug_ins(settings):
 def test_a_bad_plug_in_is_named_by_a_system_check(settings, setting, check):
     settings.MASTERY = setting
     assert [problem.id for problem in check_report_settings()] == [check]
+
+
+class FailsOnPauses(Quantity):
+    name, label, category = "fragile", "Fragile", "behavioural"
+
+    def in_units(self, activity):
+        if activity.reading["pauses"].any():
+            raise KeyError("boom")
+        return activity.visits / 10
+
+
+def test_a_quantity_that_fails_for_some_learners_is_named_and_left_out(
+    settings, monkeypatch, client_for, make_user
+):
+    monkeypatch.setattr(learner_records, "LEARNERS_PER_BATCH", 1)
+    course = outlined()
+    click(course, "ann", *EXAMPLE)
+    click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
+    night(course)
+    without = exported(course, "metric")
+    settings.MASTERY = {"QUANTITIES": [f"{__name__}.FailsOnPauses"]}
+    night(course)
+    assert without
+    assert exported(course, "metric") == without
+    page = (
+        client_for(make_user(is_superuser=True))
+        .get(reverse("course_metrics:course_report", args=[course.key]))
+        .text
+    )
+    assert "“fragile” could not be measured" in page
+    assert "boom" in page

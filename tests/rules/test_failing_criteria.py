@@ -1,9 +1,13 @@
+from io import StringIO
+
 import pytest
+from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.core.criteria import ExponentialMovingAverage
-from mastery_app.models import Action, Component
+from mastery_app.models import Action, Component, Course, Learner
+from mastery_app.services.night import reports
 from mastery_app.services.rules import reverts
 from tests.rules.pages import apply, edit_url
 
@@ -22,7 +26,7 @@ def crash_on_a_class(self, state, value, difficulty):
 
 @pytest.mark.parametrize("step", [crash, crash_on_a_class, None], ids=["always", "on a class", "uninstalled"])
 def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
-    answer, admin_client, settings, monkeypatch, masters, step
+    answer, admin_client, admin_user, settings, monkeypatch, masters, step
 ):
     settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
     api.set_rule(course="c", criterion="faulty")
@@ -37,23 +41,31 @@ def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
     for address in (
         reverse("mastery_app:thresholds", args=["c"]),
         reverse("mastery_app:compare", args=["c"]),
+        reverse("mastery_app:course_report", args=["c"]),
+        reverse("mastery_app:grid", args=["c"]),
+        reverse("mastery_app:component", args=["c", "x"]),
+        reverse("mastery_app:standing", args=["c", Learner.objects.get(outside_id="ann").pk, "x"]),
+        reverse("mastery_app:table", args=["c", "progress", "csv"]),
         reverse("admin:mastery_app_rule_changelist"),
         reverse("admin:mastery_app_component_changelist"),
     ):
         assert admin_client.get(address).status_code == 200
+    # 0.3 + 0.21 + 0.147, of a threshold of 0.9
+    assert api.get_progress(learner="ann", course="c", component="x").fraction == pytest.approx(0.657 / 0.9)
+    assert "mastery-bar" in api.render_bars(user=admin_user, course="c")
     apply(admin_client, admin_client.post(edit_url(), place | {"step": "preview", "criterion": "ncc"}))
     assert masters() == {"ann"}
 
 
 @pytest.mark.parametrize("step", [crash, crash_on_a_class], ids=["always", "on a class"])
 def test_a_new_rule_that_fails_is_named_and_changes_nothing(
-    answer, boss, client_for, settings, monkeypatch, step
+    answer, admin_client, settings, monkeypatch, step
 ):
     settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
     answer("ann", "111")
     answer("bob", "0")
     monkeypatch.setattr(Faulty, "step", step)
-    client, failure = client_for(boss), "The rule failed in “faulty”"
+    client, failure = admin_client, "The rule failed in “faulty”"
     assert failure in client.post(edit_url(), {"step": "preview", "criterion": "faulty"}).text
     compared = {"rule": "current", "criterion": "faulty"}
     assert failure in client.get(reverse("mastery_app:compare", args=["c"]), compared).text
@@ -74,3 +86,24 @@ def test_a_rule_that_has_begun_to_fail_can_be_reverted(answer, settings, monkeyp
     monkeypatch.setattr(Faulty, "step", crash)
     reverts.revert(Action.objects.get())
     assert (api.get_rule(course="c").criterion.name, masters()) == ("ema", set())
+
+
+def crash_on_half_marks(self, state, value, difficulty):
+    if (value == 0.5).any():
+        raise KeyError("oops")
+    return ExponentialMovingAverage.step(self, state, value, difficulty)
+
+
+def test_a_rule_that_fails_on_one_component_spares_the_others_and_other_courses(settings, monkeypatch, db):
+    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
+    api.set_rule(criterion="faulty")
+    for course, component, score in (("c", "x", 0.5), ("c", "y", 1), ("d", "x", 1)):
+        api.record_answer(learner="ann", course=course, item=component, components=[component], score=score)
+    monkeypatch.setattr(Faulty, "step", crash_on_half_marks)
+    call_command("mastery_nightly", verbosity=0)
+    sections = reports.require(Course.objects.get(key="c"))
+    failed, healthy = (str(each.pk) for each in Component.objects.filter(course__key="c").order_by("key"))
+    assert ([*sections.all("failure")], [*sections.all("curve")]) == ([failed], [healthy])
+    with pytest.raises(CommandError, match=r"c: cannot be replayed\. The rule failed in “faulty”"):
+        call_command("mastery_verify", stdout=(printed := StringIO()))
+    assert printed.getvalue() == "d: equals a replay\n"

@@ -15,6 +15,8 @@ class Attempt(models.Model):
     out_of = models.FloatField(default=1)
     at = models.DateTimeField(default=timezone.now)
 
+    topic = "fractions"
+
 
 class PracticeAttempt(Attempt):
     class Meta:
