@@ -45,7 +45,7 @@ def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
         reverse("mastery_app:grid", args=["c"]),
         reverse("mastery_app:component", args=["c", "x"]),
         reverse("mastery_app:standing", args=["c", Learner.objects.get(outside_id="ann").pk, "x"]),
-        reverse("mastery_app:table", args=["c", "progress", "csv"]),
+        reverse("mastery_app:v1:table", args=["c", "progress"]),
         reverse("admin:mastery_app_rule_changelist"),
         reverse("admin:mastery_app_component_changelist"),
     ):
