@@ -53,5 +53,5 @@ def run(bench: Bench) -> None:
         ours, bare = partial(start, cache, "mastery_app", "course_metrics"), partial(start, cache)
         ours()
         bench.compare(
-            "a site with the two apps", ours, "one without", bare, at_most=1.15, rounds=bench.size(3, 21)
+            "a site with the two apps", ours, "one without", bare, at_most=1.15, rounds=bench.size(5, 61)
         )

@@ -51,18 +51,18 @@ class Click(NamedTuple):
     seek_to: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Clicks(Person):
     events: list[Click]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class AtUnit(Person):
     unit: str
     at: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Measurement(Person):
     quantity: str
     value: float

@@ -1,8 +1,7 @@
 """An adapter: a host's function from a saved row, or from a signal's arguments, to answers."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Model
 from django.utils.translation import gettext as _
@@ -19,8 +18,7 @@ History = Callable[[], Iterable[Any]]
 connected: dict[str, "Adapter"] = {}
 
 
-@dataclass(frozen=True)
-class Adapter:
+class Adapter(NamedTuple):
     """An event is a row of `model` or, without one, a dict of a signal's arguments."""
 
     name: str

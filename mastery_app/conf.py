@@ -1,7 +1,6 @@
 """Settings. They all live in one `MASTERY` dict, and none is required."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from django.conf import settings
@@ -11,17 +10,12 @@ T = TypeVar("T")
 declared: dict[str, "Setting[Any]"] = {}
 
 
-@dataclass(frozen=True)
 class Setting(Generic[T]):
     """Call it for its current value. The system checks say `expects` of a value that is not `valid`."""
 
-    name: str
-    default: T
-    expects: str
-    valid: Callable[[Any], bool]
-
-    def __post_init__(self) -> None:
-        declared[self.name] = self
+    def __init__(self, name: str, default: T, expects: str, valid: Callable[[Any], bool]) -> None:
+        self.name, self.default, self.expects, self.valid = name, default, expects, valid
+        declared[name] = self
 
     def __call__(self) -> T:
         return getattr(settings, "MASTERY", {}).get(self.name, self.default)

@@ -146,7 +146,7 @@ def valid_key(name: str, value: object) -> str:
     return cleaned({name: clean_key}, {name: value})[name]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Person:
     """Someone in a course, known by a user's primary key, by an outside id (`learner`), or by both."""
 
@@ -159,7 +159,7 @@ class Person:
         return self.user is not None or self.learner is not None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class GradedAnswer(Person):
     """Times are microseconds. Where `at` or `graded_at` is None, `received_at` stands in."""
 
@@ -175,7 +175,7 @@ class GradedAnswer(Person):
     received_at: int = field(default_factory=now_microseconds)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Retraction(Person):
     """Without a user or learner, it is about everyone's answer with that key."""
 

@@ -17,9 +17,9 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
 from mastery_app.admin.base import ReadOnlyAdmin
-from mastery_app.admin.import_form import UploadForm, may_import
 from mastery_app.importers import course_setup, uploads
 from mastery_app.models import Course, Import, Job
+from mastery_app.views import import_form
 
 _FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
 _VIEW_SETUP = [f"mastery_app.view_{model}" for model in ("import", "component", "item", "rule")]
@@ -66,7 +66,7 @@ class ImportAdmin(ReadOnlyAdmin):
         if not self.has_add_permission(request):
             raise PermissionDenied
         bound = (request.POST, request.FILES) if request.method == "POST" else ()
-        form = UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
+        form = import_form.UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
         if form.is_valid():
             given = form.cleaned_data
             course = given["new_course"] if given["course"] is None else given["course"].key
@@ -107,7 +107,7 @@ class ImportAdmin(ReadOnlyAdmin):
         return response
 
     def _steps(self, request: HttpRequest, record: Import) -> list[str]:
-        if not may_import(request.user, record.kind):
+        if not import_form.may_import(request.user, record.kind):
             return []
         if record.status in Import.WAITING:
             return ["import", "discard"] if record.parts.exists() else ["discard"]
@@ -116,7 +116,7 @@ class ImportAdmin(ReadOnlyAdmin):
 
     def _take_step(self, request: HttpRequest, record: Import, steps: list[str]) -> HttpResponse:
         step = request.POST.get("step", "")
-        if not may_import(request.user, record.kind) or (
+        if not import_form.may_import(request.user, record.kind) or (
             step == "undo" and not request.user.has_perm("mastery_app.delete_import")
         ):
             raise PermissionDenied

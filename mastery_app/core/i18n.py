@@ -1,12 +1,11 @@
 """Translation for code that may not import Django. The app hands over Django's catalogue at start-up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from gettext import NullTranslations
+from typing import NamedTuple
 
 
-@dataclass
-class Catalogue:
+class Catalogue(NamedTuple):
     gettext: Callable[[str], str] = NullTranslations().gettext
     ngettext: Callable[[str, str, int], str] = NullTranslations().ngettext
     localize: Callable[[str], str] = str

@@ -1,7 +1,7 @@
 """Answers whose row in the host is gone. Unlike a retracted one, such an answer returns with its row."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from django.db import transaction
 
@@ -14,12 +14,12 @@ from mastery_app.services.storage import bulk, locks, pending, transactions
 
 def withdraw(changes: Iterable[Change]) -> None:
     """After the commit, because the deletion under way may be about to take the learner too."""
-    keys = defaultdict(list)
+    answers = defaultdict(list)
     for change in changes:
         if isinstance(change, GradedAnswer):
-            keys[_person(change)].append(change.key)
-    for person, theirs in keys.items():
-        call = transactions.pack(apply_pending, person, keys=theirs, gone=True)
+            answers[change.course, change.user, change.learner].append(change)
+    for theirs in answers.values():
+        call = _call(theirs, gone=True)
         pending.run_after_commit(call) if locks.in_transaction() else pending.attempt(call)
 
 
@@ -29,14 +29,16 @@ def bring_back(change: Change) -> None:
     def check() -> None:
         learners = catalog.find_learners(change)
         if Withdrawal.objects.filter(answer__learner__in=learners, answer__key=change.key).exists():
-            pending.attempt(transactions.pack(apply_pending, _person(change), keys=[change.key], gone=False))
+            pending.attempt(_call([change], gone=False))
 
     if isinstance(change, GradedAnswer):
         transaction.on_commit(check, robust=True) if locks.in_transaction() else check()
 
 
-def _person(change: Change) -> Person:
-    return Person(course=change.course, user=change.user, learner=change.learner)
+def _call(answers: Sequence[Change], *, gone: bool) -> PendingCall:
+    """About answers of one person."""
+    person = Person(course=answers[0].course, user=answers[0].user, learner=answers[0].learner)
+    return transactions.pack(apply_pending, person, keys=[answer.key for answer in answers], gone=gone)
 
 
 def apply_pending(call: PendingCall) -> None:
