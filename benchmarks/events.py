@@ -1,8 +1,6 @@
 """Events through the API, the endpoint, a login and an import, each against plain Django."""
 
 import json
-import resource
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,24 +10,21 @@ import numpy as np
 from django.contrib.auth import get_user_model
 from django.contrib.auth.signals import user_logged_in
 from django.core.management import call_command
-from django.core.management.color import no_style
-from django.db import connection, transaction
 from django.http import HttpRequest, JsonResponse
 from django.test import Client, override_settings
 from django.urls import include, path, reverse
 from django.utils import timezone
 
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, peak_megabytes, seconds
 from benchmarks.metrics import SHAPE
+from benchmarks.yardsticks import bulk_create_again, empty
 from course_metrics import api
 from course_metrics.core.event_types import EventType
 from course_metrics.core.simulation import simulate
 from course_metrics.models import Event, Slide
 from course_metrics.receivers import record_sign_in_or_out
-from course_metrics.services import event_log
 from mastery_app import api as mastery
 from mastery_app.models import Learner
-from mastery_app.services.storage import bulk
 
 CALLS = 100
 _EVENTS_PER_LEARNER = 200
@@ -62,10 +57,6 @@ def _plain_view(request: HttpRequest) -> JsonResponse:
 urlpatterns = [path("plain/", _plain_view), path("", include("course_metrics.urls"))]
 
 
-def _often(work: Callable[[], object]) -> Callable[[], object]:
-    return lambda: [work() for _ in range(CALLS)]
-
-
 def _live(bench: Bench, size: int, user: Any, client: Client) -> None:
     def post(url: str) -> None:
         body = {"sent": 0, "events": _batch(size, 0)}
@@ -73,32 +64,34 @@ def _live(bench: Bench, size: int, user: Any, client: Client) -> None:
 
     bench.compare(
         f"record_events, {size} at a time",
-        _often(lambda: api.record_events(user=user, course="live", events=_batch(size, timezone.now()))),
+        lambda: api.record_events(user=user, course="live", events=_batch(size, timezone.now())),
         "two look-ups and bulk_create",
-        _often(lambda: _store_plainly(user, "live", _batch(size, timezone.now()))),
+        lambda: _store_plainly(user, "live", _batch(size, timezone.now())),
         calls=CALLS,
         rounds=3,
     )
     ours = reverse("course_metrics:events", args=["live"])
     bench.compare(
         f"The endpoint, {size} at a time",
-        _often(lambda: post(ours)),
+        lambda: post(ours),
         "a view that does only that",
-        _often(lambda: post("/plain/")),
+        lambda: post("/plain/"),
         calls=CALLS,
         rounds=3,
     )
 
 
 def _login(bench: Bench, user: Any) -> None:
+    def log_in() -> None:
+        Client().force_login(user)
+
     def without_us() -> None:
         user_logged_in.disconnect(record_sign_in_or_out)
-        logins()
+        log_in()
         user_logged_in.connect(record_sign_in_or_out)
 
-    logins = _often(lambda: Client().force_login(user))
     bench.compare(
-        "A login, less its password check", logins, "the same without us", without_us, calls=CALLS, rounds=3
+        "A login, less its password check", log_in, "the same without us", without_us, calls=CALLS, rounds=3
     )
 
 
@@ -118,32 +111,18 @@ def write_file(file: Path, events: int) -> None:
                 out.writelines(map("learner{},{},{},{},u{},{}\n".format, *(c.tolist() for c in columns)))
 
 
-def _empty_the_log() -> None:
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sql_flush(no_style(), [Event._meta.db_table]):
-            cursor.execute(statement)
-
-
 def _import(bench: Bench) -> None:
-    _empty_the_log()
+    empty(Event)
     with TemporaryDirectory() as folder:
         write_file(file := Path(folder) / "clicks.csv", bench.size(50_000, 1_000_000))
         first, again = (
             seconds(lambda: call_command("course_metrics_import", file, course="file", verbosity=0))
             for _ in range(2)
         )
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    fields = [Event._meta.get_field(name).attname for name in event_log.FIELDS]  # type: ignore[union-attr]
-    rows = list(bulk.raw_rows(Event.objects.order_by("at").values_list(*fields)))
-    _empty_the_log()
-
-    @transaction.atomic
-    def bare() -> None:
-        for batch in bulk.batched(rows, 5000):
-            Event.objects.bulk_create(Event(**dict(zip(fields, row, strict=True))) for row in batch)
-
-    plain = seconds(bare)
-    bench.ratio(f"Importing {len(rows):,} events", first, "a bare bulk_create", plain, at_most=1 / 2)
+    megabytes = peak_megabytes()
+    events = Event.objects.count()
+    plain = bulk_create_again(Event)
+    bench.ratio(f"Importing {events:,} events", first, "a bare bulk_create", plain, at_most=1 / 2)
     bench.ratio("Importing them again", again, "a bare bulk_create", plain)
     bench.figure("Peak memory", megabytes, "MB", at_most=1024)
 

@@ -1,6 +1,7 @@
 """Time ours beside a yardstick, and print the ratio."""
 
 import gc
+import resource
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
@@ -14,6 +15,14 @@ def seconds(work: Work) -> float:
     started = perf_counter()
     work()
     return perf_counter() - started
+
+
+def repeated(work: Work, times: int) -> Work:
+    return lambda: [work() for _ in range(times)]
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def readable(duration: float) -> str:
@@ -41,7 +50,8 @@ class Bench:
         rounds: int = 5,
         calls: int = 1,
     ) -> None:
-        """Alternate the two and take medians. `calls` is how many operations one round performs."""
+        """Alternate the two and take medians. A round calls each `calls` times."""
+        ours, theirs = repeated(ours, calls), repeated(theirs, calls)
         mine, other = zip(*[(seconds(ours), seconds(theirs)) for _ in range(rounds)], strict=True)
         self.ratio(what, median(mine) / calls, yardstick, median(other) / calls, at_most=at_most)
 

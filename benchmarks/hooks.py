@@ -1,6 +1,5 @@
 """Each way in for a host's answers, against the plain Django that stores the same answer."""
 
-from collections.abc import Callable
 from itertools import count
 from types import ModuleType
 from typing import Any
@@ -15,7 +14,7 @@ from django.urls import include, path
 from rest_framework import authentication, permissions, serializers, viewsets
 
 from benchmarks import courses
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, repeated, seconds
 from mastery_app import api
 from mastery_app.models import Answer
 from mastery_app.models.fields import to_datetime
@@ -33,10 +32,6 @@ def answer(user: Any, course: str = "live") -> dict[str, Any]:
     return given | {"user": user, "course": course, "key": str(number)}
 
 
-def repeated(work: Callable[[], object]) -> Callable[[], object]:
-    return lambda: [work() for _ in range(CALLS)]
-
-
 def hooks(bench: Bench, user: Any) -> None:
     visit = Attempt.objects.create(user=user)
 
@@ -49,9 +44,9 @@ def hooks(bench: Bench, user: Any) -> None:
         "a host's create with its adapter": lambda: Grade.objects.create(attempt=visit),
     }
     for name, way in ways.items():
-        repeated(way)()
-        bench.compare(name, repeated(way), "one plain create", repeated(create), calls=CALLS)
-        ours, plain = (repeated(transaction.atomic(work)) for work in (way, create))
+        repeated(way, CALLS)()
+        bench.compare(name, way, "one plain create", create, calls=CALLS)
+        ours, plain = transaction.atomic(way), transaction.atomic(create)
         bench.compare(f"{name}, in a transaction", ours, "one plain create in one", plain, calls=CALLS)
 
 
@@ -91,7 +86,7 @@ def rest(bench: Bench, user: Any) -> None:
     url, row = "/mastery/api/v1/courses/live/answers/", {"user": user.pk, "question": "q", "points": 1}
     yardstick = "a DRF ModelViewSet that stores the rows"
     with override_settings(ROOT_URLCONF=urls, MASTERY={"REST_REQUESTS_PER_MINUTE": 10_000_000}):
-        one, plain_one = repeated(lambda: post(url, ours())), repeated(lambda: post("/plain/", row))
+        one, plain_one = lambda: post(url, ours()), lambda: post("/plain/", row)
         bench.compare("REST, one answer", one, yardstick, plain_one, calls=CALLS, rounds=3)
         bench.compare(
             f"REST, a batch of {BATCH:,}",

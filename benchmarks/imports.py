@@ -1,18 +1,15 @@
 """`mastery_import`, progress included, against a bare `bulk_create` of the same rows."""
 
-import resource
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from django.core.management import call_command
-from django.core.management.color import no_style
-from django.db import connection, transaction
 
 from benchmarks import courses
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench, peak_megabytes, seconds
+from benchmarks.yardsticks import bulk_create_again
 from mastery_app.models import Answer
-from mastery_app.services.storage import bulk
 
 COMPONENTS = 100
 _ANSWERS_PER_LEARNER = 200
@@ -50,21 +47,9 @@ def run(bench: Bench) -> None:
     with TemporaryDirectory() as folder:
         write_file(path := Path(folder) / "answers.csv", size)
         ours = import_file(path, "c")
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    megabytes = peak_megabytes()
     assert Answer.objects.count() == size
 
-    # The same rows in the order of the file, into the same empty table. Reading them is not timed.
-    fields = [field.attname for field in Answer._meta.fields if not field.primary_key]
-    rows = list(bulk.raw_rows(Answer.objects.order_by("at").values_list(*fields)))
-    with connection.cursor() as cursor:
-        for statement in connection.ops.sql_flush(no_style(), [Answer._meta.db_table], allow_cascade=True):
-            cursor.execute(statement)
-
-    @transaction.atomic
-    def bare() -> None:
-        for batch in bulk.batched(rows, 5000):
-            Answer.objects.bulk_create(Answer(**dict(zip(fields, row, strict=True))) for row in batch)
-
-    theirs = seconds(bare)
+    theirs = bulk_create_again(Answer)
     bench.ratio(f"importing {size:,} answers", ours, "bulk_create", theirs, at_most=1 / 2)
     bench.figure("peak memory", megabytes, "MB", at_most=1024)

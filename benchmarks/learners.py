@@ -7,13 +7,14 @@ from itertools import cycle
 from django.contrib.auth import get_user_model
 from django.db import connection, transaction
 from django.template import Context, Template
-from django.test import Client, override_settings
+from django.test import override_settings
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks import courses
 from benchmarks.harness import Bench
+from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api
 from mastery_app.services.courses import prerequisites
 
@@ -50,44 +51,27 @@ def prepare(learners: int, components: int) -> list[str]:
     return keys
 
 
-def signed_in(name: str) -> Callable[[str], None]:
-    client = Client()
-    client.force_login(get_user_model().objects.get(username=name))
-
-    def get(address: str) -> None:
-        assert client.get(address).status_code == 200
-
-    return get
-
-
 def run(bench: Bench) -> None:
     users = get_user_model().objects
     keys = prepare(bench.size(100, 5000), bench.size(20, 200))
-    users.create_superuser("admin")
-    for number in range(100):
-        users.create_user(f"user{number}")
-    as_admin, as_learner = signed_in("admin"), signed_in("learner")
+    yardstick, client = user_list(), signed_in(users.get(username="learner"))
     context = {"user": users.get(username="learner"), "course": COURSE, "keys": keys}
 
     def tag(source: str) -> Callable[[], object]:
         template = Template("{% load mastery %}" + source)
         return lambda: template.render(Context(context))
 
-    def admin_list() -> None:
-        as_admin(reverse("admin:auth_user_changelist"))
-
     unseen = cycle(keys[1::2])  # each time another history, so that no chart comes from the cache
     works = {name: tag(source) for name, source in TAGS.items()} | {
-        "my progress": lambda: as_learner(reverse("mastery_app:my_progress")),
-        "why this status": lambda: as_learner(
-            reverse("mastery_app:my_component", args=[COURSE, next(unseen)])
-        ),
+        "my progress": visit(client, reverse("mastery_app:my_progress")),
+        "why this status": lambda: visit(
+            client, reverse("mastery_app:my_component", args=[COURSE, next(unseen)])
+        )(),
     }
-    admin_list()
     with override_settings(MASTERY={"REVIEW": True}):
         for name, work in works.items():
             work()
             with CaptureQueriesContext(connection) as queries:
                 work()
             what = f"{name} ({len(queries)} queries)"
-            bench.compare(what, work, "the admin's list of users", admin_list, at_most=3, rounds=7)
+            bench.compare(what, work, *yardstick, at_most=3, rounds=7)

@@ -4,18 +4,18 @@ import io
 from functools import partial
 from unittest.mock import patch
 
-from django.contrib.auth import get_user_model
-from django.test import Client
 from django.urls import reverse
 
 from benchmarks.courses import analyse_tables
-from benchmarks.harness import Bench, seconds
+from benchmarks.harness import Bench
+from benchmarks.pages import time_page
+from benchmarks.yardsticks import signed_in, user_list, visit
 from course_metrics.core.simulation import CourseShape
 from course_metrics.models import Event
 from course_metrics.views.reports.pages import PAGES
 from mastery_app import registry
 from mastery_app.models import Course
-from mastery_app.services.output import charts, spreadsheets, tables
+from mastery_app.services.output import spreadsheets, tables
 from mastery_app.services.storage import bulk, locks
 from tests.metrics.courses import night, simulated
 
@@ -51,14 +51,7 @@ def run(bench: Bench) -> None:
 
     bench.compare("exporting the quantities", export, "values_list", reading, rounds=1)
 
-    users = get_user_model().objects
-    users.bulk_create(users.model(username=f"user{n}") for n in range(100))
-    client = Client()
-    client.force_login(users.create_superuser("admin"))
-    admin_list = partial(client.get, reverse("admin:auth_user_changelist"))
+    yardstick, client = user_list(), signed_in()
     for page in PAGES:
-        visit = partial(client.get, reverse(f"course_metrics:{page.name}", kwargs={"course": course.key}))
-        assert visit().status_code == 200
-        bench.compare(f"the page {page.name}", visit, "the admin's list of 100 users", admin_list)
-        charts._svg.cache_clear()
-        bench.ratio("  when its charts are first drawn", seconds(visit), "that list", seconds(admin_list))
+        address = reverse(f"course_metrics:{page.name}", kwargs={"course": course.key})
+        time_page(bench, f"the page {page.name}", visit(client, address), yardstick)

@@ -1,17 +1,16 @@
 """Each instructor's and learner's page of `mastery_app`, beside Django admin's list of 100 users."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from django.contrib.auth import get_user_model
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from benchmarks import courses
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Work
+from benchmarks.yardsticks import Yardstick, signed_in, user_list, visit
 from mastery_app import api
 from mastery_app.models import Alert, Course, Learner
 from mastery_app.models.fields import now_microseconds
@@ -68,35 +67,29 @@ def addresses(alert: Alert) -> tuple[dict[str, str], dict[str, str]]:
     return taught, {"my progress": url("my_course"), "why this status": url("my_component", component=key)}
 
 
-def fetcher(client: Client, address: str, *, redraw: bool = False) -> Callable[[], None]:
-    def fetch() -> None:
-        if redraw:
-            charts._svg.cache_clear()
-        if (status := client.get(address).status_code) != 200:
-            raise RuntimeError(f"{address} answered {status}.")
+def time_page(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None:
+    has_chart = b"mastery-chart" in page()  # type: ignore[operator]
+    with CaptureQueriesContext(connection) as queries:
+        page()
+    bench.compare(f"{name} ({len(queries)} queries)", page, *yardstick, at_most=3)
 
-    return fetch
+    def first_view() -> None:
+        charts._svg.cache_clear()
+        page()
+
+    if has_chart:
+        bench.compare("  with its charts not yet drawn", first_view, *yardstick, at_most=3)
 
 
 def measure(bench: Bench) -> None:
-    users = get_user_model().objects
+    users, yardstick = get_user_model().objects, user_list()
     alert = Alert.objects.filter(learner__enrolled=True).latest("recency")
-    admin, instructor, learner = Client(), Client(), Client()
-    admin.force_login(users.get_or_create(username="admin", is_staff=True, is_superuser=True)[0])
-    instructor.force_login(user := users.get_or_create(username="instructor")[0])
-    api.add_instructor(user=user, course=COURSE)
-    learner.force_login(users.get(mastery_learners=alert.learner))
-    yardstick = ("the admin's 100 users", fetcher(admin, reverse("admin:auth_user_changelist")))
-    yardstick[1]()
-    for client, pages in zip((instructor, learner), addresses(alert), strict=True):
+    api.add_instructor(user=(instructor := users.create(username="instructor")), course=COURSE)
+    for user, pages in zip(
+        (instructor, users.get(mastery_learners=alert.learner)), addresses(alert), strict=True
+    ):
         for name, address in pages.items():
-            has_chart = b"mastery-chart" in client.get(address).content
-            with CaptureQueriesContext(connection) as queries:
-                fetcher(client, address)()
-            bench.compare(f"{name} ({len(queries)} queries)", fetcher(client, address), *yardstick, at_most=3)
-            if has_chart:  # as on a process's first view of it
-                anew = fetcher(client, address, redraw=True)
-                bench.compare(f"{name}, its charts drawn anew", anew, *yardstick, rounds=3)
+            time_page(bench, name, visit(signed_in(user), address), yardstick)
 
 
 def run(bench: Bench) -> None:

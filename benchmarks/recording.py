@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks import courses
-from benchmarks.harness import Bench, Work
+from benchmarks.harness import Bench, Work, repeated
 from mastery_app import api
 from mastery_app.models import Answer, Item, Learner
 
@@ -27,10 +28,6 @@ def answer(user: Any, **changes: Any) -> None:
         "score": float(number % 4 > 0),
     }
     api.record_answer(user=user, course="c", components=["x"], key=f"k{number}", **usual | changes)
-
-
-def repeated(call: Work, times: int = CALLS) -> Work:
-    return lambda: [call() for _ in range(times)]
 
 
 def in_transaction(call: Work) -> Work:
@@ -55,9 +52,7 @@ def run(bench: Bench) -> None:
     def compare(
         what: str, call: Work, wrap: Callable[[Work], Work] = lambda call: call, **target: Any
     ) -> None:
-        bench.compare(
-            what, repeated(wrap(call)), "one create", repeated(wrap(create)), calls=CALLS, rounds=9, **target
-        )
+        bench.compare(what, wrap(call), "one create", wrap(create), calls=CALLS, rounds=9, **target)
 
     with CaptureQueriesContext(connection) as queries:
         answer(veteran)
@@ -71,13 +66,13 @@ def run(bench: Bench) -> None:
     novices = iter([learner_with(10) for _ in range(5 * 100)])
     bench.compare(
         f"record_answer after {history:,} answers",
-        repeated(lambda: answer(veteran), 100),
+        lambda: answer(veteran),
         "after 10",
-        repeated(lambda: answer(next(novices)), 100),
+        lambda: answer(next(novices)),
         calls=100,
         at_most=1.1,  # "no slower", within the noise of two timings
     )
     casual = learner_with(30)
     for what, user in (("30", casual), (f"{history:,}", veteran)):
-        late = repeated(lambda user=user: answer(user, at=START), 5)  # type: ignore[misc]
-        bench.compare(f"a late answer, replaying {what}", late, "one create", repeated(create, 5), calls=5)
+        late = partial(answer, user, at=START)
+        bench.compare(f"a late answer, replaying {what}", late, "one create", create, calls=5)

@@ -26,7 +26,8 @@ _CONFIG = {
     "mark": {"color": COLOURS[0]},
     "range": {"category": COLOURS},
     "axis": _LABEL | {"gridColor": "#e5e7eb", "domainColor": "#9ca3af", "tickColor": "#9ca3af"},
-    "legend": _LABEL | {"orient": "bottom"},
+    "axisQuantitative": {"labelLimit": 0},  # measuring a label is the slowest part of drawing
+    "legend": _LABEL | {"orient": "bottom", "titleLimit": 0},
 }
 # Vega groups by plain objects, and draws nothing for a name that every object has. A space hides it.
 _JAVASCRIPT_MEMBER = re.compile(
