@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from mastery_app.core.json_data import plain
 
 from course_metrics.core import tables as core_tables
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.services import measured, wording
 from course_metrics.services.figures import SCORE, SETUP, Figures, history
+from mastery_app.core.json_data import plain
 from mastery_app.host import get_host, learner_handles
 from mastery_app.models import Course, Learner
 from mastery_app.services.night import reports
@@ -99,7 +99,11 @@ class _Learners:
 
     def table(self, rows: core_tables.Table, hidden: Sequence[str]) -> Table:
         names = [name for name in rows.dtype.names or () if name not in hidden]
-        return Table([name.replace("/", "_") for name in names], self._cells(rows[names], names))
+
+        def seek(start: int) -> Iterator[list[Any]]:
+            return self._cells(rows[names][start:], names)
+
+        return Table([name.replace("/", "_") for name in names], seek(0), seek)
 
     def _cells(self, rows: core_tables.Table, names: list[str]) -> Iterator[list[Any]]:
         lookups: dict[str, Any] = {

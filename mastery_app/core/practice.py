@@ -53,11 +53,14 @@ class AnswerLog:
 
     def since(self, moments: Mapping[Pair, int]) -> Bools:
         """Mark the answers after the moment given for their component and learner, if there is one."""
-        later = np.ones(len(self), dtype=bool)
-        for pair, moment in moments.items():
-            rows = self.rows_of(pair)
-            later[rows] = self.at[rows] > moment
-        return later
+        if not moments:
+            return np.ones(len(self), dtype=bool)
+        starts = self.sequences.starts
+        pairs = zip(self.component[starts].tolist(), self.learner[starts].tolist(), strict=True)
+        limits = np.array([moments.get(pair, NO_TIME) for pair in pairs], dtype=np.int64)[
+            self.sequences.owner
+        ]
+        return (self.at > limits) | (limits == NO_TIME)
 
     def rows_of(self, pair: Pair) -> slice:
         component, learner = pair

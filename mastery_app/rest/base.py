@@ -127,15 +127,16 @@ class ApiView(APIView):
             )
         return int(text)
 
-    def page(self, rows: Iterable[Any], describe: Callable[[Any], Any] = lambda row: row) -> dict[str, Any]:
-        """It has no total, which for a table would mean computing every row."""
-        start, limit = self.number("offset"), self.number("limit")
-        stop = start + limit
-        found = list(rows[start : stop + 1] if isinstance(rows, QuerySet) else islice(rows, start, stop + 1))
-        following = (
-            replace_query_param(self.request.build_absolute_uri(), "offset", stop) if found[limit:] else None
-        )
-        return {"next": following, "results": list(map(describe, found[:limit]))}
+    def page(self, rows: QuerySet[Any], describe: Callable[[Any], Any]) -> dict[str, Any]:
+        start = self.number("offset")
+        return self.page_from(map(describe, rows[start : start + self.number("limit") + 1]))
+
+    def page_from(self, rest: Iterable[Any]) -> dict[str, Any]:
+        """Takes the rows from the offset on. It has no total, for which a table would make every row."""
+        limit = self.number("limit")
+        found, stop = list(islice(rest, limit + 1)), self.number("offset") + limit
+        following = replace_query_param(self.request.build_absolute_uri(), "offset", stop)
+        return {"next": following if found[limit:] else None, "results": found[:limit]}
 
 
 def known_fields(given: Iterable[str], known: Mapping[str, Shape]) -> None:

@@ -35,8 +35,8 @@ class TableRows(ApiView):
     )
     def get(self, request: Request, course: str, table: str) -> Response:
         """A page of a table's rows. One from the nightly report is a 409 until there is a report."""
-        built = _build(self, table)
-        return Response({"columns": built.columns} | self.page(spreadsheets.records(built)))
+        built = _build(self, table).starting_at(self.number("offset"))
+        return Response({"columns": built.columns} | self.page_from(spreadsheets.records(built)))
 
 
 class TableFile(ApiView):

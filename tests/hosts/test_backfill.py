@@ -221,3 +221,11 @@ def test_a_backfill_does_not_undo_an_erasure(connect, ann, bob, course, is_timed
         ("since", False)
     ]
     assert Answer.objects.filter(learner__user=bob, retracted=False).count() == 2
+
+
+def test_a_few_rows_are_found_among_a_long_history(connect, ann, short_stretches):
+    connect(Attempt, adapters.attempt)
+    unheard(ann, 60)
+    assert "60 added" in run()
+    Attempt.objects.filter(question="q50").update(points=0)
+    assert "0 added, 1 regraded, 0 withdrawn" in run()

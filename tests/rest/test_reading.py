@@ -3,6 +3,8 @@
 import csv
 import io
 
+import pytest
+
 from mastery_app import api
 from mastery_app.services.night import nightly
 
@@ -52,3 +54,17 @@ def test_every_table_by_page_and_as_a_file(server, ann):
         assert (header, len(lines)) == (page["columns"], len(rows))
     [row] = server.ok("get", "table", course="alg", table="progress")["results"]
     assert (row["learner"], row["attempts"]) == ("ann", 2)
+
+
+@pytest.mark.parametrize("limit", [1, 2, 5])
+def test_the_pages_of_a_table_are_its_rows_in_order(server, limit):
+    pairs = [("ann", "x"), ("ann", "y"), ("ann", "z"), ("gone", "x"), ("bob", "y"), ("cy", "x"), ("cy", "z")]
+    for learner, component in pairs:
+        api.record_answer(learner=learner, course="alg", item=component, components=[component], score=1)
+    api.enrol(learner="gone", course="alg", enrolled=False)
+    page = server.ok("get", "table", query={"limit": limit}, course="alg", table="progress")
+    rows = page["results"]
+    while page["next"]:
+        rows += (page := server.client.get(page["next"]).json())["results"]
+    assert [(row["learner"], row["component"]) for row in rows] == [p for p in pairs if p[0] != "gone"]
+    assert server.ok("get", "table", query={"offset": 6}, course="alg", table="progress")["results"] == []

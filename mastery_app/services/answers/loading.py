@@ -1,7 +1,7 @@
 """Load many answers at once, with the same result as recording each, but one replay and no signals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count, repeat
 from typing import Any, NamedTuple
@@ -11,9 +11,10 @@ import numpy as np
 from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Component, Course, EarlyRetraction, Tag
-from mastery_app.services.answers import grades
+from mastery_app.services.answers import grades, lookups
+from mastery_app.services.answers.lookups import Identity
 from mastery_app.services.courses import tagging
-from mastery_app.services.standings import log, replay
+from mastery_app.services.standings import replay
 from mastery_app.services.storage import bulk, locks
 
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
@@ -65,9 +66,8 @@ class _Stored(NamedTuple):
 class Loader:
     """Use it inside one transaction, and end with `finish`.
 
-    With `extend`, a repeated key adds its components, and a missing time, to the answer.
-    With `counting_only`, most of the
-    writing is left out, and the caller must roll back.
+    With `extend`, a repeated key adds its components, and a missing time, to the answer. With
+    `counting_only`, most of the writing is left out, and the caller must roll back.
     """
 
     def __init__(
@@ -104,10 +104,10 @@ class Loader:
 
     def add(self, answers: Columns) -> None:
         size = len(answers.score)
-        rows: dict[tuple[int, str], int] = {}
+        rows: dict[Identity, int] = {}
         identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)
         first = np.fromiter(map(rows.setdefault, identities, count()), np.int64, size)
-        stored = dict(_stored(rows, answers.learner))
+        stored = _stored(rows)
         is_new = first == np.arange(size)
         is_new[list(stored)] = False
         named = self._name(answers, first, is_new, stored)
@@ -123,8 +123,8 @@ class Loader:
 
         retracted = self._retracted_early(answers)
         self._insert(answers, named, retracted, is_new & contested if self._counting_only else is_new)
-        unknown = contested & is_new
-        stored_now = stored | dict(_stored(rows, answers.learner[unknown]))
+        added = np.flatnonzero(contested & is_new).tolist()
+        stored_now = stored | _stored({(int(answers.learner[row]), answers.key[row]): row for row in added})
         regraded = self._regrade(answers, first, contested & ~is_new, stored_now)
 
         self._touched.update(answers.learner[is_new].tolist())
@@ -143,6 +143,7 @@ class Loader:
             replay.replay(tagging.components_of(self._course, self._for_everyone), notify=False)
             rest = trained_by(self._course, self._items) - self._for_everyone
             replay_learners(tagging.components_of(self._course, rest), self._touched, progress)
+        bulk.forget_plans()
         return self._loaded
 
     def _touch(self, learner: int, item: int) -> None:
@@ -225,17 +226,10 @@ class Loader:
         return changed
 
 
-def _stored(rows: dict[tuple[int, str], int], learners: Ints) -> Iterator[tuple[int, _Stored]]:
+def _stored(rows: dict[Identity, int]) -> dict[int, _Stored]:
     """The rows whose learner and key the log already has."""
-    for batch in bulk.batched(np.unique(learners).tolist(), bulk.IDS_PER_QUERY):
-        answers = Answer.objects.filter(log.of_learners(batch)).annotate(
-            graded=bulk.microseconds("graded_at")
-        )
-        for found in bulk.raw_rows(
-            answers.values_list("learner", "key", "id", "item", "score", "graded", "named", "at")
-        ):
-            if (row := rows.get(found[:2])) is not None:
-                yield row, _Stored._make(found[2:])
+    found = lookups.stored(rows, "id", "item", "score", bulk.microseconds("graded_at"), "named", "at")
+    return {rows[identity]: _Stored._make(columns) for identity, columns in found}
 
 
 def named_ids(named: str) -> set[int]:

@@ -4,19 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from django.contrib.auth import get_user_model
-from django.db.models import Q
 
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.times import NO_TIME, sortable
 from mastery_app.inputs import GradedAnswer, Person
 from mastery_app.models import Answer, Course, Learner
-from mastery_app.services.answers import loading, withdrawals
+from mastery_app.services.answers import loading, lookups, withdrawals
 from mastery_app.services.courses import catalog, privacy, setup, tagging
 from mastery_app.services.courses.privacy import Names
 from mastery_app.services.storage import bulk, locks
@@ -49,13 +46,14 @@ def merge(
     # One without a time may have come since the erasure: then the log has it.
     erased = {identity for identity, answer in wanted.items() if was_erased(answer)} if erasures else set()
     found, withdrawn = [], []
-    for learner, key, pk, score, graded_at, is_withdrawn in _stored(sorted(wanted)):
+    stored = list(lookups.stored(wanted, "pk", "score", "graded_at", "withdrawal"))
+    for identity, (pk, score, graded_at, is_withdrawn) in stored:
         found.append(pk)
-        erased.discard((learner, key))
+        erased.discard(identity)
         if is_withdrawn:
             withdrawn.append(pk)
-        if not _is_news(wanted[learner, key], score, graded_at):
-            del wanted[learner, key]
+        if not _is_news(wanted[identity], score, graded_at):
+            del wanted[identity]
     for identity in erased:
         del wanted[identity]
     if wanted:
@@ -122,16 +120,6 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
         if first is not answer and sortable(answer.graded_at) >= sortable(first.graded_at):
             newest[learner, answer.key] = replace(first, score=answer.score, graded_at=answer.graded_at)
     return newest
-
-
-def _stored(identities: list[tuple[int, Any]]) -> Iterable[tuple[Any, ...]]:
-    """By sorted learner and key. Reading all of a learner's answers would make a long history quadratic."""
-    for batch in bulk.batched(identities, bulk.PAIRS_PER_QUERY):
-        each = (Q(learner=pk, key__in=[key for _, key in same]) for pk, same in groupby(batch, itemgetter(0)))
-        answers = Answer.objects.filter(Q(*each, _connector=Q.OR))
-        yield from bulk.raw_rows(
-            answers.values_list("learner", "key", "pk", "score", "graded_at", "withdrawal")
-        )
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:

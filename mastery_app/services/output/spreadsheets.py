@@ -83,8 +83,11 @@ def _write_xlsx(table: Table, file: IO[bytes]) -> None:
             return timezone.make_naive(value)
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type = "s"  # or "=1+1" would be a formula
+        value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)
+        if not value.startswith(("=", "#")):
+            return value
+        text = WriteOnlyCell(sheet, value)
+        text.data_type = "s"  # or "=1+1" would be a formula, and "#N/A" an error
         return text
 
     sheet.append([cell(name) for name in table.columns])

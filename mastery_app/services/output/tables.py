@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -18,6 +19,11 @@ class Table:
 
     columns: Sequence[str]
     rows: Iterable[Sequence[Any]]
+    # For a long table, its rows from the one with this number on, without making those before it.
+    seek: Callable[[int], Iterable[Sequence[Any]]] | None = None
+
+    def starting_at(self, row: int) -> "Table":
+        return Table(self.columns, self.seek(row) if self.seek else islice(self.rows, row, None))
 
 
 def builders() -> dict[str, Callable[[Course], Table]]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
+from typing import TypeGuard
 
 import numpy as np
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from mastery_app import conf
 from mastery_app.core.arrays import Bools, Ints, ranges
@@ -28,13 +29,15 @@ _MANY_LEARNERS = 20
 Learners = Collection[int] | QuerySet[Learner] | None
 
 
+def _is_long_list(learners: Learners) -> TypeGuard[Collection[int]]:
+    return learners is not None and not isinstance(learners, QuerySet) and len(learners) >= _MANY_LEARNERS
+
+
 def of_learners(learners: Learners) -> Q:
-    if learners is None:
-        return Q()
-    if isinstance(learners, QuerySet) or len(learners) < _MANY_LEARNERS:
-        return Q(learner__in=learners)
-    # In the middle of an import PostgreSQL has no statistics, and without the range would scan the table.
-    return Q(learner__in=learners, learner__gte=min(learners), learner__lte=max(learners))
+    if _is_long_list(learners):
+        # In the middle of an import PostgreSQL has no statistics, and without the range would scan the table.
+        return Q(learner__in=learners, learner__gte=min(learners), learner__lte=max(learners))
+    return Q() if learners is None else Q(learner__in=learners)
 
 
 def batches(components: Sequence[Component], learners: Learners = None) -> list[list[Component]]:
@@ -76,14 +79,10 @@ class Reading:
 
     @cached_property
     def log(self) -> AnswerLog:
-        answers = Answer.objects.filter(retracted=False)
-        # With a long list of learners too, SQLite would look up every pair of an item and a learner.
-        if (
-            self.learners is None
-            or isinstance(self.learners, QuerySet)
-            or len(self.learners) < _MANY_LEARNERS
-        ):
-            answers = answers.filter(item__in=self._tags.values("item"))
+        # With a long list of learners too, SQLite would look up every pair of an item and a learner. The sum
+        # keeps it from the items' index.
+        item = F("item") + 0 if _is_long_list(self.learners) else F("item")
+        answers = Answer.objects.alias(of=item).filter(of__in=self._tags.values("item"), retracted=False)
         # For a whole class, dropping the few who left is cheaper here than a join is in the database.
         is_class = isinstance(self.learners, QuerySet)
         columns = read_columns(

@@ -82,8 +82,13 @@ def to_standing(row: Sequence[Any]) -> Standing:
     return Standing(attempts, bytes(state), estimate, peak, bool(mastered), *rest)
 
 
-def stored(components: Iterable[Component | int], learners: log.Learners = None) -> dict[Pair, Standing]:
-    rows = Progress.objects.filter(log.of_learners(learners), component__in=components)
+def stored(
+    components: Iterable[Component | int] | None, learners: log.Learners = None
+) -> dict[Pair, Standing]:
+    """None means all of them."""
+    rows = Progress.objects.filter(log.of_learners(learners))
+    if components is not None:
+        rows = rows.filter(component__in=components)
     return {(row[0], row[1]): to_standing(row[2:]) for row in bulk.raw_rows(rows.values_list(*FIELDS))}
 
 

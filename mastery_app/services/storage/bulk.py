@@ -50,6 +50,17 @@ def reading_a_slice() -> Iterator[None]:
         yield
 
 
+def forget_plans() -> None:
+    """Call it before committing many rows.
+
+    PostgreSQL then checks each one's foreign keys by a plan that it may have made while the other table was
+    small enough to scan.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("DISCARD PLANS")
+
+
 def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """The rows of a `values_list` as the driver gives them: times stay integers, booleans may be 0 or 1."""
     try:
