@@ -40,7 +40,7 @@ def measure(bench: Bench, mean_length: int) -> None:
 
     np.testing.assert_allclose(np.stack([ours().effort[0], ours().score[0]], axis=1), plain_loop(lists))
     what = f"{total:,} answers, {mean_length} per learner and component"
-    bench.compare(what, ours, "plain loops", lambda: plain_loop(lists), at_most=1 / 20, rounds=3)
+    bench.compare(what, ours, "plain loops", lambda: plain_loop(lists), at_most=1 / 20, rounds=7)
 
 
 def run(bench: Bench) -> None:

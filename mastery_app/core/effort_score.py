@@ -42,8 +42,7 @@ def effort_score(
     sequences = trace.sequences
     ascending = np.unique(np.asarray(thresholds, dtype=np.float64))
     groups = np.zeros(len(sequences), dtype=np.int64) if groups is None else groups
-    running = np.zeros(len(scores) + 1)
-    np.cumsum(scores, out=running[1:])
+    running = _running_totals(scores)
 
     # Each crossing adds to a range of thresholds: add at its start, subtract at its end, and accumulate.
     columns = len(ascending) + 1
@@ -55,12 +54,13 @@ def effort_score(
         answers = found.position + 1
         followers = np.minimum(sequences.lengths.take(found.sequence) - answers, FOLLOW_UP)
         after = sequences.starts.take(found.sequence) + answers
-        earned = running.take(after + followers) - running.take(after)
+        earned = (running.take(after + followers) - running.take(after)).astype(np.float64, copy=False)
         row, spent = rows.take(found.sequence), answers.astype(np.float64)
+        layer = followers * cells
         for change, cell in ((np.add, row + found.first), (np.subtract, row + found.stop)):
             change(effort, np.bincount(cell, spent, cells), out=effort)
             change(score, np.bincount(cell, earned, cells), out=score)
-            counts = np.bincount(followers * cells + cell, minlength=len(by_followers))
+            counts = np.bincount(layer + cell, minlength=len(by_followers))
             change(by_followers, counts, out=by_followers)
 
     def totals(changes: NDArray[Any]) -> NDArray[Any]:
@@ -79,6 +79,15 @@ def effort_score(
         effort=_mean(totals(effort)[0], reached),
         score=np.clip(_mean(totals(score)[0], followed), 0, 1),
     )
+
+
+def _running_totals(scores: Floats) -> NDArray[Any]:
+    """From 0. Most logs are of right and wrong, for which a byte will do: it wraps, but differences hold."""
+    whole = scores.astype(np.uint8)
+    scores = whole if np.array_equal(whole, scores) else scores  # type: ignore[assignment]
+    running = np.zeros(len(scores) + 1, scores.dtype)
+    np.cumsum(scores, dtype=scores.dtype, out=running[1:])
+    return running
 
 
 def _mean(total: Floats, count: Ints) -> Floats:
