@@ -15,10 +15,9 @@ class CourseMetricsConfig(AppConfig):
         if _TAB in registry.tabs:  # a test that changes INSTALLED_APPS calls this again
             return
         registry.tabs.append(_TAB)
-        registry.steps += [
-            "course_metrics.services.nightly.MetricsStep",
-            "course_metrics.services.retention.RetentionStep",
-        ]
+        # First, so that one worker combines its parts while the others analyse components.
+        registry.steps.insert(0, "course_metrics.services.nightly.MetricsStep")
+        registry.steps.append("course_metrics.services.retention.RetentionStep")
         registry.table_modules.append("course_metrics.services.exports")
         registry.importer_modules.append("course_metrics.importers.formats")
         registry.setup_parts += [

@@ -71,6 +71,9 @@ def run_part(report_id: int, part_id: int) -> None:
             with bulk.reading_a_slice():
                 output = _step(part.result.step, report).compute(part.argument)
             _store_once(part.result, output, lambda: todo.update(done=True))
+            # At once, while other workers go on with the parts of later steps.
+            if not part.result.parts.filter(done=False).exists():
+                _combine(report, part.result)
         if report.results.exists() and not _parts_left(report).exists():
             _publish(report)
 
