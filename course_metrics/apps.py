@@ -18,6 +18,7 @@ class CourseMetricsConfig(AppConfig):
         # First, so that one worker combines its parts while the others analyse components.
         registry.steps.insert(0, "course_metrics.services.nightly.MetricsStep")
         registry.steps.append("course_metrics.services.retention.RetentionStep")
+        registry.headlines.append("course_metrics.services.wording.headlines")
         registry.table_modules.append("course_metrics.services.exports")
         registry.importer_modules.append("course_metrics.importers.formats")
         registry.setup_parts += [

@@ -15,6 +15,12 @@ class Tab(NamedTuple):
     url_name: str  # takes the argument `course`
 
 
+class Headline(NamedTuple):
+    text: str
+    link: str
+    url_name: str  # takes the argument `course`
+
+
 # Subclasses of services.night.steps.Step
 steps: list[str] = ["mastery_app.services.night.analyses.ComponentStep"]
 
@@ -38,6 +44,9 @@ importer_modules: list[str] = ["mastery_app.importers.formats"]
 
 # Subclasses of importers.setup_parts.SetupPart: what a set-up file holds besides components, items and rules
 setup_parts: list[str] = []
+
+# Functions from a course and its report's sections to `Headline`s, for the instructor's first pages
+headlines: list[str] = []
 
 tabs: list[Tab] = [
     Tab(0, _("Overview"), "mastery_app:course_report"),

@@ -71,6 +71,11 @@ def listed_units(course: Course | int) -> list[Unit]:
     return list(Unit.objects.filter(course=course, position__isnull=False).order_by("position", "pk"))
 
 
+def is_guessed(course: Course) -> bool:
+    """Whether an import of clicks made it, and nobody has checked it since."""
+    return course.units.filter(derived=True, position__isnull=False).exists()
+
+
 def read(course: Course) -> Outline:
     """In the shape that `api.set_outline` takes."""
     units: dict[int, dict[str, Any]] = {

@@ -7,8 +7,12 @@ from django.utils.translation import gettext as _
 from course_metrics.core.activity import AT_QUIZ
 from course_metrics.core.findings import EXCESS_LOSS, FEWEST_LEARNERS
 from course_metrics.core.tables import NOWHERE, Row
+from course_metrics.services import outlines
 from course_metrics.services.figures import Figures
 from mastery_app.core.i18n import percent
+from mastery_app.models import Course
+from mastery_app.registry import Headline
+from mastery_app.services.night.reports import Sections
 
 
 def findings(figures: Figures) -> list[Row]:
@@ -23,6 +27,15 @@ def findings(figures: Figures) -> list[Row]:
         sentences = (text % values for text in _WORDING[row["kind"]](row))
         worded.append(row | dict(zip(("finding", "evidence", "advice"), sentences, strict=True)))
     return worded
+
+
+def headlines(course: Course, sections: Sections) -> list[Headline]:
+    """The first finding, unless it rests on a guess, which only the report's own pages explain."""
+    found = findings(Figures(sections))
+    if not found or outlines.is_guessed(course):
+        return []
+    link = _("See this and other findings") if found[1:] else _("See this finding")
+    return [Headline(found[0]["finding"], link, "course_metrics:course_report")]
 
 
 def checked(figures: Figures) -> str:

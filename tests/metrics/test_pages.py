@@ -123,6 +123,10 @@ def test_the_first_finding_links_to_its_evidence(client, fault, sentence, eviden
     response = client.get(address())
     assert re.search("What needs attention " + sentence, words(response))
     assert evidence in words(client.get(re.search(r'href="([^"]+)">See the evidence', response.text)[1]))
+    first_pages = reverse("mastery_app:home"), reverse("mastery_app:course_report", args=["chess"])
+    assert all(re.search(sentence, words(client.get(page))) for page in first_pages)
+    Course.objects.get().units.update(derived=True)
+    assert not re.search(sentence, words(client.get(first_pages[0])))
 
 
 def test_every_chart_has_a_table_and_a_download_and_users_text_stays_text(client):

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
-from course_metrics.services import exports, wording
+from course_metrics.services import exports, outlines, wording
 from course_metrics.services.figures import Figures, history, runs
 from course_metrics.views.reports import distributions, journeys, scores
 from course_metrics.views.reports.choices import ChoicesForm
@@ -62,7 +62,7 @@ class MetricsPage(CoursePage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
-            "is_guessed": self.course.units.filter(derived=True, position__isnull=False).exists(),
+            "is_guessed": outlines.is_guessed(self.course),
             "failures": self.figures["failures"],
             "pages": [
                 Link(str(page.title), self.url(page.name), page.name == self.name)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.utils.module_loading import import_string
 
+from mastery_app import registry
 from mastery_app.host import get_host
 from mastery_app.models import Answer, Component, Course, Override, Progress, Report
 from mastery_app.services.instructors import alerts, health
@@ -29,6 +31,7 @@ class Attention:
     concerns: list[thresholds.Concern]
     suspects: list[health.ItemHealth]
     untagged_answers: int
+    headlines: list[registry.Headline]
 
 
 def attention(course: Course, report: Report | None) -> Attention:
@@ -46,6 +49,7 @@ def attention(course: Course, report: Report | None) -> Attention:
         thresholds.needing_a_look(course, sections)[:SHOWN],
         health.with_items(course, summary.suspects()[:SHOWN]),
         Answer.objects.filter(item__in=course.items.filter(tags=None, voided=False)).count(),
+        [line for path in registry.headlines for line in import_string(path)(course, sections)],
     )
 
 
