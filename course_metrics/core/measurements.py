@@ -179,5 +179,14 @@ class Cohort:
             return [overall]
         return series
 
+    def try_scoring(self, on_failure: OnFailure) -> None:
+        """Find the quantities that raise when their values are judged."""
+        for quantity in self.quantities:
+            try:
+                for series in self.finest(quantity):
+                    _ = series.z, series.bins, quantity.published_z(series.values)
+            except Exception as error:
+                on_failure(quantity, error)
+
     def _series(self, quantity: Quantity, unit: int, learners: Ints, values: Floats) -> Series:
         return Series(quantity, unit, learners, values, quantity.scale(self.outline, unit, values))

@@ -92,13 +92,18 @@ class _Learners:
         sections = _published(course)
         learners = get_host().enrolled(course) if learners is None else learners
         self.load = partial(measured.load_table, sections, learners=learners)
+        self.failed = {row["name"] for row in Figures(sections)["failures"]}
         self.handles = learner_handles(learners)
         self.unit_keys = {NOWHERE: None} | {
             n: unit["key"] for n, unit in enumerate(sections.get(SETUP)["units"])
         }
 
     def table(self, rows: core_tables.Table, hidden: Sequence[str]) -> Table:
-        names = [name for name in rows.dtype.names or () if name not in hidden]
+        names = [
+            name
+            for name in rows.dtype.names or ()
+            if name not in hidden and name.rpartition("/")[2] not in self.failed
+        ]
 
         def seek(start: int) -> Iterator[list[Any]]:
             return self._cells(rows[names][start:], names)

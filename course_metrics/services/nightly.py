@@ -56,10 +56,11 @@ class MetricsStep(Step):
             failures[quantity.name] = describe_error(error)
 
         found = measure(Activity(setup.outline, records), setup.quantities, note)
+        Cohort(setup.outline, setup.quantities, found).try_scoring(note)
         sections: dict[str, dict[Any, Any]] = {_FAILURES: {part["number"]: failures}} if failures else {}
         if part["number"] == 0:
             sections |= {SETUP: {"": part["setup"]}, measured.LAYOUT: {"": measured.layout(found)}}
-        return Output(sections, partial(measured.store, measured=found))
+        return Output(sections, partial(measured.store, measured=found), is_reusable=not failures)
 
     def combine(self, sections: Sections) -> Output:
         setup = Setup(**sections.get(SETUP))

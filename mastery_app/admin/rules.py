@@ -1,6 +1,6 @@
 """Rules and the audit log. A rule changes only through a preview, never through a model form."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
@@ -20,9 +20,6 @@ from mastery_app.models import Action, Course, Rule, RuleRevision
 from mastery_app.routing import lazy_view
 from mastery_app.services.rules import proposals, rule_jobs, rule_pages, stand_ins
 from mastery_app.templatetags.mastery_ui import age
-
-if TYPE_CHECKING:
-    pass
 
 
 @admin.register(Rule)

@@ -95,7 +95,9 @@ class Backend:
 
     def __init__(self, /, **params: object) -> None:
         self.params = clean_all(self.parameters, params)
-        if problems := self.conflicts():
+        with self.running():
+            problems = self.conflicts()
+        if problems:
             raise InvalidInputError(problems)
 
     def conflicts(self) -> dict[str, str]:
@@ -108,7 +110,7 @@ class Backend:
         try:
             yield
         except Exception as error:
-            facts = {"name": self.name, "error": describe_error(error)}
+            facts = {"name": getattr(self, "name", type(self).__name__), "error": describe_error(error)}
             raise RuleError(gettext("The rule failed in “%(name)s”: %(error)s") % facts) from error
 
     def __repr__(self) -> str:

@@ -120,9 +120,15 @@ class MasteryRule:
     def initial_estimate(self) -> float:
         return float(self.criterion.estimate(self.criterion.start(1))[0])
 
+    @cached_property
+    def tried(self) -> "MasteryRule":
+        """Itself, once it has run and described itself without a `RuleError`."""
+        _ = self.run_length, self.details()
+        return self
+
     def ensure_sound(self) -> None:
         """Refuse a rule that wrong answers alone would meet."""
-        if count := self.answers_needed(value=0.0):
+        if count := self.tried.answers_needed(value=0.0):
             problem = ngettext(
                 "Wrong answers alone would meet this rule, after %d answer.",
                 "Wrong answers alone would meet this rule, after %d answers.",
@@ -143,7 +149,8 @@ class MasteryRule:
 
     def details(self) -> list[str]:
         """The sentences that say the rest."""
-        sentences = [self.criterion.describe(self.threshold), *(step.describe() for step in self.values)]
+        with self.criterion.running():
+            sentences = [self.criterion.describe(self.threshold), *(step.describe() for step in self.values)]
         if self.retry_interval:
             sentences.append(
                 gettext("Another try at the same question within %s min is not counted.")

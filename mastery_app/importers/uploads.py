@@ -61,7 +61,7 @@ def discard(record: Import) -> None:
         _discard(record.parts.all())
         discarded, _by_model = Import.objects.filter(pk=record.pk, status__in=Import.WAITING).delete()
         if discarded and made_course:
-            undoing.unused(Course.objects.filter(pk=record.course_id)).delete()
+            undoing.unused(Course.objects.filter(pk=record.course_id, name="")).delete()
 
     locks.retrying(work)
 

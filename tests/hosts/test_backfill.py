@@ -213,7 +213,7 @@ def test_a_backfill_does_not_undo_an_erasure(connect, ann, bob, course, is_timed
     unheard(bob, 2)
     run()
     api.erase_learner(user=ann, course=course)
-    run()
+    assert "3 left erased" in run()
     assert api.export_learner(user=ann) == {}
     Attempt.objects.create(user=ann, question="since", points=1)
     run()
@@ -229,3 +229,19 @@ def test_a_few_rows_are_found_among_a_long_history(connect, ann, short_stretches
     assert "60 added" in run()
     Attempt.objects.filter(question="q50").update(points=0)
     assert "0 added, 1 regraded, 0 withdrawn" in run()
+
+
+def test_erasing_someone_of_whom_we_hold_nothing_holds_nothing_back(connect, ann):
+    connect(Attempt, adapters.attempt)
+    unheard(ann, 3)
+    assert api.erase_learner(user=ann) == 0
+    assert "3 added" in run()
+
+
+def test_a_retraction_in_the_history_does_not_bring_an_erased_learner_back(connect, ann):
+    connect(Attempt, lambda row: adapters.attempt(row) | {"retract": row.question == "q1"})
+    unheard(ann, 2)
+    run()
+    api.erase_learner(user=ann)
+    run()
+    assert not Learner.objects.exists()

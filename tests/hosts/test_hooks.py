@@ -12,11 +12,12 @@ from django.db.models import F
 from django.dispatch import Signal
 
 from mastery_app import api
-from mastery_app.models import Answer, Learner, PendingCall
+from mastery_app.models import Answer, Course, Learner, PendingCall
+from mastery_app.services.courses import removal
 from mastery_app.services.standings import replay
 from mastery_app.signals import answer_graded
 from tests.support.lms import adapters
-from tests.support.lms.models import Attempt, Grade, GroupWork, PracticeAttempt, Sitting
+from tests.support.lms.models import Appeal, Attempt, Grade, GroupWork, PracticeAttempt, Sitting
 from tests.support.stored import attempts, counted
 
 
@@ -149,3 +150,11 @@ def test_connecting_twice_is_harmless_and_mistakes_are_named(connect, ann):
         connect("lms.Attempt", adapters.attempt)
     with pytest.raises(ImproperlyConfigured, match="history"):
         connect(Grade, adapters.grade, history=Grade.objects.all())
+
+
+def test_a_hosts_row_that_points_at_an_answer_is_treated_as_it_asks(db):
+    for item in "ab":
+        api.record_answer(learner="ann", course="c", item=item, score=1)
+    Appeal.objects.create(answer=Answer.objects.first())
+    removal.delete(Course.objects.all())
+    assert (Answer.objects.count(), Appeal.objects.get().answer) == (0, None)

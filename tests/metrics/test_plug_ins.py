@@ -64,23 +64,27 @@ class FailsOnPauses(Quantity):
         return activity.visits / 10
 
 
+class FailsWhenJudged(Completion):
+    name = "fragile"
+
+    def z(self, scaled):
+        raise KeyError("boom")
+
+
+@pytest.mark.parametrize("kind", [FailsOnPauses, FailsWhenJudged])
 def test_a_quantity_that_fails_for_some_learners_is_named_and_left_out(
-    settings, monkeypatch, client_for, make_user
+    settings, monkeypatch, admin_client, kind
 ):
     monkeypatch.setattr(learner_records, "LEARNERS_PER_BATCH", 1)
     course = outlined()
     click(course, "ann", *EXAMPLE)
     click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
     night(course)
-    without = exported(course, "metric")
-    settings.MASTERY = {"QUANTITIES": [f"{__name__}.FailsOnPauses"]}
+    without = [exported(course, name) for name in ("metric", "quantities")]
+    settings.MASTERY = {"QUANTITIES": [f"{__name__}.{kind.__name__}"]}
     night(course)
-    assert without
-    assert exported(course, "metric") == without
-    page = (
-        client_for(make_user(is_superuser=True))
-        .get(reverse("course_metrics:course_report", args=[course.key]))
-        .text
-    )
+    assert all(without)
+    assert [exported(course, name) for name in ("metric", "quantities")] == without
+    page = admin_client.get(reverse("course_metrics:course_report", args=[course.key])).text
     assert "“fragile” could not be measured" in page
     assert "boom" in page

@@ -16,7 +16,7 @@ class Faulty(ExponentialMovingAverage):
     name = "faulty"
 
 
-def crash(self, state, value, difficulty):
+def crash(self, *arguments):
     raise KeyError("oops")
 
 
@@ -24,17 +24,22 @@ def crash_on_a_class(self, state, value, difficulty):
     return state + value.item()
 
 
-@pytest.mark.parametrize("step", [crash, crash_on_a_class, None], ids=["always", "on a class", "uninstalled"])
+@pytest.mark.parametrize(
+    ("method", "fault"),
+    [("step", crash), ("step", crash_on_a_class), ("conflicts", crash), ("describe", crash), (None, None)],
+    ids=["always", "on a class", "when built", "when described", "uninstalled"],
+)
 def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
-    answer, admin_client, admin_user, settings, monkeypatch, masters, step
+    answer, admin_client, admin_user, settings, monkeypatch, masters, method, fault
 ):
     settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
     api.set_rule(course="c", criterion="faulty")
     answer("ann", "111")
     answer("bob", "0")
-    if step:
-        monkeypatch.setattr(Faulty, "step", step)
-    settings.MASTERY = dict(settings.MASTERY) if step else {}
+    if method:
+        monkeypatch.setattr(Faulty, method, fault)
+    settings.MASTERY = dict(settings.MASTERY) if method else {}
+    call_command("mastery_nightly", verbosity=0)
     place = {"components": Component.objects.get().pk}
     for address in (reverse("mastery_app:component_thresholds", args=["c", "x"]), edit_url()):
         assert "This rule fails" in admin_client.get(address, place).text
@@ -52,6 +57,7 @@ def test_a_rule_that_cannot_run_says_so_and_can_be_replaced(
         assert admin_client.get(address).status_code == 200
     # 0.3 + 0.21 + 0.147, of a threshold of 0.9
     assert api.get_progress(learner="ann", course="c", component="x").fraction == pytest.approx(0.657 / 0.9)
+    assert api.get_progress(learner="new", course="c", component="x").estimate == 0
     assert "mastery-bar" in api.render_bars(user=admin_user, course="c")
     apply(admin_client, admin_client.post(edit_url(), place | {"step": "preview", "criterion": "ncc"}))
     assert masters() == {"ann"}
@@ -107,3 +113,6 @@ def test_a_rule_that_fails_on_one_component_spares_the_others_and_other_courses(
     with pytest.raises(CommandError, match=r"c: cannot be replayed\. The rule failed in “faulty”"):
         call_command("mastery_verify", stdout=(printed := StringIO()))
     assert printed.getvalue() == "d: equals a replay\n"
+    monkeypatch.undo()
+    call_command("mastery_nightly", verbosity=0)
+    assert reports.require(Course.objects.get(key="c")).all("failure") == {}

@@ -48,7 +48,11 @@ class Command(MasteryCommand):
             )
         if options["verbosity"]:
             resumed = f" (going on after {result.resumed_at:,})" if result.resumed_at else ""
-            counts = (f"{n:,} {what.replace('_', ' ')}" for what, n in vars(result.changes).items())
+            counts = (
+                f"{n:,} {what.replace('_', ' ')}"
+                for what, n in vars(result.changes).items()
+                if n or what != "left_erased"
+            )
             self.stdout.write(f"{adapter.name}: {result.rows:,} rows{resumed}; answers: {', '.join(counts)}")
         return result
 

@@ -147,7 +147,7 @@ def _store(adapter: Adapter, changes: list[Change], read_at: int, result: Result
     for course, answers in by_course.items():
         found += reconciling.merge(course, answers, adapter.origin, read_at, result.changes, result.fail)
     for change in changes:
-        if not isinstance(change, GradedAnswer):
+        if not (isinstance(change, GradedAnswer) or reconciling.is_about_someone_erased(change)):
             try:
                 result.changes.withdrawn += recording.submit(change) == "retracted"
             except InvalidInputError as error:

@@ -27,24 +27,21 @@ class Changes:
     regraded: int = 0
     withdrawn: int = 0
     brought_back: int = 0
+    left_erased: int = 0
 
 
 def merge(
     course_key: str, answers: list[GradedAnswer], origin: str, read_at: int, changes: Changes, fail: Fail
 ) -> list[int]:
     """Returns the ids of those that the log had. A grade with no time of its own is as of `read_at`."""
-    people = {(answer.user, answer.learner) for answer in answers}
-    erasures = privacy.erasures(course_key, people)
-
-    def was_erased(answer: GradedAnswer) -> bool:
-        at = erasures.get((answer.user, answer.learner))
-        return at is not None and sortable(answer.at) <= at
-
-    if erasures:
-        people = {(answer.user, answer.learner) for answer in answers if not was_erased(answer)}
-    wanted = _newest(answers, _learner_ids(course_key, people, fail))
+    # In this order, someone who is erased meanwhile is never created again.
+    learners = _known_learners(course_key)
+    erasures = privacy.erasures(course_key, {_names(answer) for answer in answers})
+    current = [answer for answer in answers if not _was_erased(answer, erasures)] if erasures else answers
+    learners |= _new_learners(course_key, set(map(_names, current)) - learners.keys(), fail)
+    wanted = _newest(answers, learners)
     # One without a time may have come since the erasure: then the log has it.
-    erased = {identity for identity, answer in wanted.items() if was_erased(answer)} if erasures else set()
+    erased = {identity for identity, answer in wanted.items() if erasures and _was_erased(answer, erasures)}
     found, withdrawn = [], []
     stored = list(lookups.stored(wanted, "pk", "score", "graded_at", "withdrawal"))
     for identity, (pk, score, graded_at, is_withdrawn) in stored:
@@ -54,6 +51,9 @@ def merge(
             withdrawn.append(pk)
         if not _is_news(wanted[identity], score, graded_at):
             del wanted[identity]
+    changes.left_erased += len(erased) + sum(
+        _names(a) in erasures and _names(a) not in learners for a in answers
+    )
     for identity in erased:
         del wanted[identity]
     if wanted:
@@ -73,22 +73,41 @@ def withdraw(answer_ids: Iterable[int]) -> int:
     return sum(setup.in_course(key, partial(_mark, ids, True)) for key, ids in by_course.items())
 
 
-def _learner_ids(course_key: str, people: set[Names], fail: Fail) -> dict[Names, int]:
-    """Of the course's learners, once these people are among them.
+def is_about_someone_erased(person: Person) -> bool:
+    """And who has not come back."""
+    return (
+        bool(privacy.erasures(person.course, [_names(person)])) and not catalog.find_learners(person).exists()
+    )
 
-    Whoever cannot be a learner, such as a user who does not exist, is reported and left out.
-    """
+
+def _names(person: Person) -> Names:
+    return person.user, person.learner
+
+
+def _was_erased(answer: GradedAnswer, erasures: dict[Names, int]) -> bool:
+    erased_at = erasures.get(_names(answer))
+    return (
+        erased_at is not None and sortable(answer.graded_at if answer.at is None else answer.at) <= erased_at
+    )
+
+
+def _known_learners(course_key: str) -> dict[Names, int]:
     known: dict[Names, int] = {}
     for user, outside_id, pk in Learner.objects.filter(course__key=course_key).values_list(
         "user", "outside_id", "pk"
     ):
         known |= dict.fromkeys([(user, outside_id), (user, None), (None, outside_id)], pk)
-    if new := sorted(people - known.keys(), key=str):
-        added, refused = setup.in_course(course_key, partial(_add_learners, new))
-        known |= added
-        for names, error in refused.items():
-            fail(names[0], error)
     return known
+
+
+def _new_learners(course_key: str, people: set[Names], fail: Fail) -> dict[Names, int]:
+    """Whoever cannot be a learner, such as a user who does not exist, is reported and left out."""
+    if not people:
+        return {}
+    added, refused = setup.in_course(course_key, partial(_add_learners, sorted(people, key=str)))
+    for names, error in refused.items():
+        fail(names[0], error)
+    return added
 
 
 def _add_learners(people: list[Names], course: Course) -> tuple[dict[Names, int], dict[Names, Exception]]:
@@ -114,7 +133,7 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
     """By learner and key, each answer as it first came but with the grade that wins."""
     newest: dict[tuple[int, Any], GradedAnswer] = {}
     for answer in answers:
-        if (learner := learners.get((answer.user, answer.learner))) is None:
+        if (learner := learners.get(_names(answer))) is None:
             continue
         first = newest.setdefault((learner, answer.key), answer)
         if first is not answer and sortable(answer.graded_at) >= sortable(first.graded_at):

@@ -87,7 +87,7 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
         learners, calls = _roots(user, outside_id, course)
         locks.lock_courses(Course.objects.filter(pk__in=list(learners.values_list("course", flat=True))))
         locks.lock_learners(Learner.objects.filter(pk__in=list(learners.values_list("pk", flat=True))))
-        known_as = [(course, user, outside_id), *learners.values_list("course__key", "user", "outside_id")]
+        known_as = learners.values_list("course__key", "user", "outside_id")
         for digest in {digest for names in known_as for digest in _digests(*names)}:
             Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
         return calls.delete()[0] + learners.delete()[0]
@@ -96,17 +96,17 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
 
 
 def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
-    """When those of these people who were erased, in this course or everywhere, last were."""
+    """When those of these people who were erased from this course last were."""
     if not (times := dict(bulk.raw_rows(Erasure.objects.values_list("digest", "at")))):
         return {}
     found = {}
     for names in people:
-        if own := times.keys() & {*_digests(course, *names), *_digests(None, *names)}:
+        if own := times.keys() & set(_digests(course, *names)):
             found[names] = max(times[digest] for digest in own)
     return found
 
 
-def _digests(course: str | None, user: Any, outside_id: str | None) -> list[str]:
+def _digests(course: str, user: Any, outside_id: str | None) -> list[str]:
     names = {"user": user, "outside_id": outside_id}
     return [
         sha256(json.dumps([course, kind, str(name)]).encode()).hexdigest()

@@ -1,13 +1,14 @@
 """The nightly step that reads each batch of components once, and hands it to every analysis."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from mastery_app import registry
-from mastery_app.core.errors import MasteryError, describe_error
+from mastery_app.core.errors import describe_error
 from mastery_app.core.practice import Practice
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Report, StepResult
@@ -57,7 +58,9 @@ class ComponentStep(Step):
             try:
                 practice = reading.practice(backends.rule_for(components[0].rule_digest), components)
                 practice.trace  # noqa: B018 (runs the criterion, which may be a third party's)
-            except MasteryError as error:
+            except DatabaseError:
+                raise  # no rule's fault
+            except Exception as error:
                 if len(components) > 1:  # it may fail on one component's answers alone
                     untried += [[component] for component in components]
                 else:
@@ -70,7 +73,8 @@ class ComponentStep(Step):
         outputs = [Output({"failure": failures})]
         for analysis in self.analyses:
             outputs.append(analysis.analyse(Batch(reading, groups, _merged(outputs).sections)))
-        return _merged(outputs)
+        merged = _merged(outputs)
+        return replace(merged, is_reusable=not merged.sections["failure"])
 
     def combine(self, sections: Sections) -> Output:
         return _merged([analysis.combine(sections) for analysis in self.analyses])

@@ -206,6 +206,8 @@ def _as_sections(output: Output) -> list[tuple[str, str, Any]]:
 def _store(result: StepResult, sections: list[tuple[str, str, Any]], output: Output) -> None:
     rows = (Section(result=result, name=name, key=key, data=data) for name, key, data in sections)
     Section.objects.bulk_create(rows, batch_size=100)
+    if not output.is_reusable:
+        StepResult.objects.filter(pk=result.pk).update(fingerprint="")
     if output.store:
         output.store(result)
 

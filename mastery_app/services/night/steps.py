@@ -24,6 +24,7 @@ class Output:
 
     sections: dict[str, dict[Any, Any]] = field(default_factory=dict)
     store: Callable[[StepResult], None] | None = None
+    is_reusable: bool = True  # False where a plug-in failed, which may be mended by the next run
 
 
 class Step:

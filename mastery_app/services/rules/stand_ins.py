@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import Floats
 from mastery_app.core.criteria import Criterion
-from mastery_app.core.errors import InvalidInputError, describe_error
+from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import RuleRevision
 from mastery_app.services.rules import backends
@@ -37,6 +37,7 @@ class StandIn(MasteryRule):
     """
 
     problem: str
+    initial_estimate = 0.0
 
     def __init__(self, error: Exception, spec: Mapping[str, Any]) -> None:
         levels = dict(sorted(spec["levels"].items(), key=itemgetter(1)))
@@ -50,27 +51,27 @@ class StandIn(MasteryRule):
         return []
 
     def warnings(self) -> list[str]:
-        return [_("This rule fails, so answers move no progress bar. Replace it. (%s)") % self.problem]
+        return [
+            _("This rule fails, so answers may move no progress bar. Mend or replace it. (%s)") % self.problem
+        ]
 
 
 def rules_for(digests: Iterable[str]) -> dict[str, MasteryRule]:
     """Like `backends.rules_for`, with a stand-in for each rule that cannot be built or stepped."""
     wanted = set(digests)
-    with suppress(InvalidInputError):
+    with suppress(MasteryError):
         backends.rules_for(wanted)  # all in one query, unless one is broken
     return {digest: rule_for(digest) for digest in wanted}
 
 
 def rule_for(digest: str) -> MasteryRule:
     try:
-        rule = backends.rule_for(digest)
-        rule.run_length  # noqa: B018 (runs the criterion)
+        return backends.rule_for(digest).tried
     except DatabaseError:
         raise
     except Exception as error:
         spec: Any = RuleRevision.objects.filter(digest=digest).values_list("spec", flat=True)[0]
         return StandIn(error, spec)
-    return rule
 
 
 def uses_difficulty(kind: type[Criterion]) -> bool:

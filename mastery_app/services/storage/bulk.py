@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
-from django.db.models import BigIntegerField, Model, QuerySet, Value
+from django.db.models import CASCADE, BigIntegerField, Exists, Model, OuterRef, QuerySet, Value
 from django.db.models.constants import OnConflict
 from django.db.models.functions import Coalesce
 
@@ -114,5 +114,9 @@ def dependents(model: type[Model]) -> list[Any]:
 def delete(rows: QuerySet[Any]) -> int:
     """With the rows that point at them. Django's own cascade, or a host's signal, would load every one."""
     for relation in dependents(rows.model):
-        relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows}).delete()
+        others, field = relation.related_model._base_manager, relation.field.name
+        if relation.on_delete is CASCADE:
+            others.filter(**{f"{field}__in": rows}).delete()
+        else:  # a host's own table, with its own wishes
+            rows.filter(Exists(others.filter(**{field: OuterRef("pk")}))).delete()
     return rows._raw_delete(rows.db)

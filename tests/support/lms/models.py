@@ -42,3 +42,9 @@ class Sitting(models.Model):
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     results = models.JSONField(default=dict)
+
+
+class Appeal(models.Model):
+    """Points at a row of ours, and wants to outlive it."""
+
+    answer = models.ForeignKey("mastery_app.Answer", models.SET_NULL, null=True, related_name="+")

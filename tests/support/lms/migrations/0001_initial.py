@@ -8,10 +8,31 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("mastery_app", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Appeal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="mastery_app.answer",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Attempt",
             fields=[
