@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, F, Max, Q, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce
-from mastery_app.services.storage.arrays import read_columns
 
 from course_metrics.core.activity import EXTERNAL, TALLY, Records
 from course_metrics.core.outline import Outline
@@ -26,6 +25,7 @@ from mastery_app.core.arrays import ranges
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
 from mastery_app.services.storage import bulk
+from mastery_app.services.storage.arrays import read_columns
 
 # A batch takes about 100 MB at most, whatever the size of the course.
 EVENTS_PER_BATCH = 200_000
