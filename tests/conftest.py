@@ -52,6 +52,12 @@ def django_db_modify_db_settings():
         yield
 
 
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The whole server is thrown away. Dropping the database fails while a thread is still connected."""
+    return True
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _static_files(tmp_path_factory):
     if settings.IS_AWKWARD:
