@@ -10,7 +10,7 @@ from operator import itemgetter
 from typing import TypeGuard
 
 import numpy as np
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from mastery_app import conf
 from mastery_app.core.arrays import Bools, Ints, ranges
@@ -79,10 +79,11 @@ class Reading:
 
     @cached_property
     def log(self) -> AnswerLog:
-        # With a long list of learners too, SQLite would look up every pair of an item and a learner. The sum
-        # keeps it from the items' index.
-        item = F("item") + 0 if _is_long_list(self.learners) else F("item")
-        answers = Answer.objects.alias(of=item).filter(of__in=self._tags.values("item"), retracted=False)
+        answers = Answer.objects.filter(retracted=False)
+        # With a long list of learners too, SQLite would look up every pair of an item and a learner, and
+        # PostgreSQL, misled by its statistics in the middle of a load, would compare every such pair.
+        if not _is_long_list(self.learners):
+            answers = answers.filter(item__in=self._tags.values("item"))
         # For a whole class, dropping the few who left is cheaper here than a join is in the database.
         is_class = isinstance(self.learners, QuerySet)
         columns = read_columns(
