@@ -341,6 +341,7 @@ class Migration(migrations.Migration):
             model_name="answer",
             name="item",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="answers",

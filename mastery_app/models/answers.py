@@ -14,7 +14,11 @@ from mastery_app.models.fields import InstantField, KeyField
 class Answer(models.Model):
     # The two indexes below begin with these columns; more would only slow writing.
     learner = models.ForeignKey(Learner, models.CASCADE, related_name="answers", db_index=False)
-    item = models.ForeignKey(Item, models.CASCADE, related_name="answers", db_index=False)
+    # Checking it would lock a row that a whole class answers at once, and cost a tenth of an import. Items
+    # are deleted only under every learner's lock.
+    item = models.ForeignKey(
+        Item, models.CASCADE, related_name="answers", db_index=False, db_constraint=False
+    )
     key = KeyField(_("key"), null=True)
     score = models.FloatField(_("score"))
     at = InstantField(_("answered at"), null=True)

@@ -5,7 +5,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO, Any, TypeVar
 
 from django.utils.translation import gettext as _
@@ -95,7 +95,7 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         with self.text() as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), start=1):
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), start=1):
                 if len(line) > MAX_LINE:
                     raise too_long(number)
                 yield line

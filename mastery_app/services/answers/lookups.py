@@ -1,6 +1,6 @@
 """Find many answers in the log by learner and key."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -20,14 +20,12 @@ _READS_PER_LOOKUP = 6
 
 def stored(identities: Collection[Identity], *columns: Any) -> Iterator[tuple[Identity, tuple[Any, ...]]]:
     """Those that the log has, with these columns. The cost does not grow with the learners' histories."""
-    keys = defaultdict(list)
-    for learner, key in identities:
-        keys[learner].append(key)
-    for learners in bulk.batched(sorted(keys), bulk.IDS_PER_QUERY):
-        affordable = _READS_PER_LOOKUP * sum(len(keys[learner]) for learner in learners)
+    wanted = Counter(map(itemgetter(0), identities))
+    for learners in bulk.batched(sorted(wanted), bulk.IDS_PER_QUERY):
+        affordable = _READS_PER_LOOKUP * sum(wanted[learner] for learner in learners)
         conditions = [log.of_learners(learners)]
         if Answer.objects.filter(*conditions)[affordable:].exists():
-            pairs = ((learner, key) for learner in learners for key in keys[learner])
+            pairs = sorted(pair for pair in identities if learners[0] <= pair[0] <= learners[-1])
             conditions = list(map(_any_of, bulk.batched(pairs, bulk.PAIRS_PER_QUERY)))
         for condition in conditions:
             for row in bulk.raw_rows(
