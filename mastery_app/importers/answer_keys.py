@@ -1,7 +1,5 @@
 """Which rows of a file are the same answer. Stored keys depend on what is hashed here."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from django.utils.translation import gettext as _
 
@@ -11,9 +9,7 @@ from mastery_app.importers import content_keys
 from mastery_app.importers.content_keys import Hashes, as_keys, mixed
 from mastery_app.importers.reading.source import BadFileError
 from mastery_app.importers.reading.spool import Rows, take
-from mastery_app.models import Answer
-from mastery_app.services.standings import log
-from mastery_app.services.storage import bulk
+from mastery_app.services.answers import lookups
 
 
 def refuse_shared(rows: Rows) -> None:
@@ -53,9 +49,10 @@ def _kept_apart(hashes: Hashes, learner: Ints, components: Hashes, is_undated: b
     _distinct, first, answer = np.unique(mixed(hashes, learner), return_index=True, return_inverse=True)
     joined = np.flatnonzero(np.isin(answer, answer[components != components[first][answer]]))
     own = mixed(hashes[joined], components[joined])
-    is_dated = dict(_stored(learner[joined]))
+    keys = list(zip(learner[joined].tolist(), as_keys(hashes[joined]), as_keys(own), strict=True))
+    possible = {(who, key) for who, *either in keys for key in either}
+    is_dated = {identity: at is not None for identity, (at,) in lookups.stored(possible, "at")}
     holders: dict[tuple[int, str], int] = {}  # the components that keep the shared key
-    keys = zip(learner[joined].tolist(), as_keys(hashes[joined]), as_keys(own), strict=True)
     for place, (who, shared, apart) in enumerate(keys):
         row = joined[place]
         if (who, apart) in is_dated or (
@@ -65,10 +62,3 @@ def _kept_apart(hashes: Hashes, learner: Ints, components: Hashes, is_undated: b
         ):
             hashes[row] = own[place]
     return hashes
-
-
-def _stored(learners: Ints) -> Iterator[tuple[tuple[int, str], bool]]:
-    """These learners' keys in the log, and whether each answer has a time."""
-    for batch in bulk.batched(np.unique(learners).tolist(), bulk.IDS_PER_QUERY):
-        answers = Answer.objects.filter(log.of_learners(batch)).values_list("learner", "key", "at")
-        yield from (((who, key), at is not None) for who, key, at in bulk.raw_rows(answers))
