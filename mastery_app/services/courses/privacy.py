@@ -97,12 +97,14 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
 
 def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
     """When those of these people who were erased from this course last were."""
-    if not (times := dict(bulk.raw_rows(Erasure.objects.values_list("digest", "at")))):
-        return {}
-    found = {}
-    for names in people:
-        if own := times.keys() & set(_digests(course, *names)):
-            found[names] = max(times[digest] for digest in own)
+    owners = [(digest, names) for names in people for digest in _digests(course, *names)]
+    times: dict[str, int] = {}
+    for batch in bulk.batched([digest for digest, _names in owners], bulk.IDS_PER_QUERY):
+        times.update(bulk.raw_rows(Erasure.objects.filter(digest__in=batch).values_list("digest", "at")))
+    found: dict[Names, int] = {}
+    for digest, names in owners:
+        if digest in times:
+            found[names] = max(times[digest], found.get(names, 0))
     return found
 
 
