@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import Count, Exists, Max, Model, OuterRef, QuerySet
+from django.db.models import Count, Max, Model, QuerySet
 
 from mastery_app.models import (
     Answer,
@@ -132,8 +132,7 @@ def unused(rows: QuerySet[Any]) -> QuerySet[Any]:
     """Those to which nothing of value refers."""
     for relation in bulk.dependents(rows.model):
         if not _is_dispensable(relation.related_model):
-            others = relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")})
-            rows = rows.filter(~Exists(others))
+            rows = rows.filter(~bulk.is_pointed_at(relation))
     return rows
 
 

@@ -111,12 +111,16 @@ def dependents(model: type[Model]) -> list[Any]:
     return [field for field in fields if field.auto_created and (field.one_to_many or field.one_to_one)]
 
 
+def is_pointed_at(relation: Any) -> Exists:
+    """A filter for the rows that have a dependent by this relation."""
+    return Exists(relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")}))
+
+
 def delete(rows: QuerySet[Any]) -> int:
     """With the rows that point at them. Django's own cascade, or a host's signal, would load every one."""
     for relation in dependents(rows.model):
-        others, field = relation.related_model._base_manager, relation.field.name
         if relation.on_delete is CASCADE:
-            others.filter(**{f"{field}__in": rows}).delete()
+            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows}).delete()
         else:  # a host's own table, with its own wishes
-            rows.filter(Exists(others.filter(**{field: OuterRef("pk")}))).delete()
+            rows.filter(is_pointed_at(relation)).delete()
     return rows._raw_delete(rows.db)
