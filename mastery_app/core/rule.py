@@ -127,7 +127,7 @@ class MasteryRule:
         return self
 
     def ensure_sound(self) -> None:
-        """Refuse a rule that wrong answers alone would meet."""
+        """Refuse a rule that cannot run, or that wrong answers alone would meet."""
         if count := self.tried.answers_needed(value=0.0):
             problem = ngettext(
                 "Wrong answers alone would meet this rule, after %d answer.",

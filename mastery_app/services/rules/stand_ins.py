@@ -1,4 +1,4 @@
-"""Rules for display. A third party's criterion that fails, or is gone, must not block its own replacement."""
+"""Rules for reading. A third party's criterion that fails, or is gone, must not block its own replacement."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
