@@ -97,6 +97,8 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
 
 def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
     """When those of these people who were erased from this course last were."""
+    if not Erasure.objects.exists():  # usual, and it spares hashing every name
+        return {}
     owners = [(digest, names) for names in people for digest in _digests(course, *names)]
     times: dict[str, int] = {}
     for batch in bulk.batched([digest for digest, _names in owners], bulk.IDS_PER_QUERY):
