@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from django.db import connection, transaction
 
+from mastery_app import catalog
+from mastery_app.changes import tagging
 from mastery_app.core.arrays import Floats, Ints, ranges, sigmoid
 from mastery_app.models import Answer, Course
-from mastery_app.services.courses import catalog, tagging
-from mastery_app.services.standings import replay
-from mastery_app.services.storage import bulk
+from mastery_app.progress import replay
+from mastery_app.storage import bulk
 
 ITEMS_PER_COMPONENT = 40
 _START = 1_740_000_000_000_000

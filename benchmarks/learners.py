@@ -16,7 +16,7 @@ from benchmarks import courses
 from benchmarks.harness import Bench
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api
-from mastery_app.services.courses import prerequisites
+from mastery_app.catalog import prerequisites
 
 COURSE = "course"
 TAGS = {

@@ -15,8 +15,8 @@ from course_metrics.models import Event
 from course_metrics.views.reports.pages import PAGES
 from mastery_app import registry
 from mastery_app.models import Course
-from mastery_app.services.output import spreadsheets, tables
-from mastery_app.services.storage import bulk, locks
+from mastery_app.presenters.output import spreadsheets, tables
+from mastery_app.storage import bulk, locks
 from tests.metrics.courses import night, simulated
 
 # About 200 events for each learner.

@@ -5,11 +5,11 @@ import pandas as pd
 from benchmarks import courses, peers
 from benchmarks.harness import Bench, seconds
 from mastery_app.models import Course, Report
-from mastery_app.services.night import nightly
+from mastery_app.nightly import runner
 
 
 def _night(course: Course) -> None:
-    if (report := nightly.run(course)).status != Report.Status.PUBLISHED:
+    if (report := runner.run(course)).status != Report.Status.PUBLISHED:
         raise RuntimeError(report.error)
 
 

@@ -13,8 +13,8 @@ from benchmarks import courses
 from benchmarks.harness import Bench, Work, seconds
 from benchmarks.yardsticks import reading_answers, signed_in, user_list, visit
 from mastery_app import api
+from mastery_app.changes import removal
 from mastery_app.models import Course
-from mastery_app.services.courses import removal
 
 COURSE = "c"
 

@@ -12,11 +12,11 @@ from benchmarks import courses
 from benchmarks.harness import Bench, Work
 from benchmarks.yardsticks import Yardstick, signed_in, user_list, visit
 from mastery_app import api
+from mastery_app.catalog import prerequisites
 from mastery_app.models import Alert, Course, Learner
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.courses import prerequisites
-from mastery_app.services.night import nightly
-from mastery_app.services.output import charts
+from mastery_app.nightly import runner
+from mastery_app.presenters.output import charts
 
 COURSE = "pages"
 
@@ -35,7 +35,7 @@ def build(learners: int, components: int, answers: int) -> Course:
     Learner.objects.bulk_update(rows, ["user", "cohort", "enrolled"], batch_size=200)
     chains = {f"component{n}": [f"component{n - 1}"] for n in np.flatnonzero(np.arange(components) % 5)}
     prerequisites.set_by_keys(COURSE, dict(chains))
-    nightly.run(course)
+    runner.run(course)
     courses.analyse_tables()
     return course
 

@@ -9,8 +9,9 @@ from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from benchmarks.pages import time_page
 from benchmarks.yardsticks import reading_answers, signed_in, user_list, visit
+from mastery_app.changes import reverts, rulebook
 from mastery_app.models import Course
-from mastery_app.services.rules import backends, reverts, rulebook
+from mastery_app.rules import backends
 
 
 def run(bench: Bench) -> None:

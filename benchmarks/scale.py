@@ -18,7 +18,7 @@ USES_DATABASE = False  # it starts its own
 ANALYSE = "from benchmarks.courses import analyse_tables; analyse_tables()"
 THROUGH_WORKERS = """
 import time
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 from tests.support.celery_app import app
 from tests.support.servers import wait_until
 locks.lock_course(models.Course.objects.get())  # as if something had changed

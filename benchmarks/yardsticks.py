@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from benchmarks.harness import Work, seconds
 from mastery_app.models import Answer
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 Yardstick = tuple[str, Work]
 

@@ -7,27 +7,22 @@ The functions that record are safe inside your transaction. They wait for no loc
 written at once follows your commit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from course_metrics import inputs
+from course_metrics.core.activity import Activity
+from course_metrics.core.quantities import Quantity
+from course_metrics.core.simulation import Fault
 from course_metrics.script import tracking_script
 from course_metrics.services import adaptive, clicks, external, outlines, recommendations, simulation
+from course_metrics.services.recommendations import NextUnit
+from mastery_app.catalog import setup
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Key, person, valid_key
 from mastery_app.models import Course
-from mastery_app.services.courses import setup
-
-if TYPE_CHECKING:
-    from course_metrics.core.activity import Activity
-    from course_metrics.core.quantities import Quantity
-    from course_metrics.core.simulation import Fault
-    from course_metrics.services.recommendations import NextUnit
 
 __all__ = [
     "Activity",
@@ -46,19 +41,6 @@ __all__ = [
     "simulate_cohort",
     "tracking_script",
 ]
-
-# These need numpy, which a web process starts without.
-_LOADED_LATE = {
-    "Activity": "core.activity",
-    "NextUnit": "services.recommendations",
-    "Quantity": "core.quantities",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LOADED_LATE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"course_metrics.{_LOADED_LATE[name]}"), name)
 
 
 def _set_up(course: Key, store: Any, value: object) -> None:

@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, register
 from django.utils.module_loading import import_string
 
 from course_metrics import conf
+from course_metrics.core.quantities import Quantity
 from mastery_app.checks import check_class
 
 
 @register("mastery")
 def check_report_settings(**kwargs: Any) -> list[CheckMessage]:
-    """Only what a site has set is imported, so that other sites start without numpy."""
     if not isinstance(getattr(settings, "MASTERY", {}), dict):
         return []
     paths, h = conf.QUANTITIES(), conf.CONCENTRATION()
@@ -26,8 +27,6 @@ def check_report_settings(**kwargs: Any) -> list[CheckMessage]:
 
 
 def _quantity(path: str) -> Iterator[CheckMessage]:
-    from course_metrics.core.quantities import Quantity
-
     if problems := list(check_class(conf.QUANTITIES.name, path, Quantity)):
         yield from problems
     elif faults := import_string(path).faults():
@@ -35,8 +34,6 @@ def _quantity(path: str) -> Iterator[CheckMessage]:
 
 
 def _concentration(path: str) -> Iterator[CheckMessage]:
-    import numpy as np
-
     hint = "Name a function from an array of shares to an array. It must be strictly convex, with h(0) = 0."
     try:
         values = np.asarray(import_string(path)(np.linspace(0, 1, 11)), dtype=np.float64).reshape(11)

@@ -1,25 +1,15 @@
 from django.urls import include, path
 
+from course_metrics.views.reports import pages
+from course_metrics.views.tracking import RecordEvents
 from mastery_app.routing import COURSE, endpoint, page
 
 app_name = "course_metrics"
 
 _in_course = [
-    endpoint("events/", "course_metrics.views.tracking.RecordEvents", "events"),
-    *(
-        page(pattern, f"course_metrics.views.reports.pages.{view}", name)
-        for pattern, view, name in [
-            ("", "Overview", "course_report"),
-            ("drop-off/", "DropOff", "drop_off"),
-            ("units/", "Units", "units"),
-            ("slides/", "Slides", "slides"),
-            ("paths/", "Paths", "paths"),
-            ("whole-course/", "WholeCourse", "whole_course"),
-            ("compare/", "Compare", "compare"),
-            ("metric/", "Metric", "metric"),
-            ("choices/", "Choices", "choices"),
-        ]
-    ),
+    endpoint("events/", RecordEvents, "events"),
+    page("", pages.Overview, pages.Overview.name),
+    *(page(f"{view.name.replace('_', '-')}/", view, view.name) for view in pages.PAGES[1:]),
 ]
 
 urlpatterns = [path(COURSE, include(_in_course)), path("api/v1/", include("course_metrics.rest.urls"))]

@@ -5,32 +5,27 @@ Someone is named by `user` (a user or a user's primary key), by `learner` (an ou
 Bad input raises `InvalidInputError`, and writes nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from mastery_app import inputs
+from mastery_app import catalog, inputs, progress
+from mastery_app.answers import recording
+from mastery_app.answers.live import Outcome
+from mastery_app.catalog import prerequisites, privacy, setup
+from mastery_app.changes import actions, rulebook, tagging
 from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.core.rule import MasteryRule
 from mastery_app.hooks import connect
 from mastery_app.host import Host
 from mastery_app.inputs import Key
-from mastery_app.services.answers import recording
-from mastery_app.services.courses import catalog, prerequisites, privacy, setup
-from mastery_app.services.learners import bars, board, suggestions
-from mastery_app.services.rules import backends, rulebook
-from mastery_app.services.standings import actions, progress
-
-if TYPE_CHECKING:
-    from django.utils.safestring import SafeString
-
-    from mastery_app.core.rule import MasteryRule
-    from mastery_app.services.answers.live import Outcome
-    from mastery_app.services.learners.suggestions import Suggestion
-    from mastery_app.services.standings.progress import ProgressInfo
+from mastery_app.presenters.learners import bars, board, suggestions
+from mastery_app.presenters.learners.suggestions import Suggestion
+from mastery_app.progress import ProgressInfo
+from mastery_app.rules import backends
 
 __all__ = [
     "Host",
@@ -200,7 +195,7 @@ def set_item(
     `components` holds for all its answers, past and future, whichever components those name themselves.
     """
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
-    setup.set_item(*keys, name=name, components=components)
+    tagging.set_item(*keys, name=name, components=components)
 
 
 def enrol(

@@ -16,10 +16,11 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
 from mastery_app import conf, registry
+from mastery_app.core import criteria, values
 from mastery_app.core.errors import MasteryError
 from mastery_app.host import Host
 from mastery_app.models import Answer, Rule
-from mastery_app.services.rules import backends
+from mastery_app.rules import backends
 
 
 @register("mastery")
@@ -64,10 +65,6 @@ def check_class(setting: str, path: str, base: type) -> Iterator[CheckMessage]:
 
 
 def _backends() -> Iterator[CheckMessage]:
-    if not (conf.CRITERIA() or conf.ANSWER_VALUES()):
-        return  # and every command starts without numpy
-    from mastery_app.core import criteria, values
-
     for setting, base, built_in in (
         (conf.CRITERIA, criteria.Criterion, criteria.BUILT_IN),
         (conf.ANSWER_VALUES, values.AnswerValue, values.BUILT_IN),

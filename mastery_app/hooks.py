@@ -11,8 +11,8 @@ from django.dispatch import Signal
 
 from mastery_app import adapters
 from mastery_app.adapters import Adapter, History, Translate
+from mastery_app.answers import hook_calls
 from mastery_app.inputs import Change
-from mastery_app.services.answers import hook_calls
 from mastery_app.signals import answer_graded
 
 _IS_RAW = "_mastery_is_raw"

@@ -21,22 +21,21 @@ class Headline(NamedTuple):
     url_name: str  # takes the argument `course`
 
 
-# Subclasses of services.night.steps.Step
-steps: list[str] = ["mastery_app.services.night.analyses.ComponentStep"]
+# Subclasses of nightly.steps.Step
+steps: list[str] = ["mastery_app.nightly.analyses.ComponentStep"]
 
-# Subclasses of services.night.analyses.Analysis, which share one reading of the answer log
+# Subclasses of nightly.analyses.Analysis, which share one reading of the answer log
 analyses: list[str] = [
-    "mastery_app.services.night.curves.CurveAnalysis",
-    "mastery_app.services.night.content_health.HealthAnalysis",
-    "mastery_app.services.night.stuck_learners.AlertAnalysis",
+    "mastery_app.nightly.curves.CurveAnalysis",
+    "mastery_app.nightly.content_health.HealthAnalysis",
+    "mastery_app.nightly.stuck_learners.AlertAnalysis",
 ]
 
 # Modules with a `TABLES` dict: the name of a table, and the function that builds it from a course
 table_modules: list[str] = [
-    "mastery_app.services.instructors.class_tables",
-    "mastery_app.services.night.curves",
-    "mastery_app.services.night.advice",
-    "mastery_app.services.instructors.health",
+    "mastery_app.presenters.instructors.class_tables",
+    "mastery_app.presenters.advice_tables",
+    "mastery_app.presenters.instructors.health",
 ]
 
 # Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.

@@ -3,15 +3,15 @@
 from celery import shared_task
 
 from mastery_app.models import Course
-from mastery_app.services.night import nightly
-from mastery_app.services.storage import jobs
+from mastery_app.nightly import runner
+from mastery_app.storage import jobs
 
 _RELIABLE = {"acks_late": True, "reject_on_worker_lost": True, "ignore_result": True}
 
 
 @shared_task(name="mastery_app.nightly", **_RELIABLE)
 def nightly_job() -> None:
-    nightly.tidy_up()
+    runner.tidy_up()
     for course_id in Course.objects.order_by("pk").values_list("pk", flat=True):
         nightly_course.delay(course_id)
 
@@ -19,7 +19,7 @@ def nightly_job() -> None:
 @shared_task(name="mastery_app.nightly_course", **_RELIABLE)
 def nightly_course(course_id: int) -> None:
     if course := Course.objects.filter(pk=course_id).first():
-        nightly.run(course, _share_parts)
+        runner.run(course, _share_parts)
 
 
 def _share_parts(report_id: int, part_ids: list[int]) -> None:
@@ -29,7 +29,7 @@ def _share_parts(report_id: int, part_ids: list[int]) -> None:
 
 @shared_task(name="mastery_app.nightly_part", **_RELIABLE)
 def nightly_part(report_id: int, part_id: int) -> None:
-    nightly.run_part(report_id, part_id)
+    runner.run_part(report_id, part_id)
 
 
 @shared_task(name="mastery_app.run_job", **_RELIABLE)

@@ -1,6 +1,17 @@
-from django.urls import URLPattern, include, path
+from django.urls import include, path
 
 from mastery_app.routing import COMPONENT, COURSE, page
+from mastery_app.views import (
+    actions,
+    compare,
+    downloads,
+    drill_down,
+    grid,
+    jobs,
+    learners,
+    overview,
+    thresholds,
+)
 
 app_name = "mastery_app"
 
@@ -8,45 +19,39 @@ _LEARNER = "learners/<int:learner>/"
 _STANDING = f"{_LEARNER}<mastery_key:component>/"
 
 
-def _pages(*routes: tuple[str, str, str]) -> list[URLPattern]:
-    return [page(pattern, f"mastery_app.views.{view}", name) for pattern, view, name in routes]
+_for_learners = [
+    page("", learners.MyProgress, "my_course"),
+    page("why/<mastery_key:component>/", learners.MyComponent, "my_component"),
+    page("bars/", learners.MyBars, "my_bars"),
+    page("next-up/", learners.MyNextUp, "my_next_up"),
+]
 
-
-_for_learners = _pages(
-    ("", "learners.MyProgress", "my_course"),
-    ("why/<mastery_key:component>/", "learners.MyComponent", "my_component"),
-    ("bars/", "learners.MyBars", "my_bars"),
-    ("next-up/", "learners.MyNextUp", "my_next_up"),
-)
-
-_for_instructors = _pages(
-    ("", "overview.Overview", "course_report"),
-    ("help/", "overview.Help", "help"),
-    ("learners/", "grid.GridPage", "grid"),
-    ("learners.<slug:format>", "grid.GridDownload", "grid_download"),
-    (_LEARNER, "drill_down.LearnerPage", "learner"),
-    (_STANDING, "drill_down.StandingPage", "standing"),
-    (f"{_STANDING}<slug:kind>/", "actions.LearnerAction", "learner_action"),
-    ("content/", "drill_down.ContentPage", "content"),
-    (COMPONENT, "drill_down.ComponentPage", "component"),
-    (f"{COMPONENT}restart/", "actions.RestartClass", "restart_class"),
-    ("items/<mastery_key:item>/void/", "actions.VoidItem", "void_item"),
-    ("actions/", "actions.ActionLog", "actions"),
-    ("actions/<int:action>/undo/", "actions.UndoAction", "undo_action"),
-    ("thresholds/", "thresholds.ThresholdsPage", "thresholds"),
-    ("thresholds/<mastery_key:component>/", "thresholds.ComponentThresholdsPage", "component_thresholds"),
-    ("rules/compare/", "compare.ComparePage", "compare"),
-    ("rules/change/", "thresholds.ChangeRulePage", "change_rule"),
-    ("rules/revert/<int:action>/", "thresholds.RevertRulePage", "revert_rule"),
-    ("tables/<slug:table>.<slug:format>", "downloads.TableDownload", "table"),
-)
+_for_instructors = [
+    page("", overview.Overview, "course_report"),
+    page("help/", overview.Help, "help"),
+    page("learners/", grid.GridPage, "grid"),
+    page("learners.<slug:format>", grid.GridDownload, "grid_download"),
+    page(_LEARNER, drill_down.LearnerPage, "learner"),
+    page(_STANDING, drill_down.StandingPage, "standing"),
+    page(f"{_STANDING}<slug:kind>/", actions.LearnerAction, "learner_action"),
+    page("content/", drill_down.ContentPage, "content"),
+    page(COMPONENT, drill_down.ComponentPage, "component"),
+    page(f"{COMPONENT}restart/", actions.RestartClass, "restart_class"),
+    page("items/<mastery_key:item>/void/", actions.VoidItem, "void_item"),
+    page("actions/", actions.ActionLog, "actions"),
+    page("actions/<int:action>/undo/", actions.UndoAction, "undo_action"),
+    page("thresholds/", thresholds.ThresholdsPage, "thresholds"),
+    page("thresholds/<mastery_key:component>/", thresholds.ComponentThresholdsPage, "component_thresholds"),
+    page("rules/compare/", compare.ComparePage, "compare"),
+    page("rules/change/", thresholds.ChangeRulePage, "change_rule"),
+    page("rules/revert/<int:action>/", thresholds.RevertRulePage, "revert_rule"),
+    page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),
+]
 
 urlpatterns = [
-    *_pages(
-        ("", "overview.Home", "home"),
-        ("me/", "learners.MyProgress", "my_progress"),
-        ("jobs/<int:job>/", "jobs.JobPage", "job"),
-    ),
+    page("", overview.Home, "home"),
+    page("me/", learners.MyProgress, "my_progress"),
+    page("jobs/<int:job>/", jobs.JobPage, "job"),
     path("me/<mastery_key:course>/", include(_for_learners)),
     path(COURSE, include(_for_instructors)),
     path("api/v1/", include("mastery_app.rest.urls")),

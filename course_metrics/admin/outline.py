@@ -15,7 +15,7 @@ from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, Slid
 from course_metrics.services import outlines
 from mastery_app.admin.base import InlineFormSet, MasteryAdmin, ModelForm, TabularInline
 from mastery_app.inputs import clean_keys
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 _MOST_INLINE_SLIDES = 100  # more would pass Django's limit on the fields of a form
 

@@ -18,13 +18,13 @@ from mastery_app.core.times import NO_TIME
 from mastery_app.importers import content_keys, matching
 from mastery_app.importers.answers import Coded
 from mastery_app.importers.base import Importer
-from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Rows, Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
 from mastery_app.models import Import, Learner
-from mastery_app.services.standings import log
-from mastery_app.services.storage import bulk
-from mastery_app.services.storage.arrays import read_columns
+from mastery_app.progress import log
+from mastery_app.storage import bulk
+from mastery_app.storage.arrays import read_columns
 
 _NO_KEY = 0
 
@@ -94,7 +94,7 @@ class ClickImporter(Importer):
             self.summary.skip(_("no time"), click.row)
         return click.at != NO_TIME
 
-    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+    def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
         learner_ids = matching.learner_ids(record, self.source, self._learners.values())
         places = self._places.values()
         place_hashes = content_keys.of_texts("\0".join(place) for place in places)

@@ -20,7 +20,7 @@ from mastery_app.importers.reading.source import BadFileError
 from mastery_app.importers.reading.spool import Rows, Vocabulary
 from mastery_app.importers.summary import Summary
 from mastery_app.models import Course, Import
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 Place = tuple[str, str]  # the keys of a unit and of a slide; either may be empty
 

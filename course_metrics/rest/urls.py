@@ -1,8 +1,9 @@
+from course_metrics.rest import views
 from mastery_app.routing import COURSE, endpoint
 
 app_name = "v1"
 
 urlpatterns = [
-    endpoint("schema/", "course_metrics.rest.views.MetricsSchema", "schema"),
-    endpoint(f"{COURSE}outline/", "course_metrics.rest.views.Outline", "outline"),
+    endpoint("schema/", views.MetricsSchema, "schema"),
+    endpoint(f"{COURSE}outline/", views.Outline, "outline"),
 ]

@@ -14,7 +14,7 @@ from course_metrics.services.recommendations import NextUnit, Reason
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Answer, Course, PendingCall, Progress, Tag
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services.storage import bulk, locks, pending, transactions
+from mastery_app.storage import bulk, locks, pending, transactions
 
 
 def configure(course: Course, given: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from course_metrics.core.tables import Row
-from mastery_app.services.output.charts import COLOURS, Spec
+from mastery_app.presenters.output.charts import COLOURS, Spec
 
 BLUE, ORANGE, GREEN, VIOLET = COLOURS[:4]
 PALE_BLUE, GREY = "#9dbfe3", "#94a3b8"

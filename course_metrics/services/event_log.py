@@ -1,4 +1,4 @@
-"""Append to the event log. Signing in comes through here, so it must not import numpy."""
+"""Append to the event log."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models.constants import OnConflict
 
 from course_metrics.models import Event
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 FIELDS = ("learner", "key", "at", "type", "tab", "slide", "unit", "position", "seek_to", "origin")
 

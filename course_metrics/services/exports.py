@@ -16,8 +16,8 @@ from course_metrics.services.figures import SCORE, SETUP, Figures, history
 from mastery_app.core.json_data import plain
 from mastery_app.host import get_host, learner_handles
 from mastery_app.models import Course, Learner
-from mastery_app.services.night import reports
-from mastery_app.services.output.tables import Table
+from mastery_app.nightly import reports
+from mastery_app.presenters.output.tables import Table
 
 _BOX = "count mean sd low q1 median q3 high iqr_to_median"
 _SCORE = " ".join(SCORE)

@@ -13,7 +13,7 @@ from course_metrics.core.quantities import EXTERNAL
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.models import NightlyScore
 from mastery_app.models import Course
-from mastery_app.services.night.reports import Sections
+from mastery_app.nightly.reports import Sections
 
 FIGURES, SETUP = "metrics", "metrics-setup"
 SCORE = ("learners", "score", "low", "high", "efficacy", "consistency")

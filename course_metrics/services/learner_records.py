@@ -24,8 +24,8 @@ from course_metrics.models import (
 from mastery_app.core.arrays import ranges
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
-from mastery_app.services.storage import bulk
-from mastery_app.services.storage.arrays import read_columns
+from mastery_app.storage import bulk
+from mastery_app.storage.arrays import read_columns
 
 # A batch takes about 100 MB at most, whatever the size of the course.
 EVENTS_PER_BATCH = 200_000

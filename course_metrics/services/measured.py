@@ -10,8 +10,8 @@ from course_metrics.core.measurements import Measurements
 from course_metrics.core.tables import Table
 from course_metrics.models import LearnerMeasurements
 from mastery_app.models import Learner, StepResult
-from mastery_app.services.night.reports import Sections
-from mastery_app.services.storage import bulk
+from mastery_app.nightly.reports import Sections
+from mastery_app.storage import bulk
 
 LAYOUT = LearnerMeasurements.LAYOUT
 _TABLES = [field.name for field in fields(Measurements)]

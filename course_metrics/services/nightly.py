@@ -22,10 +22,10 @@ from mastery_app.core.errors import describe_error
 from mastery_app.host import get_host
 from mastery_app.models import Report
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.night import reports
-from mastery_app.services.night.reports import Sections
-from mastery_app.services.night.steps import Output, Step
-from mastery_app.services.storage.arrays import read_columns
+from mastery_app.nightly import reports
+from mastery_app.nightly.reports import Sections
+from mastery_app.nightly.steps import Output, Step
+from mastery_app.storage.arrays import read_columns
 
 logger = logging.getLogger(__name__)
 

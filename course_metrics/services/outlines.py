@@ -6,9 +6,9 @@ from typing import Any
 from django.db.models import QuerySet
 
 from course_metrics.models import QuizItem, Slide, Unit
+from mastery_app import catalog
 from mastery_app.models import Course
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 Outline = list[dict[str, Any]]
 

@@ -6,9 +6,9 @@ from enum import StrEnum
 from course_metrics.inputs import AtUnit
 from course_metrics.models import AdaptivePath, Recommendation, Unit
 from course_metrics.services import streams
+from mastery_app import catalog
 from mastery_app.inputs import Person
 from mastery_app.models import PendingCall
-from mastery_app.services.courses import catalog
 
 
 class Reason(StrEnum):

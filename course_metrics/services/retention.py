@@ -12,8 +12,8 @@ from course_metrics.services import learner_records
 from mastery_app.core.times import DAY
 from mastery_app.models import Learner, StepResult
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.night.steps import Output, Step
-from mastery_app.services.storage import bulk
+from mastery_app.nightly.steps import Output, Step
+from mastery_app.storage import bulk
 
 
 class RetentionStep(Step):

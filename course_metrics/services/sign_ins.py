@@ -1,4 +1,4 @@
-"""Logins and logouts, which end a learner's visits in all their courses. Nothing here imports numpy."""
+"""Logins and logouts, which end a learner's visits in all their courses."""
 
 import logging
 import secrets
@@ -12,7 +12,7 @@ from course_metrics.models import Clickstream, Unit
 from course_metrics.services import event_log
 from mastery_app.models import Learner
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 logger = logging.getLogger(__name__)
 

@@ -18,13 +18,13 @@ from course_metrics.models import (
 )
 from course_metrics.services import streams
 from course_metrics.services.score_setup import Setup
+from mastery_app import catalog
+from mastery_app.answers.simulated import ORIGIN
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Answer
 from mastery_app.models.fields import now_microseconds
-from mastery_app.services.answers.simulated import ORIGIN
-from mastery_app.services.courses import catalog
-from mastery_app.services.standings import replay
-from mastery_app.services.storage import bulk, locks
+from mastery_app.progress import replay
+from mastery_app.storage import bulk, locks
 
 _FEWEST_UNITS = 4
 _ROWS_AT_ONCE = 100_000

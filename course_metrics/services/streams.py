@@ -13,10 +13,10 @@ from django.db import connection, transaction
 from django.db.models import F, QuerySet
 
 from course_metrics.models import Clickstream
+from mastery_app import catalog
 from mastery_app.inputs import Person
 from mastery_app.models import Course, Learner, PendingCall
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import bulk, locks, transactions
+from mastery_app.storage import bulk, locks, transactions
 
 Change = TypeVar("Change", bound=Person)
 T = TypeVar("T")

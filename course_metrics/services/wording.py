@@ -11,8 +11,8 @@ from course_metrics.services import outlines
 from course_metrics.services.figures import Figures
 from mastery_app.core.i18n import percent
 from mastery_app.models import Course
+from mastery_app.nightly.reports import Sections
 from mastery_app.registry import Headline
-from mastery_app.services.night.reports import Sections
 
 
 def findings(figures: Figures) -> list[Row]:

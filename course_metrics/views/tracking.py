@@ -14,7 +14,7 @@ from django.views.decorators.csrf import csrf_protect
 from course_metrics.services import tracking
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 
 def _refusal(status: HTTPStatus, reason: object, retry_after: int | None = None) -> JsonResponse:

@@ -7,9 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from mastery_app.admin.base import ReadOnlyAdmin
+from mastery_app.answers import arguments
 from mastery_app.models import PendingCall
-from mastery_app.services.answers import arguments
-from mastery_app.services.storage import pending
+from mastery_app.storage import pending
 
 MOST_RETRIED_AT_ONCE = 1000
 

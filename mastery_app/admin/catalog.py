@@ -14,11 +14,13 @@ from django.utils.translation import gettext_lazy as _
 from mastery_app.admin.base import MasteryAdmin, ModelForm, TabularInline
 from mastery_app.admin.lists import USERNAME, count_of, links, report_link
 from mastery_app.admin.prerequisites import PrerequisiteInline
+from mastery_app.admin.rule_views import ChangeRuleView
+from mastery_app.advice import proposals
+from mastery_app.changes import removal
 from mastery_app.models import Component, Course, Instructor, Learner, Rule, Tag
-from mastery_app.routing import lazy_view
-from mastery_app.services.courses import removal
-from mastery_app.services.rules import proposals, rule_pages, stand_ins
-from mastery_app.services.storage import locks
+from mastery_app.presenters import rule_pages
+from mastery_app.rules import stand_ins
+from mastery_app.storage import locks
 
 
 class CatalogAdmin(MasteryAdmin):
@@ -144,9 +146,7 @@ class ComponentAdmin(CatalogAdmin):
     def change_rule(self, request: HttpRequest, queryset: QuerySet[Component]) -> HttpResponseBase:
         # Shown here and now: a redirect's address could not hold thousands of ids.
         ids = ",".join(map(str, queryset.values_list("pk", flat=True)))
-        return lazy_view("mastery_app.admin.rule_views.ChangeRuleView", site=self.admin_site, selected=ids)(
-            request
-        )
+        return ChangeRuleView.as_view(site=self.admin_site, selected=ids)(request)
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

@@ -11,12 +11,14 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from mastery_app import catalog
 from mastery_app.admin.base import ModelForm
 from mastery_app.admin.catalog import CatalogAdmin
 from mastery_app.admin.lists import IdFilter, count_of, links, report_link
+from mastery_app.catalog import setup
+from mastery_app.changes import tagging
 from mastery_app.models import Answer, Component, Course, Item, Tag
 from mastery_app.models.fields import MAX_KEY_LENGTH
-from mastery_app.services.courses import catalog, setup, tagging
 
 ITEMS_NAMED = 10
 _TAGGING_HELP = _("All answers to the item, past and future, then count for these. Earned mastery is kept.")

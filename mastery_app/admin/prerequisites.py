@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from mastery_app.admin.base import InlineFormSet, TabularInline
+from mastery_app.catalog import prerequisites
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Prerequisite
-from mastery_app.services.courses import prerequisites
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 
 class PrerequisiteFormSet(InlineFormSet):

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from mastery_app.advice.proposals import Target
 from mastery_app.models import Action, Component, Course, Rule
-from mastery_app.services.rules.proposals import Target
 from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, Steps, picked
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -16,9 +17,12 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app.admin.base import MasteryAdmin, ReadOnlyAdmin
 from mastery_app.admin.lists import count_of
+from mastery_app.admin.rule_views import ChangeRuleView, RevertRuleView
+from mastery_app.advice import proposals
+from mastery_app.changes import rule_jobs
 from mastery_app.models import Action, Course, Rule, RuleRevision
-from mastery_app.routing import lazy_view
-from mastery_app.services.rules import proposals, rule_jobs, rule_pages, stand_ins
+from mastery_app.presenters import rule_pages
+from mastery_app.rules import stand_ins
 from mastery_app.templatetags.mastery_ui import age
 
 
@@ -35,8 +39,8 @@ class RuleAdmin(MasteryAdmin):
     def get_urls(self) -> list[URLPattern]:
         site = self.admin_site
         edit, revert = (
-            site.admin_view(lazy_view(f"mastery_app.admin.rule_views.{view}", site=site))
-            for view in ("ChangeRuleView", "RevertRuleView")
+            site.admin_view(transaction.non_atomic_requests(view.as_view(site=site)))
+            for view in (ChangeRuleView, RevertRuleView)
         )
         return [
             path("edit/", edit, name="mastery_app_rule_edit"),

@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST
 
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.models import Course, Job, Report
-from mastery_app.services.night import nightly
-from mastery_app.services.storage import jobs
+from mastery_app.nightly import runner
+from mastery_app.storage import jobs
 from mastery_app.templatetags.mastery_ui import figure
 
 MOST_STALE_LISTED = 20
@@ -60,7 +60,7 @@ class ReportAdmin(ReadOnlyAdmin):
         key = request.POST.get("course", "").replace("\0", "")
         course = get_object_or_404(Course, key=key) if key else None
         title = gettext("Nightly job for %s") % course if course else gettext("Nightly job for every course")
-        job = jobs.submit(nightly.run_job, title=title, course=course, actor=request.user)
+        job = jobs.submit(runner.run_job, title=title, course=course, actor=request.user)
         if job.status == Job.Status.FAILED:
             self.message_user(request, job.message, messages.ERROR)
             return redirect(f"{self.admin_site.name}:mastery_app_report_changelist")

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 from mastery_app.core.arrays import Floats, Ints
-from mastery_app.core.trial import Trial
+from mastery_app.core.preview import RulePreview
 
 FEWEST_TO_RANK = 3
 
@@ -15,11 +14,11 @@ FEWEST_TO_RANK = 3
 class Verdicts:
     """A rule's decisions on several components: one entry per learner and component."""
 
-    def __init__(self, trials: Sequence[Trial]) -> None:
-        self.moments = np.concatenate([trial.moments for trial in trials])
+    def __init__(self, previews: Sequence[RulePreview]) -> None:
+        self.moments = np.concatenate([each.moments for each in previews])
         self.mastered = self.moments >= 0
         # Estimates that differ by rounding alone are ties.
-        self.ranks = rankdata(np.concatenate([trial.estimates for trial in trials]).round(9))
+        self.ranks = _ranks(np.concatenate([each.estimates for each in previews]).round(9))
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def agreement(one: Verdicts, other: Verdicts) -> Agreement:
         both,
         either,
         jaccard=both / either if either else None,
-        moments=_correlation(rankdata(one.moments[shared]), rankdata(other.moments[shared])),
+        moments=_correlation(_ranks(one.moments[shared]), _ranks(other.moments[shared])),
         estimates=_correlation(one.ranks, other.ranks),
     )
 
@@ -49,3 +48,9 @@ def _correlation(one: Floats | Ints, other: Floats | Ints) -> float | None:
     if len(one) < FEWEST_TO_RANK or not np.ptp(one) or not np.ptp(other):
         return None
     return float(np.corrcoef(one, other)[0, 1])
+
+
+def _ranks(values: Floats | Ints) -> Floats:
+    from scipy.stats import rankdata  # a web process starts without scipy
+
+    return rankdata(values)

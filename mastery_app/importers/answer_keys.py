@@ -3,13 +3,13 @@
 import numpy as np
 from django.utils.translation import gettext as _
 
+from mastery_app.answers import lookups
 from mastery_app.core.arrays import Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.importers import content_keys
 from mastery_app.importers.content_keys import Hashes, as_keys, mixed
 from mastery_app.importers.reading.source import BadFileError
 from mastery_app.importers.reading.spool import Rows, take
-from mastery_app.services.answers import lookups
 
 
 def refuse_shared(rows: Rows) -> None:

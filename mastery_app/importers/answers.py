@@ -6,18 +6,18 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from django.utils.translation import gettext as _
 
+from mastery_app import catalog
+from mastery_app.answers.loading import NO_COMPONENT, Columns, Loaded, Loader
 from mastery_app.core.arrays import Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.importers import answer_keys, content_keys, matching, undoing
 from mastery_app.importers.base import Importer
-from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
 from mastery_app.models import AnswerChange, Course, Import, Tag
-from mastery_app.services.answers.loading import NO_COMPONENT, Columns, Loaded, Loader
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import bulk
-from mastery_app.services.storage.arrays import read_columns
+from mastery_app.storage import bulk
+from mastery_app.storage.arrays import read_columns
 
 Coded = tuple[Ints, Sequence[Any]]  # for each row an index into the values
 
@@ -90,7 +90,7 @@ class AnswerImporter(Importer):
                 response_time=np.array(response_time, np.float64),
             )
 
-    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+    def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
         course = record.course
         loader = Loader(course, record.origin, extend=True, counting_only=dry_run)
         loader.retract(self.retracted_keys)

@@ -4,7 +4,7 @@ from typing import IO, ClassVar
 
 from django.utils.functional import Promise
 
-from mastery_app.importers.reading.source import Progress, Source
+from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.models import Import
 
 
@@ -28,7 +28,7 @@ class Importer:
         """Read and check the whole file. There is no transaction yet, so nobody has to wait."""
         raise NotImplementedError
 
-    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+    def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
         """Store what was read, count it in the summary, and say whether anything changed.
 
         This runs in one transaction that holds the locks of the course and of its learners, and runs again

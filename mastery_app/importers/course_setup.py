@@ -11,7 +11,7 @@ from mastery_app import inputs
 from mastery_app.importers import setup_parts
 from mastery_app.importers.base import Importer
 from mastery_app.importers.reading import json_records
-from mastery_app.importers.reading.source import MEGABYTE, BadFileError, Progress, Source
+from mastery_app.importers.reading.source import MEGABYTE, BadFileError, OnProgress, Source
 from mastery_app.models import Course, Import
 
 FORMAT = "django-mastery set-up"
@@ -39,7 +39,7 @@ class SetupImporter(Importer):
         super().__init__(source, scratch)
         self.entries: dict[str, Any] = {}  # by the name of their part
 
-    def write(self, record: Import, progress: Progress, *, dry_run: bool) -> bool:
+    def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
         course, parts = record.course, setup_parts.parts()
         last_action = course.actions.aggregate(last=Max("pk"))["last"] or 0
         changes = record.changes["entries"] = {}

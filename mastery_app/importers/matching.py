@@ -11,13 +11,13 @@ from django.db.models import F
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
 
+from mastery_app import catalog
 from mastery_app.core.arrays import Ints
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading.source import BadFileError, Source
 from mastery_app.importers.reading.spool import Vocabulary, in_group_order
 from mastery_app.models import Answer, Import, Learner
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 
 class LearnerNames(Vocabulary[str]):

@@ -11,17 +11,16 @@ from typing import IO, Any
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
-from mastery_app import inputs, registry
+from mastery_app import catalog, inputs, registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers import matching, undoing
 from mastery_app.importers.base import Importer
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading import tables
-from mastery_app.importers.reading.source import MAX_LINE, BadFileError, Progress, Source, too_long
+from mastery_app.importers.reading.source import MAX_LINE, BadFileError, OnProgress, Source, too_long
 from mastery_app.importers.summary import Summary
 from mastery_app.models import Course, Import
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 _READING_SHARE = 0.3
 _SQLITE_CACHE_KB = 300_000
@@ -40,7 +39,7 @@ def run(
     kinds: Collection[str],
     *,
     dry_run: bool = False,
-    progress: Progress = lambda share: None,
+    progress: OnProgress = lambda share: None,
 ) -> Summary:
     """`record` gets its status, and is saved if something changed. The course is created if need be."""
     source = Source(file, inputs.valid_key("course", course), options, lambda s: progress(_READING_SHARE * s))
@@ -77,7 +76,7 @@ def _readable_meanwhile() -> Iterator[None]:
         connection.connection.execute(f"PRAGMA cache_size = {usual}")
 
 
-def _write(importer: Importer, record: Import, progress: Progress, dry_run: bool) -> None:
+def _write(importer: Importer, record: Import, progress: OnProgress, dry_run: bool) -> None:
     course = record.course = catalog.locked_course(importer.source.course)
     locks.lock_whole_course(course)
     if Import.objects.filter(pk=record.pk, status__in=[Import.Status.DONE, Import.Status.UNDONE]).exists():

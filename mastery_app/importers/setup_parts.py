@@ -11,14 +11,15 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import inputs, registry
+from mastery_app import catalog, inputs, registry
+from mastery_app.answers import loading
+from mastery_app.catalog import prerequisites
+from mastery_app.changes import reverts, rulebook, tagging
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Answer, Component, Course, Import, Item, Rule, Tag
-from mastery_app.services.answers import loading
-from mastery_app.services.courses import catalog, prerequisites, tagging
-from mastery_app.services.rules import backends, reverts, rulebook
-from mastery_app.services.standings import replay
-from mastery_app.services.storage import bulk
+from mastery_app.progress import replay
+from mastery_app.rules import backends
+from mastery_app.storage import bulk
 
 Entries = Mapping[str, Any]
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.db.models import Count, Max, Model, QuerySet
 
+from mastery_app.answers import loading
+from mastery_app.changes import earlier_rules, tagging
 from mastery_app.models import (
     Answer,
     AnswerChange,
@@ -24,10 +26,8 @@ from mastery_app.models import (
     Tag,
     Windfall,
 )
-from mastery_app.services.answers import loading
-from mastery_app.services.courses import tagging
-from mastery_app.services.standings import earlier_rules, log, replay
-from mastery_app.services.storage import bulk
+from mastery_app.progress import log, replay
+from mastery_app.storage import bulk
 
 # An override in force comes with progress, which is not history.
 _HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override, Job, Report, StepResult)

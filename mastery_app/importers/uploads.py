@@ -13,13 +13,13 @@ from django.db import connection, connections
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from mastery_app import catalog
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers import runs, undoing
 from mastery_app.importers.options import Options
-from mastery_app.importers.reading.source import MEGABYTE, BadFileError, Progress
+from mastery_app.importers.reading.source import MEGABYTE, BadFileError, OnProgress
 from mastery_app.models import Course, Import, Job, UploadPart
-from mastery_app.services.courses import catalog
-from mastery_app.services.storage import bulk, jobs, locks
+from mastery_app.storage import bulk, jobs, locks
 
 KEPT_FOR = timedelta(days=1)
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -128,7 +128,7 @@ def _assembled(record: Import) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _reporting(job: Job) -> Iterator[Progress]:
+def _reporting(job: Job) -> Iterator[OnProgress]:
     """Another thread has another connection, and so is seen while the import's transaction is open."""
     due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 

@@ -13,11 +13,11 @@ from typing import IO, Any
 from django.core.management.base import CommandError
 from tqdm import tqdm
 
+from mastery_app import catalog
 from mastery_app.importers import runs
 from mastery_app.importers.options import CHOICES, Options, parse_columns
 from mastery_app.management.base import MasteryCommand
 from mastery_app.models import Import
-from mastery_app.services.courses import catalog
 
 
 class ImportCommand(MasteryCommand):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.core.management.base import CommandError, OutputWrapper
 
-from mastery_app.services.output import spreadsheets
-from mastery_app.services.output.tables import Table
+from mastery_app.presenters.output import spreadsheets
+from mastery_app.presenters.output.tables import Table
 
 
 def add_output_arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from mastery_app.models.catalog import Component
 
 
 class Prerequisite(models.Model):
-    """`services.courses.prerequisites` keeps these within one course and free of cycles."""
+    """`catalog.prerequisites` keeps these within one course and free of cycles."""
 
     component = models.ForeignKey(Component, models.CASCADE, related_name="prerequisites", db_index=False)
     required = models.ForeignKey(

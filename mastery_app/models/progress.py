@@ -9,7 +9,7 @@ from mastery_app.models.fields import InstantField
 
 
 class Progress(models.Model):
-    """A stored `core.standing.Standing`. A replay replaces these rows, so nothing may point at one."""
+    """A stored `core.row.ProgressRow`. A replay replaces these rows, so nothing may point at one."""
 
     class Source(models.TextChoices):
         EARNED = "earned", _("Earned under the current rule")

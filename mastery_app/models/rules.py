@@ -1,4 +1,4 @@
-"""Rules and their history. Only `services.rules.rulebook` writes these, because a change needs a replay."""
+"""Rules and their history. Only `changes` writes these, because a change needs a replay."""
 
 from django.db import models
 from django.utils.translation import gettext

@@ -9,13 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from mastery_app import inputs
+from mastery_app.answers import batches, recording
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Change
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation, fields_of
 from mastery_app.rest.people import People
 from mastery_app.rest.shapes import KEY, Shape, list_of, record
-from mastery_app.services.answers import batches, recording
 
 MAX_BATCH = 1000
 _MOST_PROBLEMS = 20

@@ -7,11 +7,12 @@ from django.db.models import Prefetch, QuerySet
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host
+from mastery_app import catalog, host
+from mastery_app.catalog import prerequisites, setup
+from mastery_app.changes import tagging
 from mastery_app.models import Component, Course, Item
 from mastery_app.rest.base import PAGE, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, TEXT, attributes, list_of, page_of, record
-from mastery_app.services.courses import catalog, prerequisites, setup
 
 _COURSE = record({"key": KEY, "name": NAME})
 _OF_COMPONENT = {"name": NAME, "description": TEXT, "requires": list_of(KEY)}
@@ -97,6 +98,6 @@ class OneItem(ApiView):
     @Operation("mastery_app.change_item", host.may_change_rules, takes=record({}, _OF_ITEM), gives=_ITEM)
     def put(self, request: Request, course: str, item: str) -> Response:
         """Create an item, or change what is given. `components` holds for past answers too."""
-        setup.set_item(course, item, **self.body)
+        tagging.set_item(course, item, **self.body)
         self.found_course = catalog.existing_course(course)
         return self.get(request, course, item)

@@ -6,14 +6,13 @@ from django.core.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, inputs
+from mastery_app import host, inputs, progress
+from mastery_app.presenters.learners import suggestions
+from mastery_app.presenters.learners.board import Board
 from mastery_app.rest import shapes
 from mastery_app.rest.base import ApiView, Operation
 from mastery_app.rest.people import People
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, TEXT, TIME, attributes, list_of, or_null, record
-from mastery_app.services.learners import suggestions
-from mastery_app.services.learners.board import Board
-from mastery_app.services.standings import progress
 
 VIEW_PROGRESS = "mastery_app.view_progress"
 

@@ -21,7 +21,7 @@ from rest_framework.utils.encoders import JSONEncoder
 from mastery_app import conf
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.models import Token
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 MAX_BODY_BYTES = 4 << 20
 _MINUTE = 60

@@ -6,14 +6,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from mastery_app import host, inputs
+from mastery_app.advice import previews
+from mastery_app.advice.previews import Effect
+from mastery_app.changes import rulebook
 from mastery_app.core.json_data import plain
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course, Rule
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, NUMBER, TEXT, by_name, list_of, or_null, record
-from mastery_app.services.rules import backends, previews, rulebook
-from mastery_app.services.rules.previews import Effect
+from mastery_app.rules import backends
 
 _VIEW, _CHANGE = "mastery_app.view_rule", "mastery_app.change_rule"
 

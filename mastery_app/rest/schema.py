@@ -6,7 +6,6 @@ from typing import Any
 
 from django.conf import settings
 from django.urls import get_resolver
-from django.utils.module_loading import import_string
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -46,7 +45,7 @@ def _paths(urlconf: str) -> dict[str, Any]:
     paths = {}
     route: Any
     for route in get_resolver(urlconf).url_patterns:
-        view, pattern = import_string(route.lookup_str), str(route.pattern)
+        view, pattern = route.callback.view_class, str(route.pattern)
         paths["/" + _ARGUMENT.sub(r"{\1}", pattern)] = {
             method: _describe(route.name, getattr(view, method), _ARGUMENT.findall(pattern))
             for method in view.http_method_names

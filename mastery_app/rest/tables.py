@@ -7,11 +7,11 @@ from rest_framework.response import Response
 
 from mastery_app import host
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.presenters.output import spreadsheets, tables
+from mastery_app.presenters.output.tables import Table
 from mastery_app.rest.base import HEAVY, PAGE, ApiView, Operation
 from mastery_app.rest.progress import VIEW_PROGRESS
 from mastery_app.rest.shapes import ANY_RECORD, TEXT, list_of, page_of, record
-from mastery_app.services.output import spreadsheets, tables
-from mastery_app.services.output.tables import Table
 from mastery_app.views.downloads import download
 
 

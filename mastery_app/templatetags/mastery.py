@@ -1,16 +1,14 @@
 """Tags for a host's pages. Each is about the signed-in user unless it is given `user`."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString
 
 from mastery_app.inputs import Key
-from mastery_app.services.learners import bars
-
-if TYPE_CHECKING:
-    from mastery_app.services.learners.bars import Renderer
+from mastery_app.presenters.learners import bars
+from mastery_app.presenters.learners.bars import Renderer
 
 register = template.Library()
 
@@ -18,7 +16,7 @@ register = template.Library()
 _VIEWER = object()
 
 
-def _renderer(context: template.Context, user: Any) -> "Renderer":
+def _renderer(context: template.Context, user: Any) -> Renderer:
     request = getattr(context, "request", None) or context.get("request")
     viewer = getattr(request, "user", None) if request else context.get("user")
     user = viewer if user is _VIEWER else user

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
-from mastery_app.services.output import charts
+from mastery_app.presenters.output import charts
 
 register = template.Library()
 

@@ -1,5 +1,1 @@
-"""Pages for learners and instructors, and the forms that the admin shares with them."""
-
-from mastery_app import lazy
-
-__getattr__ = lazy.submodules(__name__)
+"""Pages."""

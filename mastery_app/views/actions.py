@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.generic.edit import FormMixin
 
+from mastery_app.changes import actions
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.host import get_host
 from mastery_app.models import Action, Item
-from mastery_app.services.standings import actions
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
 

@@ -19,8 +19,8 @@ from django.views.generic import TemplateView
 
 from mastery_app import conf, host, registry
 from mastery_app.models import Course, Report
-from mastery_app.services.night import reports
-from mastery_app.services.night.reports import Sections
+from mastery_app.nightly import reports
+from mastery_app.nightly.reports import Sections
 
 
 class Page(AccessMixin, TemplateView):

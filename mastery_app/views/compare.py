@@ -6,10 +6,11 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from mastery_app.advice import comparisons
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.models import Course
-from mastery_app.services.output import graphs
-from mastery_app.services.rules import backends, comparisons
+from mastery_app.presenters.output import graphs
+from mastery_app.rules import backends
 from mastery_app.views.rule_forms import BackendsForm, Option
 from mastery_app.views.thresholds import ThresholdsTab
 
@@ -80,7 +81,7 @@ class ComparePage(ThresholdsTab):
             "left_out": comparison.left_out,
             "sides": sides,
             "missing": missing,
-            "chart": comparisons.chart(sides),
+            "chart": graphs.overlay({side.name: side.curve for side in sides}),
             "pairs": comparisons.pairs(sides),
             "four_ways": four_ways,
             "four_way_pairs": comparisons.pairs(four_ways),

@@ -7,8 +7,8 @@ from django.http import FileResponse, Http404, HttpRequest
 from django.utils.text import slugify
 
 from mastery_app.core.errors import MasteryError
-from mastery_app.services.output import spreadsheets, tables
-from mastery_app.services.output.tables import Table
+from mastery_app.presenters.output import spreadsheets, tables
+from mastery_app.presenters.output.tables import Table
 from mastery_app.views.base import CoursePage
 
 _BYTES_IN_MEMORY = 8 << 20

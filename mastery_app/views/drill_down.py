@@ -4,13 +4,13 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.services.courses import prerequisites
-from mastery_app.services.instructors import alerts, grid, health, statuses
-from mastery_app.services.instructors.health import Summary
-from mastery_app.services.learners import explanation, prerequisite_map
-from mastery_app.services.learners.prerequisite_map import Map
-from mastery_app.services.output import learning_charts
-from mastery_app.services.rules import stand_ins
+from mastery_app.catalog import prerequisites
+from mastery_app.presenters.instructors import alerts, grid, health, statuses
+from mastery_app.presenters.instructors.health import Summary
+from mastery_app.presenters.learners import explanation, prerequisite_map
+from mastery_app.presenters.learners.prerequisite_map import Map
+from mastery_app.presenters.output import learning_charts
+from mastery_app.rules import stand_ins
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.grid import COLUMNS
 from mastery_app.views.paging import paged

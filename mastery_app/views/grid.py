@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models import Component
-from mastery_app.services.instructors import grid
-from mastery_app.services.instructors.grid import Grid
+from mastery_app.presenters.instructors import grid
+from mastery_app.presenters.instructors.grid import Grid
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.downloads import download
 from mastery_app.views.paging import paged

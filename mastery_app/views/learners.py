@@ -14,10 +14,10 @@ from django.utils.translation import gettext_lazy
 from mastery_app import host, inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Course, Learner
-from mastery_app.services.learners import explanation, prerequisite_map, suggestions
-from mastery_app.services.learners.bars import Bar, Renderer, of_board
-from mastery_app.services.learners.board import Board
-from mastery_app.services.learners.prerequisite_map import Note
+from mastery_app.presenters.learners import explanation, prerequisite_map, suggestions
+from mastery_app.presenters.learners.bars import Bar, Renderer, of_board
+from mastery_app.presenters.learners.board import Board
+from mastery_app.presenters.learners.prerequisite_map import Note
 from mastery_app.views.base import Page
 
 _RECENTLY_MASTERED = 5
@@ -68,7 +68,7 @@ class MyProgress(OwnPage):
             "mastered": len(mastered),
             "answers": sum(one.attempts for one in board.visible.values()),
             "reviews_due": len(board.reviews_due),
-            "history": sorted(dated, key=lambda one: -(one.standing.mastered_at or 0))[:_RECENTLY_MASTERED],
+            "history": sorted(dated, key=lambda one: -(one.row.mastered_at or 0))[:_RECENTLY_MASTERED],
             "map": prerequisite_map.draw(course, notes),
         }
 

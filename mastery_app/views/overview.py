@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
-from mastery_app.services.instructors import alerts, overview
-from mastery_app.services.night import reports
+from mastery_app.nightly import reports
+from mastery_app.presenters.instructors import alerts, overview
 from mastery_app.views.base import Page
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged

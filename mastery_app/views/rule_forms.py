@@ -9,12 +9,13 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from mastery_app.advice import proposals
+from mastery_app.advice.proposals import Target
+from mastery_app.changes.rulebook import RuleChange
 from mastery_app.core import rule
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.parameters import Backend, Choice, Number, Parameter
-from mastery_app.services.rules import backends, proposals, stand_ins
-from mastery_app.services.rules.proposals import Target
-from mastery_app.services.rules.rulebook import RuleChange
+from mastery_app.rules import backends, stand_ins
 
 SPARE_LEVELS = 4
 _TYPICAL_TIME = "value.response_time.median"

@@ -13,12 +13,14 @@ from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
 from mastery_app import host
+from mastery_app.advice import proposals
+from mastery_app.advice.proposals import Target
+from mastery_app.changes import reverts, rule_jobs
+from mastery_app.changes.rulebook import RuleChange
 from mastery_app.core.errors import MasteryError, RuleError
 from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Job
-from mastery_app.services.rules import proposals, reverts, rule_jobs, rule_pages
-from mastery_app.services.rules.proposals import Target
-from mastery_app.services.rules.rulebook import RuleChange
+from mastery_app.presenters import rule_pages
 from mastery_app.views.rule_forms import ConfirmForm, RuleForm
 
 

@@ -11,11 +11,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import host
+from mastery_app.advice import offers, proposals
+from mastery_app.advice.offers import Concern
+from mastery_app.advice.proposals import Target
 from mastery_app.models import Action, Component
-from mastery_app.services.output import graphs
-from mastery_app.services.rules import proposals, rule_pages, thresholds
-from mastery_app.services.rules.proposals import Target
-from mastery_app.services.rules.thresholds import Concern
+from mastery_app.presenters import rule_pages
+from mastery_app.presenters.output import graphs
 from mastery_app.views.base import CoursePage
 from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, id_list, picked
 
@@ -40,9 +41,9 @@ class ThresholdsPage(ThresholdsTab):
     title = gettext_lazy("Thresholds")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        advice = thresholds.CourseAdvice(self.sections)
+        advice = offers.CourseAdvice(self.sections)
         concerns = advice.concerns(self.course.components.order_by("pk"))
-        urgent = thresholds.most_urgent_first(concerns)
+        urgent = offers.most_urgent_first(concerns)
         listed = urgent + [concern for concern in concerns if not concern.needs_a_look]
         pooled = [concern.component for concern in concerns if advice.pooled(concern.component)]
         advised = [concern.component for concern in urgent if concern.is_advised]
@@ -92,7 +93,7 @@ class ComponentThresholdsPage(ThresholdsTab):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         component = self.component
         failure = self.sections.get("failure", component.pk)
-        fits = thresholds.models_in_words(self.sections.get("models", component.pk))
+        fits = offers.models_in_words(self.sections.get("models", component.pk))
         return super().get_context_data(**kwargs) | {
             "component": component,
             "ids": id_list([component]),

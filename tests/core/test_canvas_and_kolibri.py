@@ -5,7 +5,7 @@ import pytest
 
 from mastery_app.core.criteria import canvas
 from mastery_app.core.sequences import Sequences, Trace
-from mastery_app.services.rules.backends import build_rule
+from mastery_app.rules.backends import build_rule
 
 
 def estimates(criterion, scores):

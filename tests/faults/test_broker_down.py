@@ -50,11 +50,11 @@ def test_run_now_reaches_a_worker(make_site):
     with site.worker("--pool=solo") as worker:
         status = site.python("""
             import tests.support.celery_app
-            from mastery_app.services.storage import jobs
-            from mastery_app.services.night import nightly
+            from mastery_app.storage import jobs
+            from mastery_app.nightly import runner
             from tests.support.servers import wait_until
             api.set_course(course="alg", name="Algebra")
-            job = jobs.submit(nightly.run_job, title="Run now", course=None)
+            job = jobs.submit(runner.run_job, title="Run now", course=None)
             wait_until(models.Job.objects.exclude(finished_at=None).exists)
             print(json.dumps([models.Job.objects.get().status, models.Report.objects.get().status]))
         """)

@@ -10,7 +10,7 @@ from django.db import connection, transaction
 
 from mastery_app import api
 from mastery_app.models import Answer, Course, PendingCall
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 from tests.support.stored import assert_progress_is_a_replay
 
 WRITERS, ROUNDS = 5, 30

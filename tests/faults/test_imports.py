@@ -74,7 +74,7 @@ def test_a_killed_import_leaves_nothing_and_the_next_completes(make_site, tmp_pa
         django.setup()
         from django.core.management import call_command
         from mastery_app.models import Progress
-        from mastery_app.services.standings import replay
+        from mastery_app.progress import replay
         real = replay.replay
         def fatal(*arguments, **options):
             real(*arguments, **options)

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from mastery_app import api
 from mastery_app.adapters import named
+from mastery_app.answers import backfill
 from mastery_app.models import Answer, Backfill, Course, Learner, Progress, Regrade
-from mastery_app.services.answers import backfill
 from tests.support.commands import printed
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt, Grade, GroupWork, Sitting

@@ -16,8 +16,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from mastery_app.models import Answer, Learner, PendingCall
-from mastery_app.services.storage import pending
 from mastery_app.signals import answer_graded
+from mastery_app.storage import pending
 from tests.support.lms import adapters
 from tests.support.lms.models import Attempt
 from tests.support.stored import attempts, counted

@@ -12,9 +12,9 @@ from django.db.models import F
 from django.dispatch import Signal
 
 from mastery_app import api
+from mastery_app.changes import removal
 from mastery_app.models import Answer, Course, Learner, PendingCall
-from mastery_app.services.courses import removal
-from mastery_app.services.standings import replay
+from mastery_app.progress import replay
 from mastery_app.signals import answer_graded
 from tests.support.lms import adapters
 from tests.support.lms.models import Appeal, Attempt, Grade, GroupWork, PracticeAttempt, Sitting

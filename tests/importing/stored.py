@@ -3,7 +3,7 @@
 from django.apps import apps
 
 from mastery_app.models import Answer, Import, Progress, Tag
-from mastery_app.services.storage import bulk
+from mastery_app.storage import bulk
 
 
 def answers(*fields):

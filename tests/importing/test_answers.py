@@ -14,11 +14,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mastery_app import api, registry, signals
+from mastery_app.changes import removal
 from mastery_app.importers import runs
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading import spool, tables
 from mastery_app.models import Answer, Course, Import, Learner, Progress
-from mastery_app.services.courses import removal
 from tests.importing.stored import answers, attempts, everything, last_import
 from tests.support.stored import assert_progress_is_a_replay
 

@@ -6,8 +6,8 @@ import pytest
 from django.core.management import CommandError
 
 from mastery_app import api
+from mastery_app.catalog import prerequisites
 from mastery_app.models import Component, Course, Progress, Tag
-from mastery_app.services.courses import prerequisites
 from tests.importing import samples
 from tests.importing.stored import attempts, last_import
 from tests.support.commands import printed

@@ -149,7 +149,7 @@ def test_a_worker_imports_an_upload_and_its_progress_is_seen_meanwhile(make_site
             from django.core.files.base import ContentFile
             from mastery_app.importers import options
             from mastery_app.importers import uploads
-            from mastery_app.services.courses import setup
+            from mastery_app.catalog import setup
             rows = "".join(f"learner{n % 5000},c{n % 7},q{n % 11},1\\n" for n in range(70_000))
             file = ContentFile(("learner,component,item,score\\n" + rows).encode(), "answers.csv")
             course = setup.in_course("c", lambda course: course)

@@ -13,7 +13,7 @@ from benchmarks import courses
 from mastery_app import api
 from mastery_app.core.arrays import sigmoid
 from mastery_app.models import Course, Learner, Report
-from mastery_app.services.night import nightly
+from mastery_app.nightly import runner
 
 COURSE = "alg"
 SPINNING = "0101001001"
@@ -29,7 +29,7 @@ def answer(learner, component, scores, *, days=1, first=0, course=COURSE, **more
 
 
 def night(course=COURSE):
-    report = nightly.run(Course.objects.get(key=course))
+    report = runner.run(Course.objects.get(key=course))
     assert report.status == Report.Status.PUBLISHED, report.error
     return report
 

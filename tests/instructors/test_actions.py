@@ -2,8 +2,8 @@ import pytest
 from django.test import Client
 
 from mastery_app import api
+from mastery_app import progress as stored_progress
 from mastery_app.models import Action, Item, Override
-from mastery_app.services.standings import progress as stored_progress
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}

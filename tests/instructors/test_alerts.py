@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from mastery_app import api, signals
 from mastery_app.models import Alert, Learner
-from mastery_app.services.instructors import alerts
+from mastery_app.presenters.instructors import alerts
 from tests.instructors.classes import COURSE, SPINNING, answer, night, read, rows, simulated, url, words
 
 SPINNER = {"course": COURSE, "learner": "spinner", "component": "fractions", "reason": "Seen in class"}

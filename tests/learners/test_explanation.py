@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from mastery_app import api
 from mastery_app.models import Component, Learner
-from mastery_app.services.learners import explanation
+from mastery_app.presenters.learners import explanation
 
 
 def explain(page=None):

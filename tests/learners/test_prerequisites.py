@@ -5,9 +5,10 @@ import pytest
 from django.db import connection
 
 from mastery_app import api
+from mastery_app.catalog import prerequisites
 from mastery_app.core import graph
 from mastery_app.models import Component, Course, Learner
-from mastery_app.services.courses import prerequisites
+from mastery_app.progress import foundations
 
 pytestmark = pytest.mark.django_db
 
@@ -96,7 +97,7 @@ def test_the_weakest_prerequisite_of_many_learners(
     course, c = Course.objects.get(), Component.objects.get(key="c")
     names = {learner.pk: str(learner) for learner in Learner.objects.all()}
     with django_assert_max_num_queries(4):
-        found = prerequisites.weakest(course, [(c.pk, learner) for learner in names])
+        found = foundations.weakest(course, [(c.pk, learner) for learner in names])
     assert {names[pair[1]]: weak.key for pair, weak in found.items()} == {
         "low": "b",
         "slipped": "a",

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from mastery_app import api, inputs
 from mastery_app.core import review
-from mastery_app.services.learners.board import Board
+from mastery_app.presenters.learners.board import Board
 
 HOUR = 3600 * 1_000_000
 DAY = 24 * HOUR

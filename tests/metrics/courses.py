@@ -10,8 +10,8 @@ from mastery_app import api
 from mastery_app.core.times import DAY, SECOND
 from mastery_app.models import Course, Report
 from mastery_app.models.fields import now_microseconds, to_datetime
-from mastery_app.services.night import nightly
-from mastery_app.services.output import spreadsheets, tables
+from mastery_app.nightly import runner
+from mastery_app.presenters.output import spreadsheets, tables
 
 _keys = count(1)
 
@@ -60,7 +60,7 @@ def click(course, learner, *events, days_ago=1):
 
 
 def night(course):
-    report = nightly.run(Course.objects.get(pk=course.pk))
+    report = runner.run(Course.objects.get(pk=course.pk))
     assert report.status == Report.Status.PUBLISHED, report.error
     return report
 

@@ -7,8 +7,8 @@ from mastery_app import api
 from mastery_app.core import forecast
 from mastery_app.core.criteria import Criterion
 from mastery_app.models import Course
-from mastery_app.services.night import reports
-from mastery_app.services.rules import backends
+from mastery_app.nightly import reports
+from mastery_app.rules import backends
 from tests.support.commands import export, printed, simulate_class
 
 pytestmark = pytest.mark.django_db

@@ -8,9 +8,9 @@ from django.utils import timezone
 from mastery_app import api, registry
 from mastery_app.core.criteria import ExponentialMovingAverage
 from mastery_app.models import Course, Job, Part, Report, StepResult
-from mastery_app.services.night import nightly, reports
-from mastery_app.services.night.analyses import ComponentStep
-from mastery_app.services.night.steps import Output, Step
+from mastery_app.nightly import reports, runner
+from mastery_app.nightly.analyses import ComponentStep
+from mastery_app.nightly.steps import Output, Step
 from tests.support.commands import export
 
 
@@ -59,12 +59,12 @@ def learners_by_component(course="alg"):
 
 
 def computed(course):
-    return nightly.run(course).results.exclude(fingerprint="").get(step__endswith="ComponentStep").pk
+    return runner.run(course).results.exclude(fingerprint="").get(step__endswith="ComponentStep").pk
 
 
 def test_the_rules_own_threshold_is_always_a_row(course):
     api.set_rule(course="alg", component="y", criterion="ema", threshold=0.77)
-    nightly.run(course)
+    runner.run(course)
     assert [(row["component"], row["effort"]) for row in curves() if row["threshold"] == 0.77] == [("y", 5)]
 
 
@@ -115,7 +115,7 @@ def test_a_failing_criterion_stops_no_other_component(db, settings, admin_client
     for learner in range(2):
         answer(learner, 0, "x")
         answer(learner, 0, "y")
-    report = nightly.run(Course.objects.get())
+    report = runner.run(Course.objects.get())
     assert list(reports.sections_of(report).all("failure").values()) == [
         "The rule failed in “fragile”: RuntimeError: Cannot count past one"
     ]
@@ -127,24 +127,24 @@ def test_a_failing_criterion_stops_no_other_component(db, settings, admin_client
 
 
 def test_parts_in_any_order_and_twice_give_the_report_of_one_run(course, settings):
-    nightly.run(course)
+    runner.run(course)
     whole = curves()
     settings.MASTERY = {"ANSWERS_PER_PART": 1}
     assert len(ComponentStep(course).parts()) == 2
     sent = []
-    report = nightly.run(course, lambda report_id, parts: sent.extend(parts))
+    report = runner.run(course, lambda report_id, parts: sent.extend(parts))
     for part in sent[:0:-1] * 2:
-        nightly.run_part(report.pk, part)
+        runner.run_part(report.pk, part)
     assert reports.latest(course) != report
-    nightly.run_part(report.pk, sent[0])
+    runner.run_part(report.pk, sent[0])
     assert (reports.latest(course), curves()) == (report, whole)
 
 
 def test_an_abandoned_run_is_marked_as_failed(course):
     lost = Report.objects.create(
-        course=course, running_for=course, started_at=timezone.now() - 2 * nightly.LEASE
+        course=course, running_for=course, started_at=timezone.now() - 2 * runner.LEASE
     )
-    assert nightly.run(course).status == "published"
+    assert runner.run(course).status == "published"
     lost.refresh_from_db()
     assert lost.status == "failed"
 
@@ -152,11 +152,11 @@ def test_an_abandoned_run_is_marked_as_failed(course):
 def test_old_runs_and_their_figures_are_pruned(course):
     for item in range(10, 14):
         answer(0, item)
-        nightly.run(course)
+        runner.run(course)
     assert StepResult.objects.filter(step__endswith="ComponentStep").exclude(fingerprint="").count() == 2
     assert not Part.objects.filter(done=False).exists()
     Report.objects.update(started_at=timezone.now() - timedelta(days=31))
-    nightly.run(course)
+    runner.run(course)
     assert (Report.objects.count(), learners_by_component()) == (2, {"x": 3, "y": 3})
 
 

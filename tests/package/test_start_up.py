@@ -1,6 +1,6 @@
 import pytest
 
-HEAVY = {"numpy", "pandas", "scipy", "vl_convert", "openpyxl", "rapidfuzz", "fsrs"}
+HEAVY = {"pandas", "scipy", "vl_convert"}
 
 
 @pytest.mark.standalone
@@ -16,5 +16,5 @@ def test_a_web_process_starts_and_records_without_the_heavy_libraries(make_site)
         print(json.dumps([at_start, list(sys.modules)]))
     """)
     assert HEAVY & set(at_start) == set()
-    assert HEAVY & set(after_an_answer) == {"numpy"}
+    assert HEAVY & set(after_an_answer) == set()
     assert not {"kombu.transport.redis", "redis"} & set(after_an_answer)

@@ -4,10 +4,10 @@ import pytest
 from django.db import OperationalError
 
 from mastery_app import signals
+from mastery_app.answers import recording
 from mastery_app.models import Answer, Course
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services.answers import recording
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 from tests.support.stored import attempts, counted
 
 ANSWER = {"username": "ann", "item": "q3", "score": 1, "components": ["sums"], "key": "a"}

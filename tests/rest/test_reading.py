@@ -6,7 +6,7 @@ import io
 import pytest
 
 from mastery_app import api
-from mastery_app.services.night import nightly
+from mastery_app.nightly import runner
 
 
 class QuizUnderWay(api.Host):
@@ -41,7 +41,7 @@ def test_a_learner_is_not_shown_what_the_host_hides(ann, server, settings):
 def test_every_table_by_page_and_as_a_file(server, ann):
     assert server("get", "table", course="alg", table="effort-score").status_code == 409
     assert server("get", "table", course="alg", table="nothing").status_code == 404
-    list(nightly.run_here("alg"))
+    list(runner.run_here("alg"))
     names = server.ok("get", "tables", course="alg")["results"]
     assert {"progress", "effort-score"} <= set(names)
     for name in names:

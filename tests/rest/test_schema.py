@@ -11,7 +11,7 @@ from hypothesis import settings as drawing
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from mastery_app.services.night import nightly
+from mastery_app.nightly import runner
 
 EXAMPLES = int(os.environ.get("REST_EXAMPLES", "6"))
 CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
@@ -31,7 +31,7 @@ def closing_responses(application):
 @pytest.mark.parametrize("app", ["mastery_app", "course_metrics"])
 def test_no_request_causes_a_server_error(transactional_db, admin, ann, app, settings):
     settings.MASTERY = {"REST_REQUESTS_PER_MINUTE": 10_000_000}
-    list(nightly.run_here("alg"))
+    list(runner.run_here("alg"))
     schema = schemathesis.openapi.from_dict(admin.ok("get", f"{app}:v1:schema"))
     schema.validate()
     schema.app = closing_responses(get_wsgi_application())

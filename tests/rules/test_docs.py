@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.models import Component
-from mastery_app.services.rules import backends
+from mastery_app.rules import backends
 from tests.rules.pages import apply, edit_url
 from tests.support import manual
 

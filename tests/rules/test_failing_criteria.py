@@ -5,10 +5,10 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from mastery_app import api
+from mastery_app.changes import reverts
 from mastery_app.core.criteria import ExponentialMovingAverage
 from mastery_app.models import Action, Component, Course, Learner
-from mastery_app.services.night import reports
-from mastery_app.services.rules import reverts
+from mastery_app.nightly import reports
 from tests.rules.pages import apply, edit_url
 
 

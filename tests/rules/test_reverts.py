@@ -3,12 +3,13 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mastery_app import api
+from mastery_app import api, progress
+from mastery_app.advice import previews
+from mastery_app.changes import reverts, rule_jobs, rulebook
+from mastery_app.changes.rulebook import RuleChange
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Component, Course, Job, Progress
-from mastery_app.services.rules import backends, previews, reverts, rule_jobs, rulebook
-from mastery_app.services.rules.rulebook import RuleChange
-from mastery_app.services.standings import progress
+from mastery_app.rules import backends
 
 
 def in_a_row(n, component="x"):

@@ -3,10 +3,11 @@ from django.contrib.auth.models import Permission
 from django.urls import reverse
 
 from mastery_app import api
+from mastery_app.advice import proposals
 from mastery_app.core.presets import presets
 from mastery_app.models import Action, Component, Course, Rule
-from mastery_app.services.night import reports
-from mastery_app.services.rules import backends, proposals
+from mastery_app.nightly import reports
+from mastery_app.rules import backends
 from mastery_app.views.rule_forms import RuleForm
 from tests.rules.pages import apply, edit_url
 

@@ -5,9 +5,9 @@ from django.urls import reverse
 from scipy.stats import spearmanr
 
 from mastery_app import api
+from mastery_app.advice import comparisons, offers
 from mastery_app.models import Answer, Component, Course
-from mastery_app.services.night import reports
-from mastery_app.services.rules import comparisons, thresholds
+from mastery_app.nightly import reports
 from tests.support import plain
 
 
@@ -23,7 +23,7 @@ def test_pages_open_without_answers_or_a_report(db, admin_client):
 
 def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admin_client):
     def needing_a_look():
-        found = thresholds.needing_a_look(simulated, reports.require(simulated))
+        found = offers.needing_a_look(simulated, reports.require(simulated))
         return {concern.component.key: concern.reason for concern in found}
 
     api.set_component(course="c", component="fractions", name="<b>x</b>")

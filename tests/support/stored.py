@@ -2,7 +2,7 @@
 
 from mastery_app import api
 from mastery_app.models import Answer, Course
-from mastery_app.services.standings import verify
+from mastery_app.progress import verify
 
 
 def counted(user):

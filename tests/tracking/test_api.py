@@ -12,7 +12,7 @@ from course_metrics.services import streams
 from mastery_app import api as mastery
 from mastery_app.models import Course, Learner, PendingCall
 from mastery_app.models.fields import to_microseconds
-from mastery_app.services.storage import locks
+from mastery_app.storage import locks
 
 NOON = datetime(2025, 3, 1, 12, tzinfo=UTC)
 

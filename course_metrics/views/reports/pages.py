@@ -16,8 +16,8 @@ from course_metrics.views.reports import distributions, journeys, scores
 from course_metrics.views.reports.choices import ChoicesForm
 from course_metrics.views.reports.panel import Link, Panel
 from mastery_app import host
-from mastery_app.services.night import nightly
-from mastery_app.services.storage import jobs
+from mastery_app.nightly import runner
+from mastery_app.storage import jobs
 from mastery_app.views.base import CoursePage
 from mastery_app.views.downloads import download
 
@@ -218,7 +218,7 @@ class Choices(MetricsPage):
             return self.get(request, *args, **kwargs)
         self.form.save()
         job = jobs.submit(
-            nightly.run_job,
+            runner.run_job,
             title=str(_("Scoring %s again") % self.course),
             course=self.course,
             actor=request.user,

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from course_metrics.core.tables import Row
 from mastery_app.core import i18n
-from mastery_app.services.output.charts import Spec
+from mastery_app.presenters.output.charts import Spec
 from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
 
 

@@ -21,7 +21,7 @@ _HEAD = 2 * MAX_LINE
 _BLOCK = 1 << 16
 
 T = TypeVar("T")
-Progress = Callable[[float], None]  # takes the share done, from 0 to 1
+OnProgress = Callable[[float], None]  # takes the share done, from 0 to 1
 
 
 class BadFileError(MasteryError):
@@ -56,7 +56,7 @@ def check_unpacked_size(size: int, limit_mb: int) -> None:
 class Source:
     """`file` must be seekable. Each call of `text` or `lines` starts again from the top."""
 
-    def __init__(self, file: IO[bytes], course: str, options: Options, progress: Progress) -> None:
+    def __init__(self, file: IO[bytes], course: str, options: Options, progress: OnProgress) -> None:
         self.file, self.course, self.options, self.progress = file, course, options, progress
         self.summary = Summary()
         self.cache: dict[str, Any] = {}  # for what several formats look at to recognise a file

@@ -9,8 +9,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from mastery_app import conf
+from mastery_app.conf import MOST_XLSX_ROWS
 from mastery_app.importers.reading.source import BadFileError, Source, check_unpacked_size
-from mastery_app.services.output.spreadsheets import MOST_XLSX_ROWS
 
 MAX_UNPACKED_MB = 1000
 MAX_SHARED_MB = 50  # all but the sheets is held in memory

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from tqdm import tqdm
 
 from mastery_app import adapters
+from mastery_app.answers import backfill
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services.answers import backfill
 
 
 class Command(MasteryCommand):

@@ -8,8 +8,8 @@ from mastery_app.core.experiments import EXPERIMENTS, Setup
 from mastery_app.management.base import MasteryCommand
 from mastery_app.management.output import add_output_arguments, write_table
 from mastery_app.management.scenarios import add_scenario_arguments, checked_scenarios
-from mastery_app.services.output import charts, experiment_charts
-from mastery_app.services.output.tables import Table
+from mastery_app.presenters.output import charts, experiment_charts
+from mastery_app.presenters.output.tables import Table
 
 
 class Command(MasteryCommand):

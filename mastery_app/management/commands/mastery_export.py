@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from mastery_app import catalog
 from mastery_app.management.base import MasteryCommand
 from mastery_app.management.output import add_output_arguments, write_table
-from mastery_app.services.courses import catalog
-from mastery_app.services.output import tables
+from mastery_app.presenters.output import tables
 
 
 class Command(MasteryCommand):

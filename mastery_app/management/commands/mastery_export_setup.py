@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from mastery_app import catalog
 from mastery_app.importers import course_setup
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services.courses import catalog
 
 
 class Command(MasteryCommand):

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from mastery_app.management.base import MasteryCommand
-from mastery_app.services.night import nightly
+from mastery_app.nightly import runner
 
 
 class Command(MasteryCommand):
@@ -13,8 +13,8 @@ class Command(MasteryCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         runs = []
-        for report in nightly.run_here(options["course"]):
+        for report in runner.run_here(options["course"]):
             runs.append(report)
             if options["verbosity"]:
                 self.stdout.write(f"{report.course.key}: {report.status} after {report.seconds:.1f} s")
-        nightly.raise_for_failures(runs)
+        runner.raise_for_failures(runs)

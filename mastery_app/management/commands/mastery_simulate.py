@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from mastery_app.answers import simulated
 from mastery_app.core.simulation import HORIZON, SCENARIOS
 from mastery_app.management.base import MasteryCommand
 from mastery_app.management.scenarios import add_scenario_arguments, checked_scenarios
-from mastery_app.services.answers import simulated
 
 
 class Command(MasteryCommand):

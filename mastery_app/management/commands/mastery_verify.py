@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from mastery_app import catalog
 from mastery_app.core.errors import MasteryError
 from mastery_app.management.base import MasteryCommand
 from mastery_app.models import Component, Learner
-from mastery_app.services.courses import catalog
-from mastery_app.services.standings import verify
+from mastery_app.progress import verify
 
 MOST_LISTED = 20
 

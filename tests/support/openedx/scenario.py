@@ -12,9 +12,9 @@ from django.urls import reverse
 from opaque_keys.edx.keys import CourseKey
 
 from mastery_app import api, host
+from mastery_app.answers import recording
 from mastery_app.models import Course, PendingCall
-from mastery_app.services.answers import recording
-from mastery_app.services.storage import pending
+from mastery_app.storage import pending
 from tests.support.openedx import platform
 from tests.support.openedx.course_groups.models import CourseUserGroup
 from tests.support.openedx.student.models import CourseAccessRole, CourseEnrollment

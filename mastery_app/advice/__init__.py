@@ -1,0 +1,1 @@
+"""What the evidence says about rules: offers, previews and comparisons."""

@@ -1,0 +1,189 @@
+"""Last night's advice, held against the rules in force today."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from mastery_app.core import advice_words
+from mastery_app.core.rule import MasteryRule
+from mastery_app.core.simulation import HORIZON
+from mastery_app.models import Component, Course
+from mastery_app.nightly import reports
+from mastery_app.rules import stand_ins
+
+# A rule needs a look if a smaller share of learners would meet it, even if none gave up.
+HARDLY_REACHED = 0.25
+_TONES = {"supported": "warning", "keep": "success", "extrapolated": "info", "insufficient": "quiet"}
+
+Stored = Mapping[str, Any]
+
+
+def is_current(section: Stored | None, component: Component) -> bool:
+    """Whether the night that computed a section had the rule that the component has now."""
+    return section is not None and section.get("rule_digest") == component.rule_digest
+
+
+@dataclass(frozen=True)
+class Words:
+    """One advice, for a template."""
+
+    advice: Stored
+
+    @property
+    def evidence(self) -> str:
+        return self.advice["evidence"]
+
+    @property
+    def label(self) -> str:
+        return _(advice_words.EVIDENCE_LABELS[self.evidence])
+
+    @property
+    def tone(self) -> str:
+        return _TONES[self.evidence]
+
+    @property
+    def headline(self) -> str:
+        return advice_words.headline(self.advice)
+
+    @property
+    def consequence(self) -> str:
+        return advice_words.consequence(self.advice) if self.offers_another else ""
+
+    @property
+    def cautions(self) -> list[str]:
+        return advice_words.cautions(self.advice) if self.offers_another else []
+
+    @property
+    def basis(self) -> str:
+        basis = advice_words.basis(self.advice)
+        return f"{basis} {advice_words.assumption()}" if self.offers_another else basis
+
+    @property
+    def offers_another(self) -> bool:
+        offered, current = self.advice["offered"], self.advice["current"]
+        return (
+            bool(offered)
+            and self.evidence != "keep"
+            and any(offered[part] != current[part] for part in ("criterion", "params", "threshold"))
+        )
+
+
+@dataclass(frozen=True)
+class Concern:
+    """How one component's rule is doing."""
+
+    component: Component
+    rule: MasteryRule
+    words: Words | None  # None before its first night, and after its rule has changed
+    warnings: list[str]
+    failure: str = ""
+
+    @property
+    def is_advised(self) -> bool:
+        return self.words is not None and self.words.evidence == "supported"
+
+    @property
+    def needs_a_look(self) -> bool:
+        return bool(self.failure or self.warnings) or self.is_advised
+
+    @property
+    def reason(self) -> str:
+        if self.failure:
+            return _("Its rule failed in the nightly run.")
+        if self.words and self.is_advised:
+            return " ".join([self.words.headline, self.words.consequence, *self.words.cautions])
+        return " ".join(self.warnings)
+
+    @property
+    def urgency(self) -> tuple[bool, bool, float]:
+        advice = self.words.advice if self.words and self.is_advised else None
+        gain = advice["offered"]["utility"] - advice["current"]["utility"] if advice else 0.0
+        return bool(self.failure) or self.rule.run_length is None, self.is_advised, gain
+
+
+class CourseAdvice:
+    def __init__(self, sections: reports.Sections, only: Component | None = None) -> None:
+        self._sections, self._keys = sections, [only.pk] if only else None
+
+    @classmethod
+    def latest(cls, course: Course) -> "CourseAdvice":
+        return cls(reports.sections_of(reports.latest(course)))
+
+    @cached_property
+    def _advice(self) -> dict[str, Stored]:
+        return self._sections.all("advice", self._keys)
+
+    @cached_property
+    def _pooled(self) -> tuple[Words | None, set[str]]:
+        pooled = self._sections.get("pooled_advice")
+        return (Words(pooled), set(pooled["components"])) if pooled else (None, set())
+
+    def own(self, component: Component) -> Words | None:
+        advice = self._advice.get(str(component.pk))
+        return Words(advice) if advice and is_current(advice, component) else None
+
+    def pooled(self, component: Component) -> Words | None:
+        """For a component with too few answers alone."""
+        words, keys = self._pooled
+        return words if component.key in keys and self.own(component) else None
+
+    def offered(self, component: Component) -> Stored | None:
+        words = self.pooled(component) or self.own(component)
+        return words.advice["offered"] if words and words.offers_another else None
+
+    def supported(self, component: Component) -> Stored | None:
+        """The offered rule, where the evidence is that it is better."""
+        words = self.pooled(component) or self.own(component)
+        return self.offered(component) if words and words.evidence == "supported" else None
+
+    def concerns(self, components: Iterable[Component]) -> list[Concern]:
+        components = list(components)
+        rules = stand_ins.rules_for(component.rule_digest for component in components)
+        general = {digest: rule.warnings() for digest, rule in rules.items()}
+        failures = self._sections.all("failure", self._keys)
+        found = []
+        for component in components:
+            words, digest = self.own(component), component.rule_digest
+            warnings = general[digest] or _hardly_reached(words)
+            found.append(
+                Concern(component, rules[digest], words, warnings, failures.get(str(component.pk), ""))
+            )
+        return found
+
+
+def _hardly_reached(words: Words | None) -> list[str]:
+    current = words.advice["current"] if words else None
+    if not current or current["reached"] >= HARDLY_REACHED:
+        return []
+    problem = _("Only about %(share)d%% of learners would meet this rule within %(answers)d answers.")
+    return [problem % {"share": round(100 * current["reached"]), "answers": HORIZON}]
+
+
+def most_urgent_first(concerns: Iterable[Concern]) -> list[Concern]:
+    return sorted((c for c in concerns if c.needs_a_look), key=lambda c: c.urgency, reverse=True)
+
+
+def needing_a_look(course: Course, sections: reports.Sections) -> list[Concern]:
+    """Components whose rule failed, can hardly be reached, or is clearly beaten by another."""
+    return most_urgent_first(CourseAdvice(sections).concerns(course.components.order_by("pk")))
+
+
+def models_in_words(fits: Stored | None) -> dict[str, Any]:
+    """A "models" section, for a template."""
+    if fits is None:
+        return {}
+    best = max((model["held_out"]["log_likelihood"] or -1e9 for model in fits["models"]), default=None)
+    return {
+        "too_little": advice_words.too_little_to_fit(fits),
+        "models": [
+            model
+            | {
+                "label": _(advice_words.MODEL_LABELS[model["model"]]),
+                "is_best": model["held_out"]["log_likelihood"] == best,
+            }
+            for model in fits["models"]
+        ],
+    }

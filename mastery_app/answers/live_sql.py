@@ -1,0 +1,170 @@
+"""The four statements of a live answer. Building them through the ORM would cost more than running them."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.db import connection
+from django.db.models.constants import OnConflict
+
+from mastery_app import progress
+from mastery_app.core.progress import ProgressRow
+from mastery_app.inputs import GradedAnswer
+from mastery_app.models import Answer, Component, Course, EarlyRetraction, Item, Learner, Progress, Tag
+from mastery_app.storage import bulk
+
+ANSWER_FIELDS = (
+    *("learner", "item", "key", "score", "at", "graded_at"),
+    *("response_time", "hints", "named", "retracted", "origin"),
+)
+_TABLES = {
+    model._meta.model_name or "": model._meta.db_table
+    for model in (Answer, Component, Course, EarlyRetraction, Item, Learner, Progress, Tag)
+}
+
+
+class Context(NamedTuple):
+    """What the database knows about the learner, the item and the answer's key."""
+
+    learner_id: int
+    course_id: int
+    user_id: Any
+    outside_id: str | None
+    item_id: int | None
+    pinned: bool
+    voided: bool
+    stored_answer_id: int | None
+    retracted_early: bool
+    last_try_at: int | None
+    last_try_named: str | None
+
+
+class Trained(NamedTuple):
+    """A component that the answer counts for."""
+
+    id: int
+    key: str
+    name: str
+    rule_digest: str
+    is_tagged: bool
+    row: ProgressRow | None
+
+
+def _sql(template: str, **parts: str) -> str:
+    return template.format(key=connection.ops.quote_name("key"), **_TABLES, **parts)
+
+
+def _who(alias: str, by_user: bool, by_outside_id: bool) -> str:
+    return (
+        _sql("{alias}course_id = (SELECT id FROM {course} WHERE {key} = %(course)s)", alias=alias)
+        + f" AND {alias}user_id = %(user)s" * by_user
+        + f" AND {alias}outside_id = %(learner)s" * by_outside_id
+    )
+
+
+@cache
+def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool) -> str:
+    who = _who("", by_user, by_outside_id)
+    if skip_locked:
+        who = _sql("id = (SELECT id FROM {learner} WHERE {who} FOR NO KEY UPDATE SKIP LOCKED)", who=who)
+    elif connection.vendor == "mysql":
+        # It would lock the index entry before the row, and deadlock with whoever comes by the row's id.
+        who = _sql("id = (SELECT id FROM (SELECT id FROM {learner} WHERE {who} LIMIT 1) found)", who=who)
+    return _sql("UPDATE {learner} SET version = version + 1 WHERE {who}", who=who)
+
+
+@cache
+def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
+    if named:
+        keys = ", ".join(f"%(component{number})s" for number in range(named))
+        join = _sql("LEFT JOIN {component} c ON c.course_id = l.course_id AND c.{key} IN ({keys})", keys=keys)
+        is_tagged = _sql("(SELECT 1 FROM {tag} t WHERE t.item_id = i.id AND t.component_id = c.id)")
+    else:
+        join = _sql("LEFT JOIN {tag} t ON t.item_id = i.id LEFT JOIN {component} c ON c.id = t.component_id")
+        is_tagged = "1"
+    return _sql(
+        """
+        SELECT l.id, l.course_id, l.user_id, l.outside_id, i.id, i.pinned, i.voided,
+            (SELECT a.id FROM {answer} a WHERE a.learner_id = l.id AND a.{key} = %(key)s),
+            (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
+                AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),
+            latest.at, latest.named,
+            c.id, c.{key}, c.name, c.rule_digest, {is_tagged}, {standing}
+        FROM {learner} l
+        LEFT JOIN {item} i ON i.course_id = l.course_id AND i.{key} = %(item)s
+        LEFT JOIN {answer} latest ON latest.id = (
+            SELECT a.id FROM {answer} a
+            WHERE a.item_id = i.id AND a.learner_id = l.id AND a.at IS NOT NULL AND NOT a.retracted
+            ORDER BY a.at DESC LIMIT 1)
+        {join}
+        LEFT JOIN {progress} p ON p.learner_id = l.id AND p.component_id = c.id
+        WHERE {who}
+        """,
+        join=join,
+        is_tagged=is_tagged,
+        standing=", ".join(f"p.{name}" for name in ProgressRow._fields),
+        who=_who("l.", by_user, by_outside_id),
+    )
+
+
+@cache
+def _upsert_progress(rows: int) -> str:
+    on_conflict = connection.ops.on_conflict_suffix_sql(
+        [], OnConflict.UPDATE, ProgressRow._fields, ["learner_id", "component_id"]
+    )
+    return f"{bulk.insert_sql(Progress, progress.FIELDS, rows)} {on_conflict}"
+
+
+class Statements:
+    """Runs the statements for one answer, on one cursor."""
+
+    def __init__(self, cursor: Any, answer: GradedAnswer) -> None:
+        self.cursor = cursor
+        self.known_by = (answer.user is not None, answer.learner is not None)
+        self.params = {
+            "course": answer.course,
+            "user": Learner.user.field.get_db_prep_value(answer.user, cursor.db),
+            "learner": answer.learner,
+            "item": answer.item,
+            "key": answer.key,
+        }
+
+    def lock_learner(self, *, wait: bool) -> bool:
+        """False if there is no such learner, or if someone else has the lock and we may not wait."""
+        skip_locked = not wait and self.cursor.db.vendor == "postgresql"
+        self.cursor.execute(_lock(*self.known_by, skip_locked), self.params)
+        return self.cursor.rowcount == 1
+
+    def read(self, components: tuple[str, ...]) -> tuple[Context, list[Trained]]:
+        """With no components given, those that the item trains."""
+        keys = {f"component{number}": key for number, key in enumerate(components)}
+        self.cursor.execute(_read(*self.known_by, len(keys)), self.params | keys)
+        rows = self.cursor.fetchall()
+        component = len(Context._fields)
+        standing = component + len(Trained._fields) - 1
+        return Context._make(rows[0][:component]), [
+            Trained._make(
+                (
+                    *row[component:standing],
+                    None if row[standing] is None else progress.to_row(row[standing:]),
+                )
+            )
+            for row in rows
+            if row[component] is not None
+        ]
+
+    def add_item(self, course_id: int, key: str, component_ids: list[int]) -> int:
+        sql = bulk.insert_sql(Item, ("course", "key", "name", "pinned", "voided"))
+        returns = self.cursor.db.vendor == "postgresql"
+        self.cursor.execute(sql + " RETURNING id" * returns, [course_id, key, "", False, False])
+        item_id = self.cursor.fetchone()[0] if returns else self.cursor.lastrowid
+        if component_ids:
+            tags = [pk for component_id in component_ids for pk in (item_id, component_id)]
+            self.cursor.execute(bulk.insert_sql(Tag, ("item", "component"), len(component_ids)), tags)
+        return item_id
+
+    def add_answer(self, *values: object) -> None:
+        self.cursor.execute(bulk.insert_sql(Answer, ANSWER_FIELDS), values)
+
+    def save_progress(self, learner_id: int, standings: dict[int, ProgressRow]) -> None:
+        values = [value for pk, standing in standings.items() for value in (pk, learner_id, *standing)]
+        self.cursor.execute(_upsert_progress(len(standings)), values)

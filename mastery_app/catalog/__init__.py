@@ -1,0 +1,100 @@
+"""Find courses, components, items and learners by the host's keys, creating them on first use."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.contrib.auth import get_user_model
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.inputs import Person
+from mastery_app.models import Component, Course, Item, Learner, Rule
+from mastery_app.storage.bulk import IDS_PER_QUERY, batched
+from mastery_app.storage.locks import lock_courses
+
+
+def locked_course(key: str) -> Course:
+    """The course, with its lock held to the end of the transaction. The `ensure_` functions need that."""
+    if lock_courses(Course.objects.filter(key=key)):
+        return Course.objects.get(key=key)
+    return Course.objects.create(key=key)
+
+
+def existing_course(key: str) -> Course:
+    if course := Course.objects.filter(key=key).first():
+        return course
+    raise InvalidInputError({"course": _("There is no course with the key %.80r.") % key})
+
+
+def one_or_all_courses(key: str | None) -> list[Course]:
+    return list(Course.objects.order_by("pk")) if key is None else [existing_course(key)]
+
+
+def inherited_digest(course_key: str | None) -> str:
+    return Rule.inherited_digest(Course.objects.filter(key=course_key).values_list("pk", flat=True).first())
+
+
+def ensure_rows(
+    model: Any, course: Course, field: str, keys: Iterable[Any], **defaults: Any
+) -> dict[Any, int]:
+    ids: dict[Any, int] = {}
+    for batch in batched(dict.fromkeys(keys), IDS_PER_QUERY):
+        rows = model.objects.filter(course=course, **{f"{field}__in": batch}).values_list(field, "pk")
+        ids |= dict(rows)
+        if missing := [key for key in batch if key not in ids]:
+            model.objects.bulk_create(model(course=course, **{field: key}, **defaults) for key in missing)
+            ids |= dict(rows.all())  # MySQL returns no ids from bulk_create
+    return ids
+
+
+def ensure_components(course: Course, keys: Collection[str]) -> dict[str, int]:
+    if not keys:
+        return {}
+    return ensure_rows(Component, course, "key", keys, rule_digest=Rule.inherited_digest(course.pk))
+
+
+def ensure_items(course: Course, keys: Iterable[str]) -> dict[str, int]:
+    return ensure_rows(Item, course, "key", keys)
+
+
+def ensure_outside_learners(course: Course, outside_ids: Iterable[str]) -> dict[str, int]:
+    return ensure_rows(Learner, course, "outside_id", outside_ids)
+
+
+def ensure_user_learners(course: Course, user_ids: Iterable[Any]) -> dict[Any, int]:
+    return ensure_rows(Learner, course, "user_id", user_ids)
+
+
+def find_learners(person: Person) -> QuerySet[Learner]:
+    """The rows that match by user or by outside id: everyone in the course if neither is given."""
+    named = Q() if person.user is None else Q(user=person.user)
+    if person.learner is not None:
+        named |= Q(outside_id=person.learner)
+    return Learner.objects.filter(named, course__key=person.course)
+
+
+def ensure_learner(course: Course, person: Person) -> Learner:
+    """Given both a user and an outside id, this links them."""
+    found = list(find_learners(person))
+    learner = found[0] if found else Learner(course=course)
+    user_id = learner.user_id if person.user is None else person.user
+    outside_id = learner.outside_id if person.learner is None else person.learner
+    if (
+        len(found) > 1
+        or learner.user_id not in (None, user_id)
+        or learner.outside_id not in (None, outside_id)
+    ):
+        raise InvalidInputError({"learner": _("This user and this outside id belong to different learners.")})
+    if user_id != learner.user_id:
+        require_user(user_id)
+    if (user_id, outside_id) != (learner.user_id, learner.outside_id):
+        learner.user_id, learner.outside_id = user_id, outside_id
+        learner.save(update_fields=["user", "outside_id"] if found else None)
+    return learner
+
+
+def require_user(user_id: Any) -> None:
+    # A broken foreign key would show only at the host's commit, and fail it.
+    if not get_user_model()._base_manager.filter(pk=user_id).exists():
+        raise InvalidInputError({"user": _("There is no user with the primary key %.80r.") % (user_id,)})

@@ -1,0 +1,119 @@
+"""Export or erase everything that we hold about one person.
+
+Both follow the foreign keys, so a table that an app adds later is covered without being listed here.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from typing import Any
+
+from django.db.models import CASCADE, Model, Q, QuerySet
+
+from mastery_app.models import Course, Erasure, Learner, PendingCall
+from mastery_app.models.fields import now_microseconds
+from mastery_app.storage import bulk, locks
+
+_BOOKKEEPING = {"version", "horizon", "named", "state", "handler"}
+
+Names = tuple[Any, str | None]  # a user's primary key, and an outside id
+
+
+def _rows(
+    model: Any, course_field: str, user: Any, outside_id: str | None, course: str | None
+) -> QuerySet[Any]:
+    named = Q(pk__in=[])
+    if user is not None:
+        named |= Q(user=user)
+    if outside_id is not None:
+        named |= Q(outside_id=outside_id)
+    return model.objects.filter(named, **({} if course is None else {course_field: course}))
+
+
+def _roots(
+    user: Any, outside_id: str | None, course: str | None
+) -> tuple[QuerySet[Learner], QuerySet[PendingCall]]:
+    learners = _rows(Learner, "course__key", user, outside_id, course)
+    calls = _rows(PendingCall, "course_key", user, outside_id, course)
+    # A call may know them by their other name.
+    for key, user_id, other_id in learners.values_list("course__key", "user", "outside_id"):
+        calls |= _rows(PendingCall, "course_key", user_id, other_id, key)
+    return learners, calls
+
+
+def export(user: Any, outside_id: str | None, course: str | None) -> dict[str, list[dict[str, Any]]]:
+    """The rows of each table, by its name, with keys in place of our own ids where a row has one."""
+    tables: dict[str, list[dict[str, Any]]] = {}
+    for root in _roots(user, outside_id, course):
+        for rows in _with_dependents(root):
+            if records := _records(rows):
+                tables.setdefault(rows.model._meta.label_lower, []).extend(records)
+    return tables
+
+
+def _with_dependents(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    yield rows
+    for relation in bulk.dependents(rows.model):
+        # Overrides hang from the learner as well as from the action, and are listed once.
+        if relation.on_delete is CASCADE and not _belongs_to_learner(relation, rows.model):
+            dependents = relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows})
+            if dependents.exists():
+                yield from _with_dependents(dependents)
+
+
+def _belongs_to_learner(relation: Any, parent: type[Model]) -> bool:
+    return parent is not Learner and any(
+        f.related_model is Learner for f in relation.related_model._meta.fields
+    )
+
+
+def _records(rows: QuerySet[Any]) -> list[dict[str, Any]]:
+    if hasattr(rows.model, "readable"):  # a model that packs its figures unpacks them itself
+        return [row.readable() for row in rows.order_by("pk")]
+    fields = [field for field in rows.model._meta.concrete_fields if field.name not in _BOOKKEEPING]
+    values = rows.order_by("pk").values_list(*map(_readable, fields))
+    return [dict(zip((field.name for field in fields), row, strict=True)) for row in values.iterator()]
+
+
+def _readable(field: Any) -> str:
+    has_key = field.is_relation and any(f.name == "key" for f in field.related_model._meta.fields)
+    return f"{field.name}__key" if has_key else field.name
+
+
+def erase(user: Any, outside_id: str | None, course: str | None) -> int:
+    """Returns the number of rows deleted. Class figures lose the learner in the next nightly run."""
+
+    def work() -> int:
+        learners, calls = _roots(user, outside_id, course)
+        locks.lock_courses(Course.objects.filter(pk__in=list(learners.values_list("course", flat=True))))
+        locks.lock_learners(Learner.objects.filter(pk__in=list(learners.values_list("pk", flat=True))))
+        known_as = learners.values_list("course__key", "user", "outside_id")
+        for digest in {digest for names in known_as for digest in _digests(*names)}:
+            Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
+        return calls.delete()[0] + learners.delete()[0]
+
+    return locks.retrying(work)
+
+
+def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
+    """When those of these people who were erased from this course last were."""
+    if not Erasure.objects.exists():  # usual, and it spares hashing every name
+        return {}
+    owners = [(digest, names) for names in people for digest in _digests(course, *names)]
+    times: dict[str, int] = {}
+    for batch in bulk.batched([digest for digest, _names in owners], bulk.IDS_PER_QUERY):
+        times.update(bulk.raw_rows(Erasure.objects.filter(digest__in=batch).values_list("digest", "at")))
+    found: dict[Names, int] = {}
+    for digest, names in owners:
+        if digest in times:
+            found[names] = max(times[digest], found.get(names, 0))
+    return found
+
+
+def _digests(course: str, user: Any, outside_id: str | None) -> list[str]:
+    names = {"user": user, "outside_id": outside_id}
+    return [
+        sha256(json.dumps([course, kind, str(name)]).encode()).hexdigest()
+        for kind, name in names.items()
+        if name is not None
+    ]

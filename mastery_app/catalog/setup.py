@@ -1,0 +1,101 @@
+"""Set a course up by the host's keys: its names, components, items and people."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from mastery_app import catalog, inputs
+from mastery_app.inputs import Person
+from mastery_app.models import Component, Course, Instructor, Learner, PendingCall
+from mastery_app.storage import locks, transactions
+
+T = TypeVar("T")
+
+_FIELDS = {
+    "name": inputs.optional(inputs.clean_name),
+    "description": inputs.optional(inputs.clean_text),
+    "cohort": inputs.optional(inputs.clean_name),
+    "components": inputs.optional(inputs.clean_keys),
+}
+
+
+def in_course(key: str, work: Callable[[Course], T]) -> T:
+    """Run `work` in a transaction that holds the lock of the course, which is created if need be."""
+    return locks.retrying(lambda: work(catalog.locked_course(key)))
+
+
+def given(**values: object) -> dict[str, Any]:
+    return {name: value for name, value in inputs.cleaned(_FIELDS, values).items() if value is not None}
+
+
+def is_so(row: QuerySet[Any], changes: dict[str, Any]) -> bool:
+    """A host may repeat its set-up on every request, which should then take no lock."""
+    return any(changes.items() <= found.items() for found in row.values())
+
+
+def update(rows: QuerySet[Any], changes: dict[str, Any]) -> None:
+    if changes:
+        rows.update(**changes)
+
+
+def name_course(course_key: str, name: str) -> None:
+    changes = given(name=name)
+    if not is_so(Course.objects.filter(key=course_key), changes):
+        in_course(course_key, lambda course: update(Course.objects.filter(pk=course.pk), changes))
+
+
+def set_component(course_key: str, key: str, **values: object) -> None:
+    changes = given(**values)
+
+    def work(course: Course) -> None:
+        update(course.components.filter(pk=catalog.ensure_components(course, [key])[key]), changes)
+
+    if not is_so(Component.objects.filter(course__key=course_key, key=key), changes):
+        in_course(course_key, work)
+
+
+def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:
+    """Like an answer, this is safe inside the transaction in which the learner answers."""
+    changes = given(cohort=cohort) | {"enrolled": bool(enrolled)}
+    names = {"user_id": person.user, "outside_id": person.learner}
+    if is_so(catalog.find_learners(person), changes | {k: v for k, v in names.items() if v is not None}):
+        return
+
+    def at_once() -> bool:
+        with transaction.atomic(), locks.impatient():
+            return _enrol(person, changes)
+
+    transactions.write(
+        lambda: _enrol(person, changes),
+        at_once,
+        lambda: transactions.pack(enrol_pending, person, changes=changes),
+    )
+
+
+def enrol_pending(call: PendingCall) -> None:
+    fields = transactions.unpack(call)
+    changes = fields.pop("changes")
+    _enrol(Person(**fields), changes)
+
+
+def _enrol(person: Person, changes: dict[str, Any]) -> bool:
+    def work(course: Course) -> bool:
+        return bool(Learner.objects.filter(pk=catalog.ensure_learner(course, person).pk).update(**changes))
+
+    return in_course(person.course, work)
+
+
+def add_instructor(person: Person, *, may_change_rules: bool) -> None:
+    def work(course: Course) -> None:
+        catalog.require_user(person.user)
+        Instructor.objects.update_or_create(
+            course=course, user_id=person.user, defaults={"may_change_rules": may_change_rules}
+        )
+
+    in_course(person.course, work)
+
+
+def remove_instructor(person: Person) -> None:
+    Instructor.objects.filter(course__key=person.course, user=person.user).delete()

@@ -1,0 +1,1 @@
+"""The history of changes: previewing, applying and undoing one."""

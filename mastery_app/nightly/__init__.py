@@ -1,0 +1,1 @@
+"""The nightly job, its steps and its reports."""

@@ -1,0 +1,112 @@
+"""Threshold advice and fitted models for a course's components, alone and pooled."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mastery_app import conf
+from mastery_app.core.advice import Advice, Preferences
+from mastery_app.core.arrays import Ints
+from mastery_app.core.practice import Practice
+from mastery_app.core.sample import Sample
+from mastery_app.core.sequences import Sequences
+from mastery_app.core.study import Study, pooled_advice
+from mastery_app.host import get_host
+from mastery_app.models import Component, Course
+from mastery_app.nightly.analyses import Batch
+from mastery_app.progress import log
+from mastery_app.rules import backends
+
+logger = logging.getLogger(__name__)
+
+# Pooling takes components until it has this many answers: more would cost time and change nothing.
+POOLED_ANSWERS = 100_000
+
+
+def preferences() -> Preferences:
+    return Preferences(
+        price=conf.ANSWER_PRICE(),
+        early_weight=conf.EARLY_MASTERY_WEIGHT(),
+        target_accuracy=conf.TARGET_ACCURACY(),
+        fewest_answers=conf.FEWEST_ANSWERS(),
+    )
+
+
+def study_of(batch: Batch) -> tuple[list[Component], Study]:
+    """The batch's components, in the order of the study's groups."""
+    components = [component for sharing, _ in batch.groups for component in sharing]
+    rules = [practice.rule for sharing, practice in batch.groups for _ in sharing]
+    sample, keys = _sample(components, [practice for _, practice in batch.groups], batch.reading.item_keys)
+    return components, Study(sample, rules, keys, preferences(), conf.FIT_FORGETTING())
+
+
+def _sample(
+    components: Sequence[Component], practices: Sequence[Practice], item_keys: Mapping[int, str]
+) -> tuple[Sample, list[str]]:
+    """A group per component, and the keys of its items."""
+    logs = [practice.answers for practice in practices]
+    items = sorted(item_keys, key=item_keys.__getitem__)
+    owners = np.concatenate([answers.component[answers.sequences.starts] for answers in logs])
+    sample = Sample(
+        Sequences(np.concatenate([answers.sequences.lengths for answers in logs])),
+        groups=_places(owners, [component.pk for component in components]),
+        group_count=len(components),
+        scores=np.concatenate([answers.score for answers in logs]),
+        values=np.concatenate([practice.values for practice in practices]),
+        difficulties=np.concatenate(
+            [
+                np.zeros(len(each.answers)) if each.difficulties is None else each.difficulties
+                for each in practices
+            ]
+        ),
+        items=_places(np.concatenate([answers.item for answers in logs]), items),
+    )
+    return sample, [item_keys[item] for item in items]
+
+
+def _places(ids: Ints, listed: list[int]) -> Ints:
+    order = np.argsort(listed)
+    return order[np.searchsorted(np.take(listed, order), ids)]
+
+
+def pooled(course: Course, advice: Mapping[str, Advice]) -> Advice | None:
+    """One advice for the components with too little data alone that share the commonest rule among them."""
+    small = sorted(
+        (
+            (component, alone["answers"])
+            for component, alone in by_component(course, advice)
+            if alone["evidence"] == "insufficient" and alone["answers"]
+        ),
+        key=lambda pair: pair[0].key,
+    )
+    commonest = Counter(component.rule_digest for component, _ in small).most_common(1)
+    if not commonest or commonest[0][1] < 2:
+        return None
+    components, sizes = zip(*(pair for pair in small if pair[0].rule_digest == commonest[0][0]), strict=True)
+    used = components[: np.searchsorted(np.cumsum(sizes), POOLED_ANSWERS) + 1][: log.COMPONENTS_PER_BATCH]
+    reading = log.Slice(used, get_host().enrolled(course))
+    practice = reading.practice(backends.rule_for(commonest[0][0]), used)
+    sample, _ = _sample(used, [practice], reading.item_keys)
+    together = replace(sample, groups=np.zeros_like(sample.groups), group_count=1)
+    people = practice.answers.learner[practice.answers.sequences.starts]
+    try:
+        found = pooled_advice(together, people, practice.rule, preferences())
+    except Exception:  # a third party's criterion may fail on simulated answers alone
+        logger.exception("Pooling the small components of course %r failed.", course.key)
+        return None
+    return found | {"rule_digest": commonest[0][0], "components": [component.key for component in components]}
+
+
+def fitted_model(fits: Mapping[str, Any] | None, name: str) -> Mapping[str, Any]:
+    """One model of a component's "models" section; empty if it was not fitted."""
+    return next((model for model in (fits or {}).get("models", ()) if model["model"] == name), {})
+
+
+def by_component(course: Course, sections: Mapping[str, Any]) -> Iterator[tuple[Component, Any]]:
+    for component in course.components.order_by("pk"):
+        if section := sections.get(str(component.pk)):
+            yield component, section

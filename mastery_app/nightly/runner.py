@@ -1,0 +1,266 @@
+"""Run the nightly job for a course: plan its parts, compute them, and publish the report whole.
+
+Every stage may run twice, and at the same time as itself: it computes without taking a lock, and only
+the first to mark the stage as done stores its output. So a killed worker or a repeated task needs no
+clean-up, and a second run simply joins the one that is open.
+"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from django.db import IntegrityError
+from django.db.models import QuerySet
+from django.utils import timezone, translation
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+
+from mastery_app import catalog, conf, registry
+from mastery_app.changes import rulebook
+from mastery_app.core.errors import MasteryError, describe_error
+from mastery_app.core.json_data import plain
+from mastery_app.importers import uploads
+from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
+from mastery_app.nightly import reports
+from mastery_app.nightly.steps import Output, Step
+from mastery_app.storage import bulk, locks, pending
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(hours=6)
+# A call that has failed this often waits for someone to look at it.
+MOST_RETRIES = 5
+
+Dispatch = Callable[[int, list[int]], None]
+
+
+def run(course: Course, dispatch: Dispatch | None = None) -> Report:
+    """Bring the course's report up to date. A failure is recorded on the report that is returned.
+
+    `dispatch` takes a report's id and its parts' ids, and has workers call `run_part` for each. The report
+    may then still be running on return.
+    """
+    report, is_new = _open(course)
+    if not is_new and not _is_current(report):
+        # The open run saw older data. See it through, since its worker may be dead, and start afresh.
+        _carry_out(report, None)
+        report, is_new = _open(course)
+    with _recording_failure(report):
+        if not report.results.exists():
+            _plan(report)
+    _carry_out(report, dispatch)
+    report.refresh_from_db()
+    return report
+
+
+def run_part(report_id: int, part_id: int) -> None:
+    """Compute one part, if it is still wanted, and publish the report if no other is left."""
+    report = _running(report_id).select_related("course").first()
+    if report is None:
+        return
+    with _recording_failure(report):
+        todo = Part.objects.filter(pk=part_id, done=False)
+        if part := todo.select_related("result").first():
+            with bulk.reading_a_slice():
+                output = _step(part.result.step, report).compute(part.argument)
+            _store_once(part.result, output, lambda: todo.update(done=True))
+            # At once, while other workers go on with the parts of later steps.
+            if not part.result.parts.filter(done=False).exists():
+                _combine(report, part.result)
+        if report.results.exists() and not _parts_left(report).exists():
+            _publish(report)
+
+
+def tidy_up() -> None:
+    """The part of the night that belongs to no course."""
+    uploads.discard_stale()
+    Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
+    # No course's run would retry a call whose course is not known, or does not exist yet.
+    calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
+    pending.retry(calls.exclude(course_key__in=Course.objects.values("key")))
+
+
+def _retained_since() -> datetime:
+    return timezone.now() - timedelta(days=conf.REPORT_RETENTION_DAYS())
+
+
+def _running(report_id: int) -> QuerySet[Report]:
+    return Report.objects.filter(pk=report_id, status=Report.Status.RUNNING)
+
+
+def _parts_left(report: Report) -> QuerySet[Part]:
+    return Part.objects.filter(result__reports=report, done=False).order_by("pk")
+
+
+def _step(path: str, report: Report) -> Step:
+    return import_string(path)(report.course)
+
+
+def _open(course: Course) -> tuple[Report, bool]:
+    expired = Report.objects.filter(running_for=course, started_at__lt=timezone.now() - LEASE)
+    _close(expired, Report.Status.FAILED, "The run never finished. Its worker may have been stopped.")
+    while True:
+        if report := Report.objects.filter(running_for=course).select_related("course").first():
+            return report, False
+        try:
+            return locks.retrying(
+                lambda: Report.objects.create(course_id=course.pk, running_for=course)
+            ), True
+        except IntegrityError:
+            Course.objects.get(pk=course.pk)  # another run got there first, unless the course is gone
+
+
+def _close(runs: QuerySet[Report], status: str, error: str = "") -> int:
+    return locks.retrying(
+        lambda: runs.update(status=status, running_for=None, finished_at=timezone.now(), error=error)
+    )
+
+
+@contextmanager
+def _recording_failure(report: Report) -> Iterator[None]:
+    # Stored figures are read in many languages, so they must not depend on the one active now.
+    try:
+        with translation.override(None):
+            yield
+    except Exception as error:
+        logger.exception("The nightly run for course %r failed.", report.course.key)
+        _close(_running(report.pk), Report.Status.FAILED, describe_error(error))
+
+
+def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
+    parts = list(_parts_left(report).values_list("pk", flat=True))
+    if dispatch and len(parts) > 1:
+        dispatch(report.pk, parts)
+        return
+    for part in parts or [0]:  # with none left, publishing may still be
+        run_part(report.pk, part)
+
+
+@cache
+def _code_version() -> str:
+    try:
+        return version("django-mastery")
+    except PackageNotFoundError:
+        return ""
+
+
+def _fingerprint(step: Step) -> str:
+    def as_json(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return hashlib.sha256(json.dumps([_code_version(), step.inputs()], default=as_json).encode()).hexdigest()
+
+
+def _is_current(report: Report) -> bool:
+    with _recording_failure(report):
+        return all(r.fingerprint == _fingerprint(_step(r.step, report)) for r in report.results.all())
+    return False
+
+
+def _plan(report: Report) -> None:
+    pending.retry(PendingCall.objects.filter(course_key=report.course.key, failures__lt=MOST_RETRIES))
+    rulebook.heal(report.course)
+    report.course.refresh_from_db()
+    last = reports.latest(report.course)
+    reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last else {}
+    reused, plans = [], []
+    for path in registry.steps:
+        step = _step(path, report)
+        fingerprint = _fingerprint(step)
+        if (path, fingerprint) in reusable:
+            reused.append(reusable[path, fingerprint])
+        else:
+            plans.append((path, fingerprint, step.parts()))
+
+    def save() -> None:
+        if not _running(report.pk).update(error="") or report.results.exists():  # the update is the lock
+            return
+        report.results.add(*reused)
+        for path, fingerprint, arguments in plans:
+            result = report.results.create(course=report.course, step=path, fingerprint=fingerprint)
+            Part.objects.bulk_create(Part(result=result, argument=argument) for argument in arguments)
+
+    locks.retrying(save)
+
+
+def _store_once(result: StepResult, output: Output, claim: Callable[[], int]) -> None:
+    sections = _as_sections(output)
+    locks.retrying(lambda: _store(result, sections, output) if claim() else None)
+
+
+def _as_sections(output: Output) -> list[tuple[str, str, Any]]:
+    return [
+        (name, str(key), plain(data))
+        for name, by_key in output.sections.items()
+        for key, data in by_key.items()
+    ]
+
+
+def _store(result: StepResult, sections: list[tuple[str, str, Any]], output: Output) -> None:
+    rows = (Section(result=result, name=name, key=key, data=data) for name, key, data in sections)
+    Section.objects.bulk_create(rows, batch_size=100)
+    if not output.is_reusable:
+        StepResult.objects.filter(pk=result.pk).update(fingerprint="")
+    if output.store:
+        output.store(result)
+
+
+def _combine(report: Report, result: StepResult) -> None:
+    output = _step(result.step, report).combine(reports.Sections([result]))
+    unfinished = StepResult.objects.filter(pk=result.pk, complete=False)
+    _store_once(result, output, lambda: unfinished.update(complete=True))
+
+
+def _publish(report: Report) -> None:
+    for result in report.results.filter(complete=False).order_by("pk"):
+        _combine(report, result)
+    steps = {path: _step(path, report) for path in registry.steps}
+    outputs = {path: step.refresh(reports.sections_of(report)) for path, step in steps.items()}
+
+    def publish() -> None:
+        if not _close(_running(report.pk), Report.Status.PUBLISHED):
+            return
+        for path, output in outputs.items():
+            tonight = report.results.create(course=report.course, step=path, complete=True)
+            _store(tonight, _as_sections(output), output)
+        for step in steps.values():
+            step.on_publish(report)
+
+    locks.retrying(publish)
+    locks.retrying(lambda: _prune(report))
+
+
+def _prune(newest: Report) -> None:
+    """Old runs stay listed for a while. Only the last two good reports keep their figures."""
+    older = newest.course.reports.filter(pk__lt=newest.pk).exclude(status=Report.Status.RUNNING)
+    previous = older.filter(status=Report.Status.PUBLISHED).order_by("-pk").values_list("pk", flat=True)[:1]
+    spent = older.exclude(pk__in=list(previous))  # a page may still be reading the previous one
+    Report.results.through.objects.filter(report__in=spent).delete()
+    StepResult.objects.filter(course=newest.course, reports=None).delete()
+    spent.filter(started_at__lt=_retained_since()).delete()
+
+
+def run_here(course_key: str | None) -> Iterator[Report]:
+    """For one course, or for all, in this process. A course that fails stops no other."""
+    if course_key is None:
+        tidy_up()
+    return map(run, catalog.one_or_all_courses(course_key))
+
+
+def raise_for_failures(runs: Iterable[Report]) -> None:
+    if failures := [f"{r.course.key}: {r.error}" for r in runs if r.status == Report.Status.FAILED]:
+        raise MasteryError(
+            "\n".join([_("These courses failed, and keep their last good report:"), *failures])
+        )
+
+
+def run_job(job: Job) -> str:
+    """The "run now" button."""
+    raise_for_failures(run_here(job.course.key if job.course else None))
+    return _("The reports are up to date.")

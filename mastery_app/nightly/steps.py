@@ -1,0 +1,58 @@
+"""What a step of the nightly job is. List a subclass in `registry.steps`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from mastery_app.host import get_host
+from mastery_app.models import Course, Report, StepResult
+from mastery_app.nightly.reports import Sections
+from mastery_app.storage.arrays import read_columns
+
+
+@dataclass
+class Output:
+    """`sections` holds figures by name, then by key ("" for the whole course). Arrays and NaN are fine.
+
+    `store` writes rows of the step's own tables, such as figures per learner. It runs exactly once, in
+    the transaction that stores the sections. Give such rows a key to the `StepResult`, and they are
+    published, shared between nights and pruned with it.
+    """
+
+    sections: dict[str, dict[Any, Any]] = field(default_factory=dict)
+    store: Callable[[StepResult], None] | None = None
+    is_reusable: bool = True  # False where a plug-in failed, which may be mended by the next run
+
+
+class Step:
+    """Every method but `on_publish` runs without a lock, perhaps twice, and writes nothing."""
+
+    def __init__(self, course: Course) -> None:
+        self.course = course
+
+    def inputs(self) -> Any:
+        """Plain data that changes whenever the step's results would. While it does not, they are reused."""
+        learners = get_host().enrolled(self.course).order_by("pk")
+        columns = read_columns(learners, {"id": np.int64, "version": np.int64})
+        return [self.course.version, columns["id"], columns["version"], getattr(settings, "MASTERY", {})]
+
+    def parts(self) -> Sequence[Any]:
+        """An argument (JSON) for each share of the work. Different workers may compute them at once."""
+        return [None]
+
+    def compute(self, part: Any) -> Output:
+        return Output()
+
+    def combine(self, sections: Sections) -> Output:
+        """Runs once after all parts, and sees this step's sections."""
+        return Output()
+
+    def refresh(self, sections: Sections) -> Output:
+        """Runs every night, for figures that depend on the date. It sees every step's sections."""
+        return Output()
+
+    def on_publish(self, report: Report) -> None:
+        """Runs exactly once, in the transaction that publishes the report. Keep it short."""

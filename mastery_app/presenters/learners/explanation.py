@@ -1,0 +1,183 @@
+"""Why this status? One learner's answers on one component, and what the rule made of each."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.core.paginator import Page, Paginator
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from mastery_app import progress
+from mastery_app.core.arrays import TOLERANCE
+from mastery_app.core.errors import RuleError
+from mastery_app.core.i18n import percent
+from mastery_app.core.practice import Practice
+from mastery_app.inputs import Person
+from mastery_app.models import Answer, Component, Learner, Override, Progress, Regrade
+from mastery_app.models.fields import to_datetime
+from mastery_app.presenters.learners import bars
+from mastery_app.presenters.output import charts
+from mastery_app.progress import ProgressInfo, log
+from mastery_app.rules.stand_ins import StandIn
+from mastery_app.storage import bulk
+
+ANSWERS_PER_PAGE = 50
+
+
+class _Logged(NamedTuple):
+    id: int
+    at: int | None
+    item__key: str
+    item__name: str
+    score: float
+    hints: int
+    response_time: float | None
+    retracted: bool
+    item__voided: bool
+    item__pinned: bool
+    named: str
+
+
+@dataclass
+class Entry:
+    """One answer. `number`, `value` and `estimate` are None unless it counts."""
+
+    at: datetime | None
+    item: str
+    score: float
+    hints: int
+    response_time: float | None
+    number: int | None = None
+    value: float | None = None
+    estimate: float | None = None
+    mastered_here: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """What `mastery_app/_explanation.html` shows."""
+
+    progress: ProgressInfo
+    bar: bars.Bar
+    entries: list[Entry]  # those of this page, the latest first
+    page: "Page[_Logged]"
+    overrides: list[Override]
+
+    @property
+    def chart(self) -> dict[str, Any] | None:
+        counted = [entry for entry in self.entries if entry.number]
+        return _chart(self.progress, counted) if counted else None
+
+
+def explain(learner: Learner, component: Component, page: int | str | None = None) -> Explanation:
+    person = Person(course=component.course.key, user=learner.user_id, learner=learner.outside_id)
+    info = progress.of_components(person, [component])[0]
+    practice = log.Slice([component], [learner.pk]).practice(info.rule, [component])
+    shown = Paginator(_logged(learner, component), ANSWERS_PER_PAGE).get_page(page)
+    entries = {
+        row.id: Entry(
+            to_datetime(row.at), row.item__name or row.item__key, row.score, row.hints, row.response_time
+        )
+        for row in shown
+    }
+    try:
+        _add_estimates(entries, practice, info)
+    except RuleError as error:
+        info = replace(info, rule=StandIn(error, info.rule.spec()))
+    restarted_at = practice.restarts.get((component.pk, learner.pk))
+    for row in () if isinstance(info.rule, StandIn) else shown:
+        if entries[row.id].number is None:
+            entries[row.id].notes.append(_why_not(row, restarted_at))
+    for answer, score in (
+        Regrade.objects.filter(answer__in=entries).order_by("pk").values_list("answer", "score")
+    ):
+        entries[answer].notes.append(_("Regraded from %s.") % percent(score))
+    overrides = Override.objects.filter(learner=learner, component=component, action__undone_at=None)
+    return Explanation(
+        info,
+        bars.bar_of(info),
+        list(entries.values()),
+        shown,
+        list(overrides.select_related("action").order_by("-pk")),
+    )
+
+
+def _logged(learner: Learner, component: Component) -> list[_Logged]:
+    """With the retracted and the voided ones, which a `log.Slice` leaves out."""
+    answers = Answer.objects.filter(learner=learner, item__tags__component=component)
+    ordered = answers.order_by(F("at").desc(nulls_last=True), "-id").values_list(*_Logged._fields)
+    return [
+        row
+        for row in map(_Logged._make, bulk.raw_rows(ordered))
+        if row.item__pinned or not row.named or str(component.pk) in row.named.split(",")
+    ]
+
+
+def _add_estimates(entries: dict[int, Entry], practice: Practice, info: ProgressInfo) -> None:
+    if isinstance(info.rule, StandIn) or not len(answers := practice.answers):
+        return
+    is_sought = info.row.source == Progress.Source.EARNED
+    columns = answers.id, answers.at, practice.values, practice.trace.estimates
+    for number, (pk, at, value, estimate) in enumerate(zip(*(c.tolist() for c in columns), strict=True), 1):
+        is_mastery = is_sought and info.rule.is_met(estimate) and at >= (info.row.mastered_at or at)
+        is_sought = is_sought and not is_mastery
+        if entry := entries.get(pk):
+            entry.number, entry.value, entry.estimate = number, value, estimate
+            entry.mastered_here = is_mastery
+
+
+def _why_not(row: _Logged, restarted_at: int | None) -> str:
+    if row.retracted:
+        return _("Not counted: the answer was retracted.")
+    if row.item__voided:
+        return _("Not counted: the question was voided for everyone.")
+    if restarted_at is not None and (row.at is None or row.at <= restarted_at):
+        return _("Not counted: given before the restart.")
+    return _("Not counted: too soon after another try at this question.")
+
+
+def _chart(info: ProgressInfo, counted: list[Entry]) -> dict[str, Any]:
+    outcomes = _("Correct"), _("Partly correct"), _("Wrong")
+    points = [
+        {"x": e.number, "y": e.estimate, "outcome": outcomes[(e.score < 1 - TOLERANCE) + (e.score <= 0)]}
+        for e in counted
+    ]
+    lines = {at: name for name, at in info.rule.levels.items()} | {info.rule.threshold: _("Mastery")}
+    marks = {"values": [{"y": at, "name": name} for at, name in lines.items()]}
+    x = {
+        "field": "x",
+        "type": "quantitative",
+        "title": _("Counted answer"),
+        "scale": {"zero": False, "nice": False, "padding": 12},
+        "axis": {"format": "d", "grid": False, "values": [p["x"] for p in points[:: len(points) // 12 + 1]]},
+    }
+    y = {"field": "y", "type": "quantitative", "title": _("Estimate"), "axis": {"grid": False}}
+
+    def by_outcome(*looks: str) -> dict[str, Any]:
+        return {"field": "outcome", "title": None, "scale": {"domain": outcomes, "range": looks}}
+
+    grey = charts.COLOURS[-1]
+    return {
+        "data": {"values": points},
+        "height": 200,
+        "encoding": {"y": y},
+        "layer": [
+            {"data": marks, "mark": {"type": "rule", "strokeDash": [4, 4], "color": grey}},
+            {
+                "data": marks,
+                "mark": {"type": "text", "x": "width", "dx": 5, "align": "left", "color": grey, "limit": 90},
+                "encoding": {"text": {"field": "name"}},
+            },
+            {"mark": "line", "encoding": {"x": x}},
+            {
+                "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
+                "encoding": {
+                    "x": x,
+                    "color": by_outcome(charts.COLOURS[2], grey, charts.COLOURS[1]),
+                    "shape": by_outcome("circle", "diamond", "triangle-down"),
+                },
+            },
+        ],
+    }

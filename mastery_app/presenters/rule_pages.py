@@ -1,0 +1,184 @@
+"""What the pages about rules show: the evidence beside the form, a preview, and the history."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from mastery_app import conf
+from mastery_app.advice import offers, previews
+from mastery_app.advice.previews import Effect
+from mastery_app.advice.proposals import Target
+from mastery_app.changes import rule_jobs
+from mastery_app.changes.rulebook import RuleChange
+from mastery_app.core.preview import Curve, own_point, pooled
+from mastery_app.core.rule import MasteryRule
+from mastery_app.host import get_host
+from mastery_app.models import Action, Component, Course, Learner, RuleRevision
+from mastery_app.nightly import reports
+from mastery_app.presenters.output import graphs
+from mastery_app.presenters.output.charts import Spec
+from mastery_app.rules import stand_ins
+
+MOST_NAMED = 100
+MOST_LISTED = 200
+MOST_RULES_SHOWN = 3
+RECENT_CHANGES = 5
+# For a larger component, a page takes its warnings from last night too.
+MOST_ANSWERS_REREAD = 20_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For the rule in force. Only a single component has a graph and advice."""
+
+    rule: MasteryRule
+    warnings: list[str]
+    graph: graphs.Graph | None = None
+    words: offers.Words | None = None
+
+
+def evidence(target: Target) -> Evidence:
+    rule = target.rules[0]
+    if not (component := target.only):
+        return Evidence(rule, rule.warnings())
+    sections = reports.sections_of(reports.latest(component.course))
+    advice = offers.CourseAdvice(sections, component)
+    curve, warnings = sections.get("curve", component.pk), rule.warnings()
+    is_current = offers.is_current(curve, component) and curve["learners"]
+    if is_current and curve["answers"] > MOST_ANSWERS_REREAD:
+        warnings = advice.concerns([component])[0].warnings
+    else:
+        live = previews.current_preview(component)
+        if isinstance(live.rule, stand_ins.StandIn):
+            return Evidence(live.rule, live.rule.warnings())
+        curve, warnings = curve if is_current else live.curve, warnings or live.warnings()
+    words = advice.pooled(component) or advice.own(component)
+    return Evidence(rule, warnings, graphs.Graph(str(component), curve), words)
+
+
+def _too_easy(rule: MasteryRule) -> list[str]:
+    is_easy = rule.run_length is not None and rule.run_length < conf.FEWEST_ANSWERS()
+    return [_("With so few answers, a learner can reach mastery by luck.")] if is_easy else []
+
+
+class Outlook:
+    """A preview, laid out for its page. Learners are named only in courses where `may_see_names` holds."""
+
+    def __init__(self, changes: Sequence[RuleChange], may_see_names: Callable[[Course], bool]) -> None:
+        self.preview = previews.preview(changes)
+        self.effects = self.preview.effects
+        self._changes, self._may_see_names = changes, may_see_names
+
+    @cached_property
+    def new_rules(self) -> list[MasteryRule]:
+        found = [effect.after for effect in self.effects] or [c.rule for c in self._changes if c.rule]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def old_rules(self) -> list[MasteryRule]:
+        return list(dict.fromkeys(effect.before for effect in self.effects))
+
+    @cached_property
+    def _curves(self) -> list[Curve]:
+        return [pooled([getattr(effect, side) for effect in self.effects]) for side in ("old", "new")]
+
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        return [{"name": name, "point": own_point(curve)} for name, curve in self._named_curves.items()]
+
+    @property
+    def _named_curves(self) -> dict[str, Curve]:
+        return dict(zip((_("Current rule"), _("New rule")), self._curves, strict=True))
+
+    @cached_property
+    def spec(self) -> Spec | None:
+        return graphs.overlay(self._named_curves, flagged=True)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Those from the answers stand in the table if there are several components."""
+        general = [warning for rule in self.new_rules for warning in rule.warnings() or _too_easy(rule)]
+        return list(dict.fromkeys(general)) + (
+            self.effects[0].new.warnings() if len(self.effects) == 1 else []
+        )
+
+    @property
+    def listed(self) -> list[Effect]:
+        """Those that move the most learners first."""
+        return sorted(self.effects, key=lambda e: -len(e.gained) - len(e.unmet))[:MOST_LISTED]
+
+    @cached_property
+    def people(self) -> dict[str, list[tuple[str, list[Component]]]]:
+        """Under "gained" and "unmet", the first learners by name, each with the components concerned."""
+        courses = filter(self._may_see_names, {effect.component.course for effect in self.effects})
+        visible = {course.pk for course in courses}
+        found = {}
+        for side in ("gained", "unmet"):
+            components = defaultdict(list)
+            for effect in self.effects:
+                for learner in getattr(effect, side) if effect.component.course_id in visible else ():
+                    components[learner].append(effect.component)
+            first = sorted(components)[:MOST_NAMED]
+            names = get_host().display_names(Learner.objects.filter(pk__in=first))
+            found[side] = sorted(((names.get(pk, ""), components[pk]) for pk in first), key=lambda e: e[0])
+        return found
+
+    most_named, most_listed = MOST_NAMED, MOST_LISTED
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One rule change in the audit log."""
+
+    action: Action
+    most: int = MOST_RULES_SHOWN
+
+    @cached_property
+    def _revisions(self) -> QuerySet[RuleRevision]:
+        return self.action.rule_revisions.select_related("course", "component", "previous").order_by("pk")
+
+    @cached_property
+    def lines(self) -> list[dict[str, Any]]:
+        """Where each of the first rules applied, and what it was before and after."""
+        return [
+            {
+                "place": each.component or each.course or _("Site default"),
+                "before": _revision_in_words(each.previous),
+                "after": _revision_in_words(each),
+            }
+            for each in self._revisions[: self.most]
+        ]
+
+    @property
+    def more(self) -> int:
+        return self._revisions.count() - self.most if len(self.lines) == self.most else 0
+
+    @property
+    def counts(self) -> str:
+        return rule_jobs.counts(self.action)
+
+
+def _revision_in_words(revision: RuleRevision | None) -> str:
+    return (
+        in_words(revision.digest, in_full=True) if revision and revision.digest else _("No rule of its own.")
+    )
+
+
+def in_words(digest: str, *, in_full: bool = False) -> str:
+    """For a list, `stand_ins.rules_for` fetches all the rules in one query first."""
+    rule = stand_ins.rule_for(digest)
+    return f"{rule.summary()}. {rule.criterion.describe(rule.threshold)}" if in_full else rule.summary()
+
+
+def history(course: Course, component: Component | None = None) -> list[Entry]:
+    """The latest changes made in this course, or those of them that could reach the component."""
+    revisions = RuleRevision.objects.filter(action=OuterRef("pk"))
+    if component:
+        revisions = revisions.filter(Q(component=component) | Q(component=None))
+    actions = course.actions.filter(Exists(revisions), kind=Action.Kind.RULE).select_related("actor")
+    return [Entry(action) for action in actions.order_by("-pk")[:RECENT_CHANGES]]

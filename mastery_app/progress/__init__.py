@@ -1,0 +1,170 @@
+"""Read progress, which is always live."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from mastery_app import catalog
+from mastery_app.core.practice import Pair
+from mastery_app.core.progress import ProgressRow
+from mastery_app.core.rule import MasteryRule
+from mastery_app.inputs import Person
+from mastery_app.models import Component, Course, Learner, Progress
+from mastery_app.models.fields import to_datetime
+from mastery_app.progress import log
+from mastery_app.rules import backends, stand_ins
+from mastery_app.storage import bulk
+
+FIELDS = ("component", "learner", *ProgressRow._fields)
+
+
+@dataclass(frozen=True)
+class ProgressInfo:
+    """Where one learner stands on one component."""
+
+    course: str
+    component: str
+    name: str
+    user_id: Any
+    learner: str | None  # the outside id
+    rule: MasteryRule = field(repr=False, compare=False)
+    row: ProgressRow = field(repr=False)
+
+    @property
+    def attempts(self) -> int:
+        """Counted answers: quick retries and retracted answers are left out."""
+        return self.row.attempts
+
+    @property
+    def estimate(self) -> float:
+        return self.row.estimate
+
+    @property
+    def fraction(self) -> float:
+        """How full the bar is, from 0 to 1. It stays full once the component is mastered."""
+        if self.mastered:
+            return 1.0
+        return max(0.0, min(self.estimate / self.rule.threshold, 1.0)) if self.attempts else 0.0
+
+    @property
+    def level(self) -> str | None:
+        """The name of the level that the current estimate reaches."""
+        return self.rule.level(self.estimate) if self.attempts else None
+
+    @property
+    def mastered(self) -> bool:
+        return self.row.mastered
+
+    @property
+    def mastered_at(self) -> datetime | None:
+        """None also where mastery came from answers that carry no time."""
+        return to_datetime(self.row.mastered_at)
+
+    @property
+    def slipped(self) -> bool:
+        """Mastered under the current rule, but the estimate has since fallen below the threshold."""
+        return self.row.source == Progress.Source.EARNED and not self.rule.is_met(self.estimate)
+
+    @property
+    def last_at(self) -> datetime | None:
+        return to_datetime(self.row.last_at)
+
+    @property
+    def answers_needed(self) -> int | None:
+        """Correct answers in a row that would bring mastery; None if no number of them would."""
+        return 0 if self.mastered else self.rule.answers_needed(self.row.state_column)
+
+
+def to_row(row: Sequence[Any]) -> ProgressRow:
+    """From the driver's values for `ProgressRow._fields`."""
+    attempts, state, estimate, peak, mastered, *rest = row
+    return ProgressRow(attempts, bytes(state), estimate, peak, bool(mastered), *rest)
+
+
+def stored(
+    components: Iterable[Component | int] | None, learners: log.Learners = None
+) -> dict[Pair, ProgressRow]:
+    """None means all of them."""
+    rows = Progress.objects.filter(log.of_learners(learners))
+    if components is not None:
+        rows = rows.filter(component__in=components)
+    return {(row[0], row[1]): to_row(row[2:]) for row in bulk.raw_rows(rows.values_list(*FIELDS))}
+
+
+def describe(
+    person: Person, component: Component, rule: MasteryRule, standing: ProgressRow | None
+) -> ProgressInfo:
+    return ProgressInfo(
+        person.course,
+        component.key,
+        str(component),
+        person.user,
+        person.learner,
+        rule,
+        standing or ProgressRow.fresh(rule),
+    )
+
+
+def of_components(person: Person, components: Sequence[Component]) -> list[ProgressInfo]:
+    """One entry per component, started or not, in a constant number of queries."""
+    rows = Progress.objects.filter(learner__in=catalog.find_learners(person))
+    if len(components) == 1:
+        rows = rows.filter(component=components[0].pk)
+    # The digest comes with the row, so that a rule change between two queries cannot pair them wrongly.
+    found = {
+        row[0]: (row[1], to_row(row[2:]))
+        for row in bulk.raw_rows(
+            rows.values_list("component", "component__rule_digest", *ProgressRow._fields)
+        )
+    }
+    entries = [found.get(component.pk, (component.rule_digest, None)) for component in components]
+    rules = stand_ins.rules_for(digest for digest, _standing in entries)
+    return [
+        describe(person, component, rules[digest], standing)
+        for component, (digest, standing) in zip(components, entries, strict=True)
+    ]
+
+
+def of_course(person: Person) -> list[ProgressInfo]:
+    return of_components(person, list(Component.objects.filter(course__key=person.course).order_by("pk")))
+
+
+def of_keys(person: Person, keys: Iterable[str]) -> list[ProgressInfo]:
+    """A component that nobody has answered yet shows an empty bar under the rule that it will get."""
+    keys = list(keys)
+    known = {c.key: c for c in Component.objects.filter(course__key=person.course, key__in=keys)}
+    inherited = "" if known.keys() >= set(keys) else catalog.inherited_digest(person.course)
+    return of_components(
+        person, [known.get(key) or Component(key=key, rule_digest=inherited) for key in keys]
+    )
+
+
+def of_class(
+    course: Course, components: Sequence[Component], learners: log.Learners
+) -> Callable[[Pair], ProgressInfo]:
+    """Read many learners' progress at once. The result looks up any pair, started or not."""
+    standings = stored(components, learners)
+    rules = stand_ins.rules_for(component.rule_digest for component in components)
+    person = Person(course=course.key)
+    unstarted = {c.pk: ProgressRow.fresh(rules[c.rule_digest]) for c in components}
+    by_id = {component.pk: component for component in components}
+
+    def look_up(pair: Pair) -> ProgressInfo:
+        component = by_id[pair[0]]
+        standing = standings.get(pair) or unstarted[pair[0]]
+        return describe(person, component, rules[component.rule_digest], standing)
+
+    return look_up
+
+
+def of_pairs(pairs: Iterable[Pair]) -> Iterator[ProgressInfo]:
+    """For any mix of components and learners, by their ids."""
+    for batch in bulk.batched(pairs, bulk.PAIRS_PER_QUERY):
+        components = Component.objects.select_related("course").in_bulk({pair[0] for pair in batch})
+        learners = Learner.objects.in_bulk({pair[1] for pair in batch})
+        standings = stored(components, list(learners))
+        for pair in batch:
+            component, learner = components[pair[0]], learners[pair[1]]
+            person = Person(course=component.course.key, user=learner.user_id, learner=learner.outside_id)
+            yield describe(person, component, backends.rule_for(component.rule_digest), standings.get(pair))

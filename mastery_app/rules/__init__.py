@@ -1,0 +1,1 @@
+"""Criteria made ready to run, and which rule holds where."""

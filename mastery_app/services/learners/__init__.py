@@ -1,5 +1,0 @@
-"""What a learner is shown."""
-
-from mastery_app import lazy
-
-__getattr__ = lazy.submodules(__name__)

@@ -1,0 +1,1 @@
+"""Transactions, locks, bulk SQL, and work that is kept for later."""

@@ -1,0 +1,49 @@
+"""Carry out a write that a host asks for, whether or not the host has a transaction open.
+
+Inside one we never wait for a lock: the host holds its locks to the end, in an order that we do not
+choose, so waiting could deadlock. What cannot be written at once is kept and follows the commit.
+"""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from django.db import DatabaseError, IntegrityError, connection
+
+from mastery_app.inputs import Person, clean_user
+from mastery_app.models import PendingCall
+from mastery_app.storage import locks, pending
+
+T = TypeVar("T")
+
+
+def write(patiently: Callable[[], T], at_once: Callable[[], T], later: Callable[[], PendingCall]) -> T | None:
+    """`at_once` must use a savepoint and wait for no lock. None means that the write follows the commit."""
+    if not locks.in_transaction():
+        return patiently()
+    # On MySQL a deadlock would roll back the host's whole transaction, savepoint or not.
+    if connection.vendor != "mysql":
+        try:
+            return at_once()
+        except DatabaseError as error:
+            if not (locks.is_busy(error) or isinstance(error, IntegrityError)):
+                raise
+    pending.run_after_commit(later())
+    return None
+
+
+def pack(handler: Callable[[PendingCall], object], change: Person, **more: Any) -> PendingCall:
+    payload = asdict(change) | more
+    return PendingCall(
+        handler=f"{handler.__module__}.{handler.__name__}",
+        course_key=payload.pop("course"),
+        user_id=payload.pop("user"),
+        outside_id=payload.pop("learner"),
+        payload=payload,
+    )
+
+
+def unpack(call: PendingCall) -> dict[str, Any]:
+    """The fields of the change that was packed."""
+    user = None if call.user_id is None else clean_user(call.user_id)
+    return call.payload | {"course": call.course_key, "user": user, "learner": call.outside_id}
