@@ -11,7 +11,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.admin.base import MasteryAdmin, ModelForm, TabularInline
+from mastery_app.admin.base import ListFormSet, ListInline, MasteryAdmin, ModelForm
 from mastery_app.admin.lists import USERNAME, count_of, links, report_link
 from mastery_app.admin.prerequisites import PrerequisiteInline
 from mastery_app.admin.rule_views import ChangeRuleView
@@ -61,10 +61,14 @@ class CatalogAdmin(MasteryAdmin):
         removal.delete(queryset)
 
 
-class InstructorInline(TabularInline):
+class InstructorFormSet(ListFormSet):
+    listed = "user"
+
+
+class InstructorInline(ListInline):
     model = Instructor
+    formset = InstructorFormSet
     raw_id_fields = ["user"]
-    extra = 1
 
 
 @admin.register(Course)
@@ -115,6 +119,9 @@ class ComponentAdmin(CatalogAdmin):
     fields = ["course", "key", "name", "description"]
     inlines = [PrerequisiteInline]
     actions = ["change_rule"]
+
+    def get_inlines(self, request: HttpRequest, obj: Any = None) -> Any:
+        return self.inlines if obj else []  # a new component has no course to choose prerequisites from yet
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Component]:
         own_rule = Exists(Rule.objects.filter(component=OuterRef("pk")))
