@@ -11,6 +11,7 @@ class CourseMetricsConfig(AppConfig):
 
     def ready(self) -> None:
         from course_metrics import checks, conf, receivers  # noqa: F401 (importing them registers them)
+        from course_metrics.services import score_history  # noqa: F401
 
         if _TAB in registry.tabs:  # a test that changes INSTALLED_APPS calls this again
             return

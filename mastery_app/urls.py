@@ -10,6 +10,7 @@ from mastery_app.views import (
     jobs,
     learners,
     overview,
+    rerun,
     thresholds,
 )
 
@@ -28,6 +29,7 @@ _for_learners = [
 
 _for_instructors = [
     page("", overview.Overview, "course_report"),
+    page("rerun/", rerun.RerunReport, "rerun_report"),
     page("help/", overview.Help, "help"),
     page("learners/", grid.GridPage, "grid"),
     page("learners.<slug:format>", grid.GridDownload, "grid_download"),

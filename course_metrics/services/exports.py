@@ -82,6 +82,8 @@ def scores_by_day(rows: Iterable[Row], *columns: str) -> Table:
 
 
 def _history(course: Course) -> Table:
+    if reports.outdated_courses().filter(pk=course.pk).exists():
+        raise reports.OutdatedReportError
     return scores_by_day(history(course), "period")
 
 

@@ -13,7 +13,7 @@ from course_metrics.core.quantities import EXTERNAL
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.models import NightlyScore
 from mastery_app.models import Course
-from mastery_app.nightly.reports import Sections
+from mastery_app.nightly.reports import Sections, outdated_courses
 
 FIGURES, SETUP = "metrics", "metrics-setup"
 SCORE = ("learners", "score", "low", "high", "efficacy", "consistency")
@@ -129,12 +129,13 @@ def history(course: Course) -> list[Row]:
 
 
 def runs(course: Course, others: QuerySet[Course], search: str, limit: int) -> list[Row]:
-    """The latest score of this course, and then of the newest others that have one."""
+    """The latest score of this course, and then of the newest others that have one. None is outdated."""
+    standing = NightlyScore.objects.exclude(course__in=outdated_courses())
     others = others.filter(Q(name__icontains=search) | Q(key__icontains=search))
-    newest = NightlyScore.objects.filter(course=OuterRef("pk")).order_by("-day").values("pk")[:1]
+    newest = standing.filter(course=OuterRef("pk")).order_by("-day").values("pk")[:1]
     scored = others.exclude(pk=course.pk).annotate(latest=Subquery(newest)).filter(latest__isnull=False)
     ids = list(scored.order_by("-pk").values_list("latest", flat=True)[:limit])
-    own = list(course.nightly_scores.select_related("course").order_by("-day")[:1])
+    own = list(standing.filter(course=course).select_related("course").order_by("-day")[:1])
     scores = [*own, *NightlyScore.objects.filter(pk__in=ids).select_related("course").order_by("-course_id")]
     titles = _distinct([str(score.course) for score in scores], [score.course.key for score in scores])
     return [

@@ -7,14 +7,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from django.utils import timezone
 
 from course_metrics.core.activity import Activity
 from course_metrics.core.analysis import analyse, as_of
 from course_metrics.core.measurements import Cohort, measure
 from course_metrics.core.quantities import Quantity
 from course_metrics.models import Event, NightlyScore
-from course_metrics.services import learner_records, measured
+from course_metrics.services import learner_records, measured, score_history
 from course_metrics.services.figures import FIGURES, SETUP
 from course_metrics.services.score_setup import Setup
 from mastery_app.core.arrays import Ints
@@ -33,6 +32,8 @@ _FAILURES = "metrics-failures"
 
 
 class MetricsStep(Step):
+    name = "metrics"
+
     def inputs(self) -> Any:
         return [
             super().inputs(),
@@ -81,10 +82,11 @@ class MetricsStep(Step):
         return Output({FIGURES: as_of(tables, Setup(**sections.get(SETUP)).choices, now_microseconds())})
 
     def on_publish(self, report: Report) -> None:
+        if report.outdated:
+            return
         sections = reports.sections_of(report)
         tables, setup = sections.all(FIGURES, ["score", "quantity_scores"]), sections.get(SETUP)
-        started = report.started_at
-        day = (timezone.localtime(started) if timezone.is_aware(started) else started).date()
+        day = score_history.day_of(report.started_at)
         NightlyScore.objects.filter(course=self.course, day=day).delete()
         for score in tables["score"]:
             basis = {

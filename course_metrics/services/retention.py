@@ -19,6 +19,8 @@ from mastery_app.storage import bulk
 class RetentionStep(Step):
     """Does nothing unless MASTERY["EVENT_RETENTION_DAYS"] is set."""
 
+    name = "retention"
+
     def inputs(self) -> Any:
         cutoff = _cutoff()
         return cutoff and [cutoff, learner_records.click_versions(self.course)]

@@ -71,6 +71,29 @@ class Words:
         )
 
 
+class Withdrawn(Words):
+    """Stands wherever the advice of an outdated report would, and says why there is none."""
+
+    def __init__(self) -> None:
+        super().__init__({"evidence": "withdrawn", "answers": 0, "current": None, "offered": None})
+
+    @property
+    def label(self) -> str:
+        return _("Withdrawn")
+
+    @property
+    def tone(self) -> str:
+        return "quiet"
+
+    @property
+    def headline(self) -> str:
+        return _("There is no advice while the report is outdated.")
+
+    @property
+    def basis(self) -> str:
+        return _("It rested on answers that no longer count as they did. Run the report again to renew it.")
+
+
 @dataclass(frozen=True)
 class Concern:
     """How one component's rule is doing."""
@@ -122,6 +145,8 @@ class CourseAdvice:
         return (Words(pooled), set(pooled["components"])) if pooled else (None, set())
 
     def own(self, component: Component) -> Words | None:
+        if self._sections.is_outdated:
+            return Withdrawn()
         advice = self._advice.get(str(component.pk))
         return Words(advice) if advice and is_current(advice, component) else None
 

@@ -1,19 +1,24 @@
 """Nightly runs and what they publish."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models.catalog import Course
+
+# For an app of ours that keeps figures beyond their report. It carries `course` and `since`, and is sent
+# inside the transaction of the change.
+figures_disowned = Signal()
 
 
 class StepResult(models.Model):
     """What one step made of one state of a course. Later reports share it while nothing changes."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="+")
-    step = models.CharField(max_length=200)
+    step = models.CharField(max_length=200)  # the step's name
     fingerprint = models.CharField(max_length=64, blank=True)  # empty: holds for one night only
     complete = models.BooleanField(default=False)
 
@@ -53,6 +58,7 @@ class Report(models.Model):
     started_at = models.DateTimeField(_("started"), default=timezone.now)
     finished_at = models.DateTimeField(_("finished"), null=True)
     error = models.TextField(_("error"), blank=True)
+    outdated = models.BooleanField(_("outdated"), default=False, editable=False)
     results = models.ManyToManyField(StepResult, related_name="reports", editable=False)
 
     STALE_AFTER = timedelta(hours=36)
@@ -63,6 +69,19 @@ class Report(models.Model):
 
     def __str__(self) -> str:
         return f"{self.course} #{self.pk}"
+
+    @classmethod
+    def outdate(cls, course: Course, *, since: datetime | None = None) -> None:
+        """Data that the course's reports rest on has been removed. Hold the course's lock.
+
+        Give `since` where the data should never have been there, as for an undone import: it is when the
+        data came. The course scores kept from then on are deleted.
+        """
+        cls.objects.filter(course=course, outdated=False).exclude(status=cls.Status.FAILED).update(
+            outdated=True
+        )
+        if since is not None:
+            figures_disowned.send(cls, course=course, since=since)
 
     @property
     def seconds(self) -> float:

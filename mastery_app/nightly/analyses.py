@@ -32,18 +32,25 @@ class Batch:
 class Analysis(Step):
     """List a subclass in `registry.analyses`. It gets batches in place of parts."""
 
+    def inputs(self) -> Any:
+        """Plain data on whatever it reads besides the course's answers, learners, rules and settings."""
+        return None
+
     def analyse(self, batch: Batch) -> Output:
         return Output()
 
 
 class ComponentStep(Step):
+    name = "components"
+
     def __init__(self, course: Course) -> None:
         super().__init__(course)
         self.analyses: list[Analysis] = [import_string(path)(course) for path in registry.analyses]
         self.components = course.components.order_by("pk")
 
     def inputs(self) -> Any:
-        return [super().inputs(), list(self.components.values_list("pk", "rule_digest")), registry.analyses]
+        rules = list(self.components.values_list("pk", "rule_digest"))
+        return [super().inputs(), rules, registry.analyses, [analysis.inputs() for analysis in self.analyses]]
 
     def parts(self) -> list[list[int]]:
         return [[component.pk for component in batch] for batch in log.batches(list(self.components))]
@@ -74,7 +81,7 @@ class ComponentStep(Step):
         for analysis in self.analyses:
             outputs.append(analysis.analyse(Batch(reading, groups, _merged(outputs).sections)))
         merged = _merged(outputs)
-        return replace(merged, is_reusable=not merged.sections["failure"])
+        return replace(merged, is_reusable=merged.is_reusable and not merged.sections["failure"])
 
     def combine(self, sections: Sections) -> Output:
         return _merged([analysis.combine(sections) for analysis in self.analyses])
@@ -97,4 +104,4 @@ def _merged(outputs: list[Output]) -> Output:
     for output in outputs:
         for name, by_key in output.sections.items():
             sections.setdefault(name, {}).update(by_key)
-    return Output(sections, store)
+    return Output(sections, store, all(output.is_reusable for output in outputs))

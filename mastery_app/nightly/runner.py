@@ -18,17 +18,16 @@ from typing import Any
 from django.db import IntegrityError
 from django.db.models import QuerySet
 from django.utils import timezone, translation
-from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from mastery_app import catalog, conf, registry
+from mastery_app import catalog, conf
 from mastery_app.changes import rulebook
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.json_data import plain
 from mastery_app.importers import uploads
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
 from mastery_app.nightly import reports
-from mastery_app.nightly.steps import Output, Step
+from mastery_app.nightly.steps import Output, Step, registered_steps
 from mastery_app.storage import bulk, locks, pending
 
 logger = logging.getLogger(__name__)
@@ -47,13 +46,10 @@ def run(course: Course, dispatch: Dispatch | None = None) -> Report:
     may then still be running on return.
     """
     report, is_new = _open(course)
-    if not is_new and not _is_current(report):
+    if not is_new and (report.outdated or not _is_current(report)):
         # The open run saw older data. See it through, since its worker may be dead, and start afresh.
         _carry_out(report, None)
         report, is_new = _open(course)
-    with _recording_failure(report):
-        if not report.results.exists():
-            _plan(report)
     _carry_out(report, dispatch)
     report.refresh_from_db()
     return report
@@ -98,8 +94,8 @@ def _parts_left(report: Report) -> QuerySet[Part]:
     return Part.objects.filter(result__reports=report, done=False).order_by("pk")
 
 
-def _step(path: str, report: Report) -> Step:
-    return import_string(path)(report.course)
+def _step(name: str, report: Report) -> Step:
+    return registered_steps()[name](report.course)
 
 
 def _open(course: Course) -> tuple[Report, bool]:
@@ -109,11 +105,14 @@ def _open(course: Course) -> tuple[Report, bool]:
         if report := Report.objects.filter(running_for=course).select_related("course").first():
             return report, False
         try:
-            return locks.retrying(
-                lambda: Report.objects.create(course_id=course.pk, running_for=course)
-            ), True
+            return locks.retrying(lambda: _begin(course)), True
         except IntegrityError:
             Course.objects.get(pk=course.pk)  # another run got there first, unless the course is gone
+
+
+def _begin(course: Course) -> Report:
+    reports.hold(course)  # or a change under way would miss this run when it marks the reports as outdated
+    return Report.objects.create(course_id=course.pk, running_for=course)
 
 
 def _close(runs: QuerySet[Report], status: str, error: str = "") -> int:
@@ -134,6 +133,9 @@ def _recording_failure(report: Report) -> Iterator[None]:
 
 
 def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
+    with _recording_failure(report):
+        if not report.results.exists():
+            _plan(report)
     parts = list(_parts_left(report).values_list("pk", flat=True))
     if dispatch and len(parts) > 1:
         dispatch(report.pk, parts)
@@ -168,22 +170,22 @@ def _plan(report: Report) -> None:
     rulebook.heal(report.course)
     report.course.refresh_from_db()
     last = reports.latest(report.course)
-    reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last else {}
+    reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last and not last.outdated else {}
     reused, plans = [], []
-    for path in registry.steps:
-        step = _step(path, report)
+    for name in registered_steps():
+        step = _step(name, report)
         fingerprint = _fingerprint(step)
-        if (path, fingerprint) in reusable:
-            reused.append(reusable[path, fingerprint])
+        if (name, fingerprint) in reusable:
+            reused.append(reusable[name, fingerprint])
         else:
-            plans.append((path, fingerprint, step.parts()))
+            plans.append((name, fingerprint, step.parts()))
 
     def save() -> None:
         if not _running(report.pk).update(error="") or report.results.exists():  # the update is the lock
             return
         report.results.add(*reused)
-        for path, fingerprint, arguments in plans:
-            result = report.results.create(course=report.course, step=path, fingerprint=fingerprint)
+        for name, fingerprint, arguments in plans:
+            result = report.results.create(course=report.course, step=name, fingerprint=fingerprint)
             Part.objects.bulk_create(Part(result=result, argument=argument) for argument in arguments)
 
     locks.retrying(save)
@@ -220,14 +222,15 @@ def _combine(report: Report, result: StepResult) -> None:
 def _publish(report: Report) -> None:
     for result in report.results.filter(complete=False).order_by("pk"):
         _combine(report, result)
-    steps = {path: _step(path, report) for path in registry.steps}
-    outputs = {path: step.refresh(reports.sections_of(report)) for path, step in steps.items()}
+    steps = {name: _step(name, report) for name in registered_steps()}
+    outputs = {name: step.refresh(reports.Sections(report.results.all())) for name, step in steps.items()}
 
     def publish() -> None:
         if not _close(_running(report.pk), Report.Status.PUBLISHED):
             return
-        for path, output in outputs.items():
-            tonight = report.results.create(course=report.course, step=path, complete=True)
+        report.refresh_from_db(fields=["outdated"])
+        for name, output in outputs.items():
+            tonight = report.results.create(course=report.course, step=name, complete=True)
             _store(tonight, _as_sections(output), output)
         for step in steps.values():
             step.on_publish(report)
@@ -262,5 +265,8 @@ def raise_for_failures(runs: Iterable[Report]) -> None:
 
 def run_job(job: Job) -> str:
     """The "run now" button."""
-    raise_for_failures(run_here(job.course.key if job.course else None))
+    runs = list(run_here(job.course.key if job.course else None))
+    raise_for_failures(runs)
+    if any(report.outdated for report in runs):
+        return _("The course changed while its report was computed. Run the report again.")
     return _("The reports are up to date.")

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
 
+from mastery_app import registry
 from mastery_app.host import get_host
 from mastery_app.models import Course, Report, StepResult
 from mastery_app.nightly.reports import Sections
@@ -29,6 +32,8 @@ class Output:
 
 class Step:
     """Every method but `on_publish` runs without a lock, perhaps twice, and writes nothing."""
+
+    name = ""  # under which its results are stored; without one of its own, its path in the registry
 
     def __init__(self, course: Course) -> None:
         self.course = course
@@ -55,4 +60,18 @@ class Step:
         return Output()
 
     def on_publish(self, report: Report) -> None:
-        """Runs exactly once, in the transaction that publishes the report. Keep it short."""
+        """Runs exactly once, in the transaction that publishes the report. Keep it short.
+
+        Keep no figure of a report that is `outdated` already.
+        """
+
+
+def registered_steps() -> dict[str, type[Step]]:
+    """By name, in the registry's order."""
+    found: dict[str, type[Step]] = {}
+    for path in registry.steps:
+        step = import_string(path)
+        name = vars(step).get("name") or path
+        if found.setdefault(name, step) is not step:
+            raise ImproperlyConfigured(f"Two nightly steps are named {name!r}. Rename {path}.")
+    return found

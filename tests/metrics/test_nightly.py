@@ -111,7 +111,7 @@ def test_the_report_is_the_same_in_many_parts(monkeypatch):
     api.set_course(course="chess", name="Renamed")
     api.enrol(learner="idle", course="chess")
     course.learners.filter(outside_id="idle").delete()
-    assert night(course).results.exclude(fingerprint="").get(step__endswith="MetricsStep").parts.count() > 4
+    assert night(course).results.exclude(fingerprint="").get(step="metrics").parts.count() > 4
     assert every_table(course) == whole
 
 

@@ -59,7 +59,7 @@ def learners_by_component(course="alg"):
 
 
 def computed(course):
-    return runner.run(course).results.exclude(fingerprint="").get(step__endswith="ComponentStep").pk
+    return runner.run(course).results.exclude(fingerprint="").get(step="components").pk
 
 
 def test_the_rules_own_threshold_is_always_a_row(course):
@@ -153,7 +153,7 @@ def test_old_runs_and_their_figures_are_pruned(course):
     for item in range(10, 14):
         answer(0, item)
         runner.run(course)
-    assert StepResult.objects.filter(step__endswith="ComponentStep").exclude(fingerprint="").count() == 2
+    assert StepResult.objects.filter(step="components").exclude(fingerprint="").count() == 2
     assert not Part.objects.filter(done=False).exists()
     Report.objects.update(started_at=timezone.now() - timedelta(days=31))
     runner.run(course)

@@ -21,7 +21,7 @@ WHO_MAY = {
         (SIGNED_IN, "home my_progress"),
         ({*LEARNERS, *TEACHER}, "my_course my_component my_bars my_next_up"),
         (TEACHER, "course_report help grid grid_download learner standing learner_action content component"),
-        (TEACHER, "restart_class void_item actions undo_action table job"),
+        (TEACHER, "restart_class void_item actions undo_action table job rerun_report"),
         (TEACHER, "thresholds component_thresholds compare change_rule revert_rule"),
     ],
     "course_metrics": [

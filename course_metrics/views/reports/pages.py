@@ -30,6 +30,7 @@ class MetricsPage(CoursePage):
     tab = "course_metrics:course_report"
     name = ""  # of its URL
     needs_outline = False
+    shows_figures = True
 
     @cached_property
     def figures(self) -> Figures:
@@ -59,6 +60,11 @@ class MetricsPage(CoursePage):
 
     def get_title(self) -> str:
         return f"{self.title} · {self.course}"
+
+    def get_template_names(self) -> list[str]:
+        if self.shows_figures and self.sections.is_outdated:
+            return ["course_metrics/outdated.html"]
+        return super().get_template_names()
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
@@ -207,7 +213,7 @@ class Metric(MetricsPage):
 
 class Choices(MetricsPage):
     template_name = "course_metrics/choices.html"
-    name, title = "choices", _("Scoring")
+    name, title, shows_figures = "choices", _("Scoring"), False
 
     @cached_property
     def form(self) -> ChoicesForm:
