@@ -47,7 +47,9 @@ def flags(scenario: Learners, learners: int, options: int, rng: np.random.Genera
     learner = np.nonzero(given)[0]
     order, unknown = np.arange(len(learner)), np.full(len(learner), np.nan)
     found = item_statistics(
-        AnswerLog(component[learner], learner, order, order, item[given], score[given], unknown, unknown)
+        AnswerLog(
+            component[learner], learner, order, order, item[given], score[given], unknown, unknown, order < 0
+        )
     )
     flipped = found.item % FLIPPED_EVERY == 0
     return found.suspect[flipped], found.suspect[~flipped]

@@ -6,7 +6,7 @@ import numpy as np
 from django.db import connection, transaction
 
 from mastery_app import catalog
-from mastery_app.changes import tagging
+from mastery_app.catalog import tags
 from mastery_app.core.arrays import Floats, Ints, ranges, sigmoid
 from mastery_app.models import Answer, Course
 from mastery_app.progress import replay
@@ -68,9 +68,7 @@ def store(key: str, answers: Answers) -> Course:
         components = ids(catalog.ensure_components(course, names), names)
         names = [f"item{n}" for n in range(len(components) * ITEMS_PER_COMPONENT)]
         items = ids(catalog.ensure_items(course, names), names)
-        tagging.add_tags(
-            course, zip(items.tolist(), components.repeat(ITEMS_PER_COMPONENT).tolist(), strict=True)
-        )
+        tags.add_named(zip(items.tolist(), components.repeat(ITEMS_PER_COMPONENT).tolist(), strict=True))
         columns = learners[answers.learner], items[answers.item], answers.score, answers.at
         bulk.insert_rows(
             Answer,

@@ -9,7 +9,7 @@ from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from benchmarks.pages import time_page
 from benchmarks.yardsticks import reading_answers, signed_in, user_list, visit
-from mastery_app.changes import reverts, rulebook
+from mastery_app.changes import drafts, history
 from mastery_app.models import Course
 from mastery_app.rules import backends
 
@@ -53,11 +53,11 @@ def _changes(bench: Bench, course: Course) -> None:
     }.items():
         bench.compare(what, work, *yardstick, rounds=3)
 
-    stricter = [rulebook.RuleChange(course, None, backends.build_rule({"criterion": "ncc", "threshold": 8}))]
+    stricter = [drafts.RuleChange(course, None, backends.build_rule({"criterion": "ncc", "threshold": 8}))]
     for what, whole in {
         "preview for the course": visit(client, change, form),
         "compare on the course": visit(client, compare),
-        "apply to the course": lambda: rulebook.apply(stricter),
-        "revert that": lambda: reverts.revert(course.actions.latest("pk")),
+        "apply to the course": lambda: history.apply(drafts.rules(stricter)),
+        "undo that": lambda: history.undo(course.actions.latest("pk")),
     }.items():
         bench.ratio(what, seconds(whole), name, everything)

@@ -7,7 +7,7 @@ Bad input raises `InvalidInputError`, and writes nothing.
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -16,16 +16,19 @@ from mastery_app import catalog, inputs, progress
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import prerequisites, privacy, setup
-from mastery_app.changes import actions, rulebook, tagging
+from mastery_app.changes import by_keys, history, impacts
+from mastery_app.changes.impacts import Counts
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.hooks import connect
 from mastery_app.host import Host
+from mastery_app.importers import runs
 from mastery_app.inputs import Key
+from mastery_app.models import Action
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
 from mastery_app.progress import ProgressInfo
-from mastery_app.rules import backends
+from mastery_app.rules import backends, in_force
 
 __all__ = [
     "Host",
@@ -37,6 +40,7 @@ __all__ = [
     "erase_learner",
     "export_learner",
     "get_course_progress",
+    "get_history",
     "get_prerequisites",
     "get_progress",
     "get_rule",
@@ -44,6 +48,7 @@ __all__ = [
     "is_unlocked",
     "missing_prerequisites",
     "next_up",
+    "preview_undo",
     "record_answer",
     "remove_instructor",
     "remove_rule",
@@ -82,7 +87,7 @@ def record_answer(
 
     The answer counts for `components`, or without them for all that the item trains. A repeated `key`
     with the same score changes nothing; with another it is a regrade, and the newest `graded_at` wins.
-    `at` and `graded_at` default to now.
+    `at` and `graded_at` default to now, and are never later.
     """
     return recording.submit(inputs.graded_answer(**locals()))
 
@@ -159,7 +164,7 @@ def remove_rule(
 
 def get_rule(*, course: Key | None = None, component: Key | None = None) -> MasteryRule:
     """The rule in force there."""
-    return rulebook.in_force(*_place(course, component))
+    return in_force.at(*_place(course, component))
 
 
 def _place(course: Key | None, component: Key | None) -> tuple[str | None, str | None]:
@@ -171,7 +176,7 @@ def _place(course: Key | None, component: Key | None) -> tuple[str | None, str |
 
 
 def _change_rule(course: Key | None, component: Key | None, rule: MasteryRule | None, **how: Any) -> None:
-    rulebook.apply_by_keys(*_place(course, component), rule, **how)
+    by_keys.set_rule(*_place(course, component), rule, **how)
 
 
 def set_course(*, course: Key, name: str) -> None:
@@ -188,14 +193,24 @@ def set_component(
 
 
 def set_item(
-    *, course: Key, item: Key, name: str | None = None, components: Iterable[Key] | None = None
+    *,
+    course: Key,
+    item: Key,
+    name: str | None = None,
+    components: Iterable[Key] | None = None,
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
 ) -> None:
     """Create an item, or change what is given.
 
     `components` holds for all its answers, past and future, whichever components those name themselves.
+    That is a change in the course's history, which keeps earned mastery unless `keep_earned` is False.
     """
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
-    tagging.set_item(*keys, name=name, components=components)
+    by_keys.set_item(
+        *keys, name=name, components=components, keep_earned=keep_earned, actor=actor, reason=reason
+    )
 
 
 def enrol(
@@ -271,7 +286,7 @@ def grant_mastery(
 ) -> int:
     """Count a component as mastered. Like each action below, it returns an id for `undo_action`."""
     person = inputs.person(user=user, learner=learner, course=course)
-    return _override("grant", person, component, reason=reason, actor=actor)
+    return _intervene("grant", person, component, reason=reason, actor=actor)
 
 
 def revoke_mastery(
@@ -285,7 +300,7 @@ def revoke_mastery(
 ) -> int:
     """Take mastery away. Only a later answer can earn it again."""
     person = inputs.person(user=user, learner=learner, course=course)
-    return _override("revoke", person, component, reason=reason, actor=actor)
+    return _intervene("revoke", person, component, reason=reason, actor=actor)
 
 
 def restart_component(
@@ -299,29 +314,69 @@ def restart_component(
 ) -> int:
     """Start one learner afresh: their answers so far no longer count."""
     person = inputs.person(user=user, learner=learner, course=course)
-    return _override("restart", person, component, reason=reason, actor=actor)
+    return _intervene("restart", person, component, reason=reason, actor=actor)
 
 
 def restart_class(*, course: Key, component: Key, cohort: str = "", reason: str, actor: Any = None) -> int:
     """Start everyone enrolled, or one cohort, afresh."""
     everyone = inputs.Person(course=inputs.valid_key("course", course))
-    return _override("restart", everyone, component, cohort=cohort, reason=reason, actor=actor)
+    return _intervene("restart", everyone, component, cohort=cohort, reason=reason, actor=actor)
 
 
-def _override(kind: str, person: inputs.Person, component: Key, **how: Any) -> int:
-    return actions.override_by_keys(kind, person, inputs.valid_key("component", component), **how).pk
+def _intervene(kind: str, person: inputs.Person, component: Key, **how: Any) -> int:
+    return by_keys.intervene(kind, person, inputs.valid_key("component", component), **how)
 
 
 def void_item(*, course: Key, item: Key, reason: str, keep_earned: bool = True, actor: Any = None) -> int:
     """Stop counting everyone's answers to a faulty item, past and future."""
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
-    return actions.void_by_keys(*keys, keep_earned=keep_earned, reason=reason, actor=actor).pk
+    return by_keys.void(*keys, keep_earned=keep_earned, reason=reason, actor=actor)
 
 
-def undo_action(*, course: Key, action: int, actor: Any = None) -> None:
-    """Take back a grant, a revocation, a restart or a voiding."""
+class HistoryEntry(NamedTuple):
+    """One change. The counts are those of `preview_undo`, from when it was made."""
+
+    id: int
+    kind: str
+    at: datetime
+    actor_id: Any
+    reason: str
+    undone_at: datetime | None
+    gained: int
+    lost: int
+    kept: int
+
+
+def get_history(*, course: Key) -> list[HistoryEntry]:
+    """Every change that touched the course, the newest first."""
     found = catalog.existing_course(inputs.valid_key("course", course))
-    actions.undo(found, action, actor=actor)
+    return [
+        HistoryEntry(
+            a.pk, a.kind, a.created_at, a.actor_id, a.reason, a.undone_at, *impacts.counts_of(a, course=found)
+        )
+        for a in history.of_course(found).prefetch_related("impacts")
+    ]
+
+
+def preview_undo(*, course: Key | None, action: int, keep_earned: bool = True) -> Counts:
+    """How many masteries of enrolled learners `undo_action` would give, take and keep. It writes nothing."""
+    found = by_keys.action(_place(course, None)[0], action)
+    if found.kind == Action.Kind.IMPORT:
+        return runs.preview_undo(found.record.course, found.record.pk, keep_earned=keep_earned).counts
+    return history.preview_undo(found, keep_earned=keep_earned).counts
+
+
+def undo_action(
+    *, course: Key | None, action: int, keep_earned: bool = True, actor: Any = None, reason: str = ""
+) -> Counts:
+    """Take any change back, as if it had never been made. Give no course for a change to the site's rule.
+
+    Whoever met an undone rule by answering keeps that mastery, unless `keep_earned` is False.
+    """
+    found, how = by_keys.action(_place(course, None)[0], action), {"actor": actor, "reason": reason}
+    if found.kind == Action.Kind.IMPORT:
+        return runs.undo(found.record.course, found.record.pk, keep_earned=keep_earned, **how).counts
+    return history.undo(found, keep_earned=keep_earned, **how).counts
 
 
 def export_learner(

@@ -10,7 +10,10 @@ class MasteryConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from mastery_app import checks, hooks  # noqa: F401 (importing them registers them)
+        # Importing these registers the system checks, the hooks, and the handlers of calls and jobs.
+        from mastery_app import api, checks  # noqa: F401
+        from mastery_app.changes import background  # noqa: F401
+        from mastery_app.nightly import runner  # noqa: F401
 
         i18n.catalogue = i18n.Catalogue(
             translation.gettext,

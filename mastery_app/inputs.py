@@ -174,6 +174,13 @@ class GradedAnswer(Person):
     origin: str = ""
     received_at: int = field(default_factory=now_microseconds)
 
+    def __post_init__(self) -> None:
+        # A time from a fast clock would outlast a restart, and outrank later answers and grades.
+        if self.at is not None:
+            self.at = min(self.at, self.received_at)
+        if self.graded_at is not None and self.graded_at > self.received_at:
+            self.graded_at = None
+
 
 @dataclass(kw_only=True, eq=False)
 class Retraction(Person):

@@ -53,5 +53,5 @@ tabs: list[Tab] = [
     Tab(10, _("Learners"), "mastery_app:grid"),
     Tab(20, _("Thresholds"), "mastery_app:thresholds"),
     Tab(30, _("Content"), "mastery_app:content"),
-    Tab(90, _("Actions"), "mastery_app:actions"),
+    Tab(90, _("History"), "mastery_app:actions"),
 ]

@@ -9,4 +9,5 @@ answer_graded = Signal()
 progress_changed = Signal()
 level_reached = Signal()  # also `level`, the name of a level reached for the first time
 mastery_achieved = Signal()
+mastery_lost = Signal()
 learner_stuck = Signal()  # also `reason` and `prerequisite`, a component key or None

@@ -7,6 +7,7 @@ from mastery_app.views import (
     downloads,
     drill_down,
     grid,
+    history,
     jobs,
     learners,
     overview,
@@ -17,7 +18,7 @@ from mastery_app.views import (
 app_name = "mastery_app"
 
 _LEARNER = "learners/<int:learner>/"
-_STANDING = f"{_LEARNER}<mastery_key:component>/"
+_PROGRESS = f"{_LEARNER}<mastery_key:component>/"
 
 
 _for_learners = [
@@ -34,19 +35,19 @@ _for_instructors = [
     page("learners/", grid.GridPage, "grid"),
     page("learners.<slug:format>", grid.GridDownload, "grid_download"),
     page(_LEARNER, drill_down.LearnerPage, "learner"),
-    page(_STANDING, drill_down.StandingPage, "standing"),
-    page(f"{_STANDING}<slug:kind>/", actions.LearnerAction, "learner_action"),
+    page(_PROGRESS, drill_down.ProgressPage, "standing"),
+    page(f"{_PROGRESS}<slug:kind>/", actions.LearnerAction, "learner_action"),
     page("content/", drill_down.ContentPage, "content"),
     page(COMPONENT, drill_down.ComponentPage, "component"),
     page(f"{COMPONENT}restart/", actions.RestartClass, "restart_class"),
+    page(f"{COMPONENT}remove/", history.RemoveComponent, "remove_component"),
     page("items/<mastery_key:item>/void/", actions.VoidItem, "void_item"),
-    page("actions/", actions.ActionLog, "actions"),
-    page("actions/<int:action>/undo/", actions.UndoAction, "undo_action"),
+    page("actions/", history.HistoryPage, "actions"),
+    page("actions/<int:action>/undo/", history.UndoPage, "undo_action"),
     page("thresholds/", thresholds.ThresholdsPage, "thresholds"),
     page("thresholds/<mastery_key:component>/", thresholds.ComponentThresholdsPage, "component_thresholds"),
     page("rules/compare/", compare.ComparePage, "compare"),
     page("rules/change/", thresholds.ChangeRulePage, "change_rule"),
-    page("rules/revert/<int:action>/", thresholds.RevertRulePage, "revert_rule"),
     page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),
 ]
 

@@ -119,6 +119,7 @@ def _record_start(learner_id: int, first: Unit, latest: int) -> None:
     recommendations.add(learner_id, first.pk, to_microseconds(arrived.at) if arrived else latest - 1)
 
 
+@pending.handler("course_metrics.unit_quiz")
 def resume(call: PendingCall) -> None:
     _WRITER.resume(call)
 

@@ -10,6 +10,7 @@ from course_metrics.services import event_log, streams
 from mastery_app.host import get_host
 from mastery_app.inputs import Person
 from mastery_app.models import Course, PendingCall
+from mastery_app.storage import pending
 
 
 def append(learner_id: int, events: Iterable[Click], slides: streams.Ids, units: streams.Ids) -> int:
@@ -39,6 +40,7 @@ def _write(batch: Clicks) -> int:
     return append(learner_id, batch.events, slides, units)
 
 
+@pending.handler("course_metrics.clicks")
 def resume(call: PendingCall) -> None:
     call.payload["events"] = [Click(*event) for event in call.payload["events"]]
     _WRITER.resume(call)

@@ -6,6 +6,7 @@ from course_metrics.inputs import Measurement
 from course_metrics.models import ExternalQuantity, ExternalValue
 from course_metrics.services import streams
 from mastery_app.models import Course, PendingCall
+from mastery_app.storage import pending
 
 
 def declare(key: str, course: Course, changes: dict[str, Any]) -> None:
@@ -24,6 +25,7 @@ def _write(measured: Measurement) -> None:
         ExternalValue.objects.bulk_create([new], ignore_conflicts=True)  # a newer value stays
 
 
+@pending.handler("course_metrics.measurement")
 def resume(call: PendingCall) -> None:
     _WRITER.resume(call)
 

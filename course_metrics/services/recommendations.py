@@ -9,6 +9,7 @@ from course_metrics.services import streams
 from mastery_app import catalog
 from mastery_app.inputs import Person
 from mastery_app.models import PendingCall
+from mastery_app.storage import pending
 
 
 class Reason(StrEnum):
@@ -42,6 +43,7 @@ def _write(advice: AtUnit) -> None:
     add(learner_id, unit_id, advice.at)
 
 
+@pending.handler("course_metrics.recommendation")
 def resume(call: PendingCall) -> None:
     _WRITER.resume(call)
 

@@ -1,3 +1,3 @@
-from mastery_app.admin import answers, calls, catalog, imports, items, rules, runs
+from mastery_app.admin import answers, calls, catalog, history, imports, items, rules, runs
 
-__all__ = ["answers", "calls", "catalog", "imports", "items", "rules", "runs"]
+__all__ = ["answers", "calls", "catalog", "history", "imports", "items", "rules", "runs"]

@@ -1,6 +1,7 @@
 """The answer log, read-only. No page counts or sorts the whole table."""
 
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin
@@ -15,7 +16,8 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app.admin.base import ReadOnlyAdmin
 from mastery_app.admin.lists import USERNAME, IdFilter
-from mastery_app.models import Answer, Course, Item, Learner
+from mastery_app.catalog import tags
+from mastery_app.models import Answer, Component, Course, Item, Learner
 
 BasePaginator = Paginator[Any] if TYPE_CHECKING else Paginator
 
@@ -98,7 +100,7 @@ class AnswerAdmin(ReadOnlyAdmin):
         found = {
             field: ids for field, rows in named.items() if (ids := list(rows.values_list("pk", flat=True)))
         }
-        return queryset.filter(Q(**found, _connector=Q.OR) if found else Q(key=term)), False
+        return queryset.filter(reduce(or_, map(Q, found.items())) if found else Q(key=term)), False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().changelist_view(request, {"most_listed": MOST_LISTED, **(extra_context or {})})
@@ -121,10 +123,8 @@ class AnswerAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("components"))
     def counts_for(self, answer: Answer) -> str:
-        components = answer.item.components.all()
-        if answer.named and not answer.item.pinned:
-            components = components.filter(pk__in=answer.named.split(","))
-        return ", ".join(map(str, components))
+        counted = tags.trainings([answer.item_id])[answer.item_id].counted_for(answer.named)
+        return ", ".join(map(str, Component.objects.filter(pk__in=counted).order_by("pk")))
 
     @admin.display(description=_("earlier grades"))
     def earlier_grades(self, answer: Answer) -> str:

@@ -8,7 +8,6 @@ from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
@@ -17,9 +16,10 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
 from mastery_app.admin.base import ReadOnlyAdmin
-from mastery_app.importers import course_setup, uploads
-from mastery_app.models import Course, Import, Job
-from mastery_app.views import import_form
+from mastery_app.importers import course_setup, runs, uploads
+from mastery_app.models import Course, Import, Job, Submission
+from mastery_app.presenters.history import Moves
+from mastery_app.views import import_form, once
 
 _FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
 _VIEW_SETUP = [f"mastery_app.view_{model}" for model in ("import", "component", "item", "rule")]
@@ -68,11 +68,7 @@ class ImportAdmin(ReadOnlyAdmin):
         bound = (request.POST, request.FILES) if request.method == "POST" else ()
         form = import_form.UploadForm(request.user, *bound, initial={"course": request.GET.get("course")})
         if form.is_valid():
-            given = form.cleaned_data
-            course = given["new_course"] if given["course"] is None else given["course"].key
-            record = uploads.keep(given["file"], course, given["kind"], given["options"], request.user)
-            uploads.start(record, "import" if "import" in request.POST else "check", request.user)
-            return redirect(self._url("change", record.pk))
+            return once.act(request, lambda: self._upload(request, form.cleaned_data))
         rest = [name for name in form.fields if name not in _FIRST_FIELDS]
         fieldsets: Any = [
             (None, {"fields": [name for name in _FIRST_FIELDS if name in form.fields]}),
@@ -80,9 +76,17 @@ class ImportAdmin(ReadOnlyAdmin):
         ]
         return self._page(request, "upload", _("Import a file"), form=AdminForm(form, fieldsets, {}))  # type: ignore[arg-type]
 
+    def _upload(self, request: HttpRequest, given: dict[str, Any]) -> Submission:
+        course = given["new_course"] if given["course"] is None else given["course"].key
+        record = uploads.keep(given["file"], course, given["kind"], given["options"], request.user)
+        uploads.start(record, "import" if "import" in request.POST else "check", request.user)
+        return Submission(url=self._url("change", record.pk))
+
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
+        if answer := once.earlier_answer(request):  # a discarded upload is gone by now
+            return answer
         record = self.get_object(request, object_id)
         is_own = record and record.actor_id == request.user.pk and self.has_add_permission(request)
         if not (is_own or self.has_view_permission(request)):
@@ -93,9 +97,15 @@ class ImportAdmin(ReadOnlyAdmin):
         steps = self._steps(request, record)
         if request.method == "POST":
             return self._take_step(request, record, steps)
+        if "undo" in request.GET and "undo" in steps:
+            may_see = request.user.has_perm("mastery_app.view_learner") or host.teaches(
+                request.user, record.course
+            )
+            moves = Moves.foreseen(runs.preview_undo(record.course, record.pk), lambda course: may_see)
+            return self._page(request, "undo", record.file_name, record=record, moves=moves)
         response = self._page(
             request,
-            "undo" if "undo" in request.GET and "undo" in steps else "import",
+            "import",
             record.file_name,
             record=record,
             steps=steps,
@@ -120,12 +130,16 @@ class ImportAdmin(ReadOnlyAdmin):
             step == "undo" and not request.user.has_perm("mastery_app.delete_import")
         ):
             raise PermissionDenied
-        if step == "discard" and step in steps:
-            uploads.discard(record)
-            return redirect(f"{self._url('add')}?course={record.course_id}")
-        if step in steps:  # otherwise the button was pressed twice
-            uploads.start(record, step, request.user)
-        return redirect(self._url("change", record.pk))
+
+        def work() -> Submission:
+            if step == "discard" and step in steps:
+                uploads.discard(record)
+                return Submission(url=f"{self._url('add')}?course={record.course_id}")
+            if step in steps:  # otherwise the page was out of date
+                uploads.start(record, step, request.user)
+            return Submission(url=self._url("change", record.pk))
+
+        return once.act(request, work)
 
     def setup_view(self, request: HttpRequest) -> HttpResponse:
         if not request.user.has_perms(_VIEW_SETUP):

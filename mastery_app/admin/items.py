@@ -2,26 +2,20 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin import helpers
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
-from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import catalog
 from mastery_app.admin.base import ModelForm
 from mastery_app.admin.catalog import CatalogAdmin
 from mastery_app.admin.lists import IdFilter, count_of, links, report_link
-from mastery_app.catalog import setup
-from mastery_app.changes import tagging
+from mastery_app.admin.tagging import TagForm, Tagging, components_field
 from mastery_app.models import Answer, Component, Course, Item, Tag
-from mastery_app.models.fields import MAX_KEY_LENGTH
-
-ITEMS_NAMED = 10
-_TAGGING_HELP = _("All answers to the item, past and future, then count for these. Earned mastery is kept.")
+from mastery_app.views import once
+from mastery_app.views.rule_forms import ConfirmForm
 
 
 def untagged(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -50,37 +44,14 @@ class ComponentFilter(IdFilter):
         return rows.filter(tags__component=pk)
 
 
-def _components_field() -> forms.ModelMultipleChoiceField:  # type: ignore[type-arg]
-    return forms.ModelMultipleChoiceField(
-        Component.objects.none(),
-        label=_("Components"),
-        help_text=_TAGGING_HELP,
-        required=False,
-        widget=forms.SelectMultiple({"size": 10}),
-    )
-
-
 class ItemForm(ModelForm):
-    trains = _components_field()
+    trains = components_field()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk and (field := self.fields.get("trains")):
             field.queryset = self.instance.course.components.order_by("pk")  # type: ignore[attr-defined]
             field.initial = list(self.instance.tags.values_list("component", flat=True))
-
-
-class TagForm(forms.Form):
-    components = _components_field()
-    new = forms.CharField(label=_("Or the key of a new component"), max_length=MAX_KEY_LENGTH, required=False)
-
-    def __init__(self, course: Course, data: Any) -> None:
-        super().__init__(data)
-        self.fields["components"].queryset = course.components.order_by("pk")  # type: ignore[attr-defined]
-
-    def clean(self) -> None:
-        if not self.errors and not any(self.cleaned_data.values()):
-            self.add_error("components", gettext("Choose at least one component, or name a new one."))
 
 
 @admin.register(Item)
@@ -126,10 +97,17 @@ class ItemAdmin(CatalogAdmin):
         waiting = {"untagged_count": untagged(Item.objects.all()).count()}
         return super().changelist_view(request, waiting | (extra_context or {}))
 
-    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
-        if "trains" in form.changed_data:
-            wanted = {form.instance.pk: [component.pk for component in form.cleaned_data["trains"]]}
-            tagging.set_tags(form.instance.course, wanted, actor=request.user)
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
+        """New components are applied at once if they move nobody, and are otherwise previewed."""
+        form = TagForm(obj.course, {"components": request.POST.getlist("trains"), "may_be_none": True})
+        had = set(obj.tags.values_list("component", flat=True))
+        if form.is_valid() and had != {component.pk for component in form.cleaned_data["components"]}:
+            steps = Tagging(self, request, obj.course, [obj.pk])
+            if not steps.moves_nobody(form):
+                selection = {"selected": [obj.pk], "select_across": "0", "post_url": steps.list_url}
+                return steps.preview(form, selection, ConfirmForm())
+            steps.apply_at_once(form)
+        return super().response_change(request, obj)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
         if "_save" in request.POST:  # its components can be chosen only now that it has a course
@@ -144,36 +122,17 @@ class ItemAdmin(CatalogAdmin):
 
     @admin.action(description=_("Set the components of the selected items"), permissions=["change"])
     def tag(self, request: HttpRequest, queryset: QuerySet[Item]) -> HttpResponse | None:
+        if answer := once.earlier_answer(request):  # a filter may no longer find the items
+            return answer
         courses = list(Course.objects.filter(pk__in=queryset.values("course"))[:2])
         if len(courses) != 1:
             problem = gettext("Select items of one course: the filter by course helps.")
             self.message_user(request, problem, messages.ERROR)
             return None
-        form = TagForm(courses[0], request.POST if "tag" in request.POST else None)
-        if form.is_valid():
-            self._tag(request, courses[0], list(queryset.values_list("pk", flat=True)), form.cleaned_data)
-            return None
-        context = self.admin_site.each_context(request) | {
-            "title": gettext("Set the components of items"),
-            "opts": self.opts,
-            "form": form,
-            "items": queryset[:ITEMS_NAMED],
-            "count": queryset.count(),
-            "selection": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
+        selection = {
+            "selected": request.POST.getlist(helpers.ACTION_CHECKBOX_NAME),
             "select_across": request.POST.get("select_across", "0"),
         }
-        return TemplateResponse(request, "admin/mastery_app/item/tag.html", context)
-
-    def _tag(self, request: HttpRequest, course: Course, items: list[int], chosen: dict[str, Any]) -> None:
-        def work(course: Course) -> Any:
-            new = catalog.ensure_components(course, [chosen["new"]] if chosen["new"] else [])
-            components = {*new.values(), *(component.pk for component in chosen["components"])}
-            return tagging.set_tags(course, dict.fromkeys(items, components), actor=request.user)
-
-        shift = setup.in_course(course.key, work)
-        done = ngettext(
-            "%(items)d item is tagged, and its answers count. Mastery gained: %(gained)d.",
-            "%(items)d items are tagged, and their answers count. Mastery gained: %(gained)d.",
-            len(items),
+        return Tagging(self, request, courses[0], list(queryset.values_list("pk", flat=True))).respond(
+            selection
         )
-        self.message_user(request, done % {"items": len(items), "gained": len(shift.gained)})

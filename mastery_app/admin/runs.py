@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Max, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -14,10 +14,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from mastery_app.admin.base import ReadOnlyAdmin
-from mastery_app.models import Course, Job, Report
+from mastery_app.models import Course, Job, Report, Submission
 from mastery_app.nightly import runner
 from mastery_app.storage import jobs
 from mastery_app.templatetags.mastery_ui import figure
+from mastery_app.views import once
 
 MOST_STALE_LISTED = 20
 
@@ -60,11 +61,13 @@ class ReportAdmin(ReadOnlyAdmin):
         key = request.POST.get("course", "").replace("\0", "")
         course = get_object_or_404(Course, key=key) if key else None
         title = gettext("Nightly job for %s") % course if course else gettext("Nightly job for every course")
-        job = jobs.submit(runner.run_job, title=title, course=course, actor=request.user)
-        if job.status == Job.Status.FAILED:
-            self.message_user(request, job.message, messages.ERROR)
-            return redirect(f"{self.admin_site.name}:mastery_app_report_changelist")
-        return redirect("mastery_app:job", job=job.pk)
+
+        def work() -> Submission:
+            return once.outcome(
+                jobs.submit(runner.run_job, title=title, course=course, actor=request.user), ""
+            )
+
+        return once.act(request, work)
 
 
 @admin.register(Job)

@@ -63,7 +63,7 @@ class Comparison:
     """Every rule keeps the component's retry interval, so that all of them judge the same answers."""
 
     def __init__(self, components: Sequence[Component], sections: reports.Sections) -> None:
-        self.components = previews.within_limit(components)
+        self.components = log.affordable(components)
         self.left_out = len(components) - len(self.components)
         self._sections, self._only = sections, components[0] if len(components) == 1 else None
         self._readings = list(previews.readings(self.components))

@@ -1,29 +1,23 @@
 """What rule changes would do, from the answers given so far. Nothing is written."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from django.db import DatabaseError
-from django.db.models import QuerySet, Sum
 
-from mastery_app.changes import rulebook
-from mastery_app.changes.rulebook import RuleChange
-from mastery_app.core import progress as standing
+from mastery_app.changes import drafts, plans
+from mastery_app.changes.drafts import RuleChange
+from mastery_app.core.history import History
 from mastery_app.core.practice import Pair, Practice
 from mastery_app.core.preview import RulePreview, own_point, rule_previews
-from mastery_app.core.progress import ProgressRow
 from mastery_app.core.rule import MasteryRule
 from mastery_app.host import get_host
-from mastery_app.models import Component, Course, Override, Progress
-from mastery_app.progress import log
-from mastery_app.rules import stand_ins
-from mastery_app.storage import bulk
-
-# Someone is waiting for the page. Components past this many answers are left out, and the page says so.
-MOST_ANSWERS = 2_000_000
+from mastery_app.models import Component, Course
+from mastery_app.progress import log, replay
+from mastery_app.rules import backends, stand_ins
 
 Rules = Mapping[Component, MasteryRule]
 
@@ -83,41 +77,27 @@ class Preview:
 
 
 def preview(changes: Sequence[RuleChange]) -> Preview:
-    for rule in {change.rule for change in changes if change.rule}:
-        rule.ensure_sound()
-    after = rulebook.rules_after(changes)
-    shown = within_limit(list(after))
-    effects = [effect for reading in readings(shown) for effect in _effects(reading, after)]
-    return Preview(effects, len(after) - len(shown))
+    """With the same fold that applying them would run, told to keep nothing."""
+    if not (plan := plans.of_draft(drafts.rules(changes, keep_earned=False))):
+        return Preview([], 0)
+    backends.remember(change.rule for change in changes if change.rule)
+    rules = backends.rules_for(plan.digests.values())
+    after = {component: rules[digest] for component, digest in plan.digests.items()}
+    shown = log.affordable(list(after))
+    slices = readings(shown, lambda past: past.plus(plan.change))
+    return Preview([effect for part in slices for effect in _effects(part, after)], len(after) - len(shown))
 
 
-def answer_counts(components: Iterable[Component]) -> dict[int, int]:
-    """By component id. Progress knows nearly enough, for a tenth of the cost of counting."""
-    counts: dict[int, int] = defaultdict(int)
-    for batch in bulk.batched(components, log.COMPONENTS_PER_BATCH):
-        rows = Progress.objects.filter(component__in=batch).values_list("component")
-        counts.update(rows.annotate(answers=Sum("attempts")))
-    return counts
-
-
-def within_limit(components: Sequence[Component]) -> Sequence[Component]:
-    """The first components, and at least one, that a page can afford to read."""
-    counts, total = answer_counts(components[1:] and components), 0
-    for place, component in enumerate(components):
-        total += counts[component.pk]
-        if place and total > MOST_ANSWERS:
-            return components[:place]
-    return components
-
-
-def readings(components: Sequence[Component]) -> Iterator[log.Slice]:
+def readings(
+    components: Sequence[Component], edit: Callable[[History], History] | None = None
+) -> Iterator[log.Slice]:
     """Of enrolled learners, a batch at a time. Each course's components must stand together."""
     for course_id, same in groupby(components, lambda component: component.course_id):
         course, listed = Course.objects.get(pk=course_id), list(same)
         for component in listed:
             component.course = course
         for batch in log.batches(listed):
-            yield log.Slice(batch, get_host().enrolled(course))
+            yield log.Slice(batch, get_host().enrolled(course), edit)
 
 
 def in_force(components: Collection[Component]) -> dict[Component, MasteryRule]:
@@ -159,44 +139,14 @@ def current_previews(reading: log.Slice) -> dict[int, RulePreview]:
     return found
 
 
-def overrides(reading: log.Slice) -> QuerySet[Override]:
-    return Override.objects.filter(
-        log.of_learners(reading.learners), component__in=reading.components, action__undone_at=None
-    )
-
-
-def standings(
-    groups: Iterable[tuple[list[int], Practice]], override_rows: Iterable[tuple[int, int, str, int]]
-) -> dict[Pair, ProgressRow]:
-    """What a replay would give with these overrides in place of the recorded ones."""
-    by_component = defaultdict(list)
-    for row in override_rows:
-        by_component[row[0]].append(row)
-    found: dict[Pair, ProgressRow] = {}
-    for ids, practice in groups:
-        found |= standing.replay(practice, standing.fold_overrides(r for pk in ids for r in by_component[pk]))
-    return found
-
-
-def mastered_now(reading: log.Slice) -> dict[Pair, int]:
-    """With the time of each mastery."""
-    rows = Progress.objects.filter(
-        log.of_learners(reading.learners), component__in=reading.components, mastered=True
-    ).values_list("component", "learner", bulk.microseconds("mastered_at"))
-    return {(component, learner): at for component, learner, at in bulk.raw_rows(rows)}
-
-
 def _effects(reading: log.Slice, after: Rules) -> Iterator[Effect]:
-    groups = practices(reading, after)
-    unkept = overrides(reading).exclude(kind=Override.Kind.KEPT).order_by("id")
-    rows = bulk.raw_rows(unkept.values_list("component", "learner", "kind", bulk.microseconds("at")))
-    then = _learners(pair for pair, found in standings(groups, rows).items() if found.mastered)
-    now = _learners(mastered_now(reading))
-    old, new = current_previews(reading), of_practices(groups)
+    shift, mastered = replay.Shift(), replay.mastered(reading.stored)
+    shift.add(mastered, reading.folded())
+    now, gained, unmet = map(_learners, (mastered, shift.gained, shift.lost))
+    old, new = current_previews(reading), of_practices(practices(reading, after))
     for component in reading.components:
         pk = component.pk
-        gained, unmet = sorted(then[pk] - now[pk]), sorted(now[pk] - then[pk])
-        yield Effect(component, old[pk], new[pk], len(now[pk]), gained, unmet)
+        yield Effect(component, old[pk], new[pk], len(now[pk]), sorted(gained[pk]), sorted(unmet[pk]))
 
 
 def _learners(pairs: Iterable[Pair]) -> dict[int, set[int]]:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app.advice import offers
-from mastery_app.changes.rulebook import RuleChange
+from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.presets import DEFAULT_SPEC
 from mastery_app.core.rule import MasteryRule

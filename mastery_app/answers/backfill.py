@@ -21,7 +21,7 @@ from mastery_app.core.errors import InvalidInputError, MasteryError, describe_er
 from mastery_app.inputs import Change, GradedAnswer
 from mastery_app.models import Answer, Backfill, PendingCall
 from mastery_app.models.fields import now_microseconds
-from mastery_app.storage import bulk, locks, pending
+from mastery_app.storage import bulk, django_internals, locks, pending
 from mastery_app.storage.arrays import read_columns
 
 ROWS_PER_QUERY = 2000
@@ -69,7 +69,9 @@ def run(
     """`progress` hears how many rows have been read in all."""
     history = history_of(adapter)
     # Only a query for rows has an order to go on in, and can show that a row is gone.
-    is_table = bool(adapter.model) and isinstance(history, QuerySet) and not history.query.is_sliced
+    is_table = (
+        bool(adapter.model) and isinstance(history, QuerySet) and not django_internals.is_sliced(history)
+    )
     pending.retry(PendingCall.objects.filter(payload__adapter=adapter.name))
     if restart or not is_table:
         Backfill.objects.filter(adapter=adapter.name).delete()

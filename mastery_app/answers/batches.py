@@ -1,14 +1,13 @@
 """Record or retract many answers of one course: all of them or none, with the signals of live answers."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from mastery_app.answers import live, recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import setup
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Change, GradedAnswer
-from mastery_app.storage import locks
 
 
 @contextmanager
@@ -31,7 +30,5 @@ def apply(course_key: str, changes: Sequence[Change], name: str) -> list[Outcome
 
 
 def _apply(change: Change) -> Outcome:
-    if isinstance(change, GradedAnswer):
-        with suppress(locks.NotSetUpError):  # raised before anything is written
-            return live.write(change, wait=True, has_course=True)
-    return recording.apply_with_course(change)
+    outcome = live.write(change, wait=True, has_course=True) if isinstance(change, GradedAnswer) else None
+    return outcome or recording.write_with_course(change)

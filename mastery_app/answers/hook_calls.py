@@ -16,7 +16,7 @@ from mastery_app.answers import arguments, recording, withdrawals
 from mastery_app.inputs import Change, GradedAnswer
 from mastery_app.models import PendingCall
 from mastery_app.models.fields import to_microseconds
-from mastery_app.storage import pending
+from mastery_app.storage import handlers, pending
 
 logger = logging.getLogger(__name__)
 
@@ -121,7 +121,7 @@ def _write(adapter: Adapter, changes: list[Change], before: Iterable[Change] = (
 
 def _as_pending(adapter: Adapter, event: Any) -> PendingCall:
     call = PendingCall(
-        handler=f"{__name__}.{try_again.__name__}",
+        handler=handlers.name_of(try_again),
         payload={"adapter": adapter.name, "event": arguments.pack(event)},
     )
     # Where it is plain whom the call is about, erasing them erases it too.
@@ -135,6 +135,7 @@ def _as_pending(adapter: Adapter, event: Any) -> PendingCall:
     return call
 
 
+@pending.handler("adapter")
 def try_again(call: PendingCall) -> None:
     """A row is read as it is now. An answer with no time of its own gets that of the first try."""
     adapter = adapters.named(call.payload["adapter"])

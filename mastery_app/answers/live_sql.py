@@ -4,13 +4,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models.constants import OnConflict
 
 from mastery_app import progress
 from mastery_app.core.progress import ProgressRow
+from mastery_app.core.training import as_named
 from mastery_app.inputs import GradedAnswer
 from mastery_app.models import Answer, Component, Course, EarlyRetraction, Item, Learner, Progress, Tag
-from mastery_app.storage import bulk
+from mastery_app.storage import bulk, django_internals
 
 ANSWER_FIELDS = (
     *("learner", "item", "key", "score", "at", "graded_at"),
@@ -29,7 +29,10 @@ class Context(NamedTuple):
     course_id: int
     user_id: Any
     outside_id: str | None
+    opened_at: int
+    changed_at: int
     item_id: int | None
+    item_named: str
     pinned: bool
     voided: bool
     stored_answer_id: int | None
@@ -45,7 +48,6 @@ class Trained(NamedTuple):
     key: str
     name: str
     rule_digest: str
-    is_tagged: bool
     row: ProgressRow | None
 
 
@@ -53,17 +55,17 @@ def _sql(template: str, **parts: str) -> str:
     return template.format(key=connection.ops.quote_name("key"), **_TABLES, **parts)
 
 
-def _who(alias: str, by_user: bool, by_outside_id: bool) -> str:
+def _named(alias: str, by_user: bool, by_outside_id: bool) -> str:
     return (
-        _sql("{alias}course_id = (SELECT id FROM {course} WHERE {key} = %(course)s)", alias=alias)
-        + f" AND {alias}user_id = %(user)s" * by_user
-        + f" AND {alias}outside_id = %(learner)s" * by_outside_id
+        f" AND {alias}user_id = %(user)s" * by_user + f" AND {alias}outside_id = %(learner)s" * by_outside_id
     )
 
 
 @cache
 def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool) -> str:
-    who = _who("", by_user, by_outside_id)
+    who = _sql("course_id = (SELECT id FROM {course} WHERE {key} = %(course)s)") + _named(
+        "", by_user, by_outside_id
+    )
     if skip_locked:
         who = _sql("id = (SELECT id FROM {learner} WHERE {who} FOR NO KEY UPDATE SKIP LOCKED)", who=who)
     elif connection.vendor == "mysql":
@@ -77,19 +79,19 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
     if named:
         keys = ", ".join(f"%(component{number})s" for number in range(named))
         join = _sql("LEFT JOIN {component} c ON c.course_id = l.course_id AND c.{key} IN ({keys})", keys=keys)
-        is_tagged = _sql("(SELECT 1 FROM {tag} t WHERE t.item_id = i.id AND t.component_id = c.id)")
     else:
         join = _sql("LEFT JOIN {tag} t ON t.item_id = i.id LEFT JOIN {component} c ON c.id = t.component_id")
-        is_tagged = "1"
     return _sql(
         """
-        SELECT l.id, l.course_id, l.user_id, l.outside_id, i.id, i.pinned, i.voided,
+        SELECT l.id, l.course_id, l.user_id, l.outside_id, k.opened_at, k.changed_at,
+            i.id, i.named, i.pinned, i.voided,
             (SELECT a.id FROM {answer} a WHERE a.learner_id = l.id AND a.{key} = %(key)s),
             (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
                 AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),
             latest.at, latest.named,
-            c.id, c.{key}, c.name, c.rule_digest, {is_tagged}, {standing}
-        FROM {learner} l
+            c.id, c.{key}, c.name, c.rule_digest, {stored}
+        FROM {course} k
+        JOIN {learner} l ON l.course_id = k.id
         LEFT JOIN {item} i ON i.course_id = l.course_id AND i.{key} = %(item)s
         LEFT JOIN {answer} latest ON latest.id = (
             SELECT a.id FROM {answer} a
@@ -97,20 +99,17 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
             ORDER BY a.at DESC LIMIT 1)
         {join}
         LEFT JOIN {progress} p ON p.learner_id = l.id AND p.component_id = c.id
-        WHERE {who}
+        WHERE k.{key} = %(course)s {who}
         """,
         join=join,
-        is_tagged=is_tagged,
-        standing=", ".join(f"p.{name}" for name in ProgressRow._fields),
-        who=_who("l.", by_user, by_outside_id),
+        stored=", ".join(f"p.{name}" for name in ProgressRow._fields),
+        who=_named("l.", by_user, by_outside_id),
     )
 
 
 @cache
 def _upsert_progress(rows: int) -> str:
-    on_conflict = connection.ops.on_conflict_suffix_sql(
-        [], OnConflict.UPDATE, ProgressRow._fields, ["learner_id", "component_id"]
-    )
+    on_conflict = django_internals.updating_on_conflict(ProgressRow._fields, ["learner_id", "component_id"])
     return f"{bulk.insert_sql(Progress, progress.FIELDS, rows)} {on_conflict}"
 
 
@@ -140,12 +139,12 @@ class Statements:
         self.cursor.execute(_read(*self.known_by, len(keys)), self.params | keys)
         rows = self.cursor.fetchall()
         component = len(Context._fields)
-        standing = component + len(Trained._fields) - 1
+        stored = component + len(Trained._fields) - 1
         return Context._make(rows[0][:component]), [
             Trained._make(
                 (
-                    *row[component:standing],
-                    None if row[standing] is None else progress.to_row(row[standing:]),
+                    *row[component:stored],
+                    None if row[stored] is None else progress.to_row(row[stored:]),
                 )
             )
             for row in rows
@@ -153,9 +152,11 @@ class Statements:
         ]
 
     def add_item(self, course_id: int, key: str, component_ids: list[int]) -> int:
-        sql = bulk.insert_sql(Item, ("course", "key", "name", "pinned", "voided"))
+        sql = bulk.insert_sql(Item, ("course", "key", "name", "named", "pinned", "voided"))
         returns = self.cursor.db.vendor == "postgresql"
-        self.cursor.execute(sql + " RETURNING id" * returns, [course_id, key, "", False, False])
+        self.cursor.execute(
+            sql + " RETURNING id" * returns, [course_id, key, "", as_named(component_ids), False, False]
+        )
         item_id = self.cursor.fetchone()[0] if returns else self.cursor.lastrowid
         if component_ids:
             tags = [pk for component_id in component_ids for pk in (item_id, component_id)]
@@ -165,6 +166,6 @@ class Statements:
     def add_answer(self, *values: object) -> None:
         self.cursor.execute(bulk.insert_sql(Answer, ANSWER_FIELDS), values)
 
-    def save_progress(self, learner_id: int, standings: dict[int, ProgressRow]) -> None:
-        values = [value for pk, standing in standings.items() for value in (pk, learner_id, *standing)]
-        self.cursor.execute(_upsert_progress(len(standings)), values)
+    def save_progress(self, learner_id: int, rows: dict[int, ProgressRow]) -> None:
+        values = [value for pk, stored in rows.items() for value in (pk, learner_id, *stored)]
+        self.cursor.execute(_upsert_progress(len(rows)), values)

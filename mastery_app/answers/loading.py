@@ -2,25 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mastery_app.answers import grades, lookups
+from mastery_app.answers import grades, lookups, retractions
 from mastery_app.answers.lookups import Identity
-from mastery_app.changes import tagging
+from mastery_app.catalog import tags
 from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.core.times import NO_TIME
-from mastery_app.models import Answer, Component, Course, EarlyRetraction, Tag
+from mastery_app.core.training import as_named, named_ids
+from mastery_app.models import Answer, Course, EarlyRetraction, Item
+from mastery_app.models.fields import now_microseconds
 from mastery_app.progress import replay
 from mastery_app.storage import bulk, locks
 
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
 NO_COMPONENT = 0
 
-_ANSWERS_PER_REPLAY = 250_000
 _FIELDS = ("learner", "item", "key", "score", "at", "graded_at", "response_time", "hints", "named")
 
 
@@ -49,7 +50,7 @@ class Loaded:
     outdated: int = 0  # of the unchanged: with another score, which lost to a newer grade
     merged: int = 0  # rows that repeat the key of another in the same columns
     awaited: int = 0  # retractions of answers that have not arrived
-    retracted_ids: list[int] = field(default_factory=list)  # of answers that were there before
+    marked: list[retractions.Marked] = field(default_factory=list)  # retracted, and there before
     dated_ids: list[int] = field(default_factory=list)  # of such answers that had no time
     extended: list[tuple[int, str]] = field(default_factory=list)  # such an answer, and what it now names too
 
@@ -80,30 +81,26 @@ class Loader:
         self._tags: set[tuple[int, int]] = set()  # of the columns at hand
         self._tagged: set[tuple[int, int]] = set()
         self._for_everyone: set[int] = set()  # components that earlier answers now count for
+        self._known_names: dict[int, frozenset[int]] = {}
         self._items: set[int] = set()
         self._touched: Counter[int] = Counter()  # how many answers of each learner changed
 
     def retract(self, keys: Collection[str]) -> None:
         """Everyone's answers with these keys, including those yet to come."""
-        early = EarlyRetraction.objects.filter(course=self._course, learner=None)
         for batch in bulk.batched(sorted(keys), bulk.IDS_PER_QUERY):
-            answers = Answer.objects.filter(learner__course=self._course, key__in=batch)
-            known = {
-                *answers.values_list("key", flat=True),
-                *early.filter(key__in=batch).values_list("key", flat=True),
-            }
-            awaited = [EarlyRetraction(course=self._course, key=key) for key in batch if key not in known]
-            self._loaded.awaited += len(EarlyRetraction.objects.bulk_create(awaited))
-            found = list(answers.filter(retracted=False).values_list("pk", "learner", "item"))
-            for pk, learner, item in found:
-                self._loaded.retracted_ids.append(pk)
-                self._touch(learner, item)
-            self._loaded.retracted += Answer.objects.filter(pk__in=[row[0] for row in found]).update(
-                retracted=True
-            )
+            changed, awaited = retractions.mark(self._course, batch)
+            self._loaded.awaited += awaited
+            self._loaded.marked += changed
+            for answer in changed:
+                self._loaded.retracted += not answer.was_withdrawn
+                self._touch(answer.learner, answer.item)
 
     def add(self, answers: Columns) -> None:
-        size = len(answers.score)
+        size, now = len(answers.score), now_microseconds()
+        # As for a live answer, no time is later than its arrival.
+        answers = replace(
+            answers, at=np.minimum(answers.at, now), graded_at=np.minimum(answers.graded_at, now)
+        )
         rows: dict[Identity, int] = {}
         identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)
         first = np.fromiter(map(rows.setdefault, identities, count()), np.int64, size)
@@ -118,8 +115,8 @@ class Loader:
         score, graded_at = answers.score.copy(), answers.graded_at.copy()
         score[list(stored)] = [answer.score for answer in stored.values()]
         graded_at[list(stored)] = [answer.graded_at for answer in stored.values()]
-        differs = (answers.score != score[first]) | (answers.graded_at > graded_at[first])
-        contested = np.isin(first, first[differs])
+        is_news = grades.is_news(answers.score, answers.graded_at, score[first], graded_at[first])
+        contested = np.isin(first, first[is_news])
 
         retracted = self._retracted_early(answers)
         self._insert(answers, named, retracted, is_new & contested if self._counting_only else is_new)
@@ -140,9 +137,9 @@ class Loader:
 
     def finish(self, progress: Callable[[float], None] = lambda share: None) -> Loaded:
         if not self._counting_only:
-            replay.replay(tagging.components_of(self._course, self._for_everyone), notify=False)
-            rest = trained_by(self._course, self._items) - self._for_everyone
-            replay_learners(tagging.components_of(self._course, rest), self._touched, progress)
+            replay.replay(replay.components_of(self._course, self._for_everyone), notify=False)
+            rest = tags.ever_trained(self._items) - self._for_everyone
+            replay.replay_learners(replay.components_of(self._course, rest), self._touched, progress)
         bulk.forget_plans()
         return self._loaded
 
@@ -153,7 +150,7 @@ class Loader:
     def _name(self, answers: Columns, first: Ints, is_new: Bools, stored: dict[int, _Stored]) -> np.ndarray:
         """`Answer.named` for each row. This also notes the tags that the names call for."""
         sets = answers.component_sets
-        named = np.array([Answer.name_components(ids) for ids in sets], object)[answers.components]
+        named = np.array([as_named(ids) for ids in sets], object)[answers.components]
         for pair in np.unique(answers.item[is_new] * len(sets) + answers.components[is_new]).tolist():
             self._tag(pair // len(sets), sets[pair % len(sets)])
         if not self._extend:
@@ -167,14 +164,20 @@ class Loader:
             had = named_ids(known[row])
             if not (added := ids - had - {NO_COMPONENT}):
                 continue
-            named[row] = Answer.name_components(added | had - {NO_COMPONENT})
+            named[row] = as_named(added | had - {NO_COMPONENT})
             answer = stored.get(row)
             self._tag(answer.item if answer else int(answers.item[row]), added)
             if answer and had:  # one that names none follows its item's tags
                 Answer.objects.filter(pk=answer.id).update(named=named[row])
-                self._loaded.extended.append((answer.id, Answer.name_components(added)))
                 self._touch(int(answers.learner[row]), answer.item)
+            if answer and (had or not self._named_before(answer.item) >= added):
+                self._loaded.extended.append((answer.id, as_named(added)))
         return named
+
+    def _named_before(self, item: int) -> frozenset[int]:
+        if item not in self._known_names:
+            self._known_names[item] = named_ids(Item.objects.get(pk=item).named)
+        return self._known_names[item]
 
     def _tag(self, item: int, components: Iterable[int]) -> None:
         self._tags.update((item, component) for component in components if component != NO_COMPONENT)
@@ -187,7 +190,7 @@ class Loader:
                 self._touch(int(answers.learner[row]), answer.item)
 
     def _add_tags(self) -> None:
-        self._for_everyone |= tagging.add_tags(self._course, self._tags - self._tagged)
+        self._for_everyone |= tags.add_named(self._tags - self._tagged)
         self._tagged |= self._tags
         self._tags = set()
 
@@ -230,29 +233,3 @@ def _stored(rows: dict[Identity, int]) -> dict[int, _Stored]:
     """The rows whose learner and key the log already has."""
     found = lookups.stored(rows, "id", "item", "score", bulk.microseconds("graded_at"), "named", "at")
     return {rows[identity]: _Stored._make(columns) for identity, columns in found}
-
-
-def named_ids(named: str) -> set[int]:
-    return set(map(int, named.split(","))) if named else set()
-
-
-def trained_by(course: Course, items: Collection[int]) -> set[int]:
-    tags = Tag.objects.filter(component__course=course).values_list("item", "component")
-    return {component for item, component in bulk.raw_rows(tags) if item in items} if items else set()
-
-
-def replay_learners(
-    components: Sequence[Component],
-    answers_by_learner: Counter[int],
-    progress: Callable[[float], None] = lambda share: None,
-) -> None:
-    """Replay a few learners at a time, so that memory stays bounded and each answer is read once."""
-    group: list[int] = []
-    size = 0
-    for done, (learner, answers) in enumerate(sorted(answers_by_learner.items()), start=1):
-        group.append(learner)
-        size += answers
-        if size >= _ANSWERS_PER_REPLAY or len(group) == bulk.IDS_PER_QUERY or done == len(answers_by_learner):
-            replay.replay(components, group, notify=False)
-            progress(done / len(answers_by_learner))
-            group, size = [], 0

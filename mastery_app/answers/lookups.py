@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import reduce
 from itertools import groupby
-from operator import itemgetter
+from operator import itemgetter, or_
 from typing import Any
 
 from django.db.models import Q
@@ -37,4 +38,4 @@ def stored(identities: Collection[Identity], *columns: Any) -> Iterator[tuple[Id
 
 def _any_of(pairs: list[Identity]) -> Q:
     each = (Q(learner=pk, key__in=[key for _, key in same]) for pk, same in groupby(pairs, itemgetter(0)))
-    return Q(*each, _connector=Q.OR)
+    return reduce(or_, each)

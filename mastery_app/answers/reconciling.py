@@ -10,14 +10,14 @@ import numpy as np
 from django.contrib.auth import get_user_model
 
 from mastery_app import catalog
-from mastery_app.answers import loading, lookups, withdrawals
-from mastery_app.catalog import privacy, setup
+from mastery_app.answers import grades, loading, lookups, withdrawals
+from mastery_app.catalog import privacy, setup, tags
 from mastery_app.catalog.privacy import Names
-from mastery_app.changes import tagging
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.times import NO_TIME, sortable
 from mastery_app.inputs import GradedAnswer, Person
 from mastery_app.models import Answer, Course, Learner
+from mastery_app.progress import replay
 from mastery_app.storage import bulk, locks
 
 Fail = Callable[[object, Exception], None]
@@ -138,15 +138,17 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
         if (learner := learners.get(_names(answer))) is None:
             continue
         first = newest.setdefault((learner, answer.key), answer)
-        if first is not answer and sortable(answer.graded_at) >= sortable(first.graded_at):
+        if first is not answer and grades.is_news(
+            answer.score, sortable(answer.graded_at), first.score, sortable(first.graded_at)
+        ):
             newest[learner, answer.key] = replace(first, score=answer.score, graded_at=answer.graded_at)
     return newest
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
-    if answer.graded_at in (None, graded_at):
-        return answer.score != score
-    return sortable(answer.graded_at) > sortable(graded_at)
+    """A grade with no time of its own is news only if its score is."""
+    at = graded_at if answer.graded_at is None else answer.graded_at
+    return grades.is_news(answer.score, sortable(at), score, sortable(graded_at))
 
 
 def _load(
@@ -183,5 +185,5 @@ def _mark(answer_ids: list[int], gone: bool, course: Course) -> int:
         for learner, item in Answer.objects.filter(pk__in=batch).values_list("learner", "item"):
             learners[learner] += 1
             items.add(item)
-    loading.replay_learners(tagging.components_of(course, loading.trained_by(course, items)), learners)
+    replay.replay_learners(replay.components_of(course, tags.ever_trained(items)), learners)
     return changed

@@ -7,10 +7,10 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
-from mastery_app.catalog import setup
-from mastery_app.changes import tagging
+from mastery_app.catalog import setup, tags
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.simulation import HORIZON, Learners, simulate
+from mastery_app.core.training import as_named
 from mastery_app.models import Answer, Component, Course
 from mastery_app.progress import replay
 from mastery_app.rules import backends
@@ -61,11 +61,11 @@ def _fill(course: Course, plan: Plan) -> int:
         sequences, scores = cohort.observed()
         names = [f"{key}-{number}" for number in range(1, plan.answers + 1)]
         items = np.array([*map(catalog.ensure_items(course, names).get, names)])
-        tagging.add_tags(course, ((item, ids[key]) for item in items.tolist()))
+        tags.add_named((item, ids[key]) for item in items.tolist())
         # Each learner starts at another item, so that no item looks hard for coming first.
         asked = items[(sequences.owner + sequences.position) % plan.answers]
         rows = zip(learners[sequences.owner].tolist(), asked.tolist(), scores.tolist(), strict=True)
-        named = Answer.name_components([ids[key]])
+        named = as_named([ids[key]])
         bulk.insert_rows(
             Answer,
             ("learner", "item", "score", "hints", "named", "retracted", "origin"),

@@ -41,6 +41,7 @@ def _call(answers: Sequence[Change], *, gone: bool) -> PendingCall:
     return transactions.pack(apply_pending, person, keys=[answer.key for answer in answers], gone=gone)
 
 
+@pending.handler("withdrawal")
 def apply_pending(call: PendingCall) -> None:
     given = transactions.unpack(call)
     keys, gone = given.pop("keys"), given.pop("gone")

@@ -14,7 +14,7 @@ from mastery_app.models import Course, Erasure, Learner, PendingCall
 from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import bulk, locks
 
-_BOOKKEEPING = {"version", "horizon", "named", "state", "handler"}
+_BOOKKEEPING = {"version", "horizon", "named", "state", "retried", "handler"}
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
 
@@ -54,7 +54,7 @@ def export(user: Any, outside_id: str | None, course: str | None) -> dict[str, l
 def _with_dependents(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
     yield rows
     for relation in bulk.dependents(rows.model):
-        # Overrides hang from the learner as well as from the action, and are listed once.
+        # Some rows hang from the learner as well as from an action, and are listed once.
         if relation.on_delete is CASCADE and not _belongs_to_learner(relation, rows.model):
             dependents = relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows})
             if dependents.exists():

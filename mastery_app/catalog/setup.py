@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from mastery_app import catalog, inputs
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Instructor, Learner, PendingCall
-from mastery_app.storage import locks, transactions
+from mastery_app.storage import locks, pending, transactions
 
 T = TypeVar("T")
 
@@ -74,6 +74,7 @@ def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:
     )
 
 
+@pending.handler("enrol")
 def enrol_pending(call: PendingCall) -> None:
     fields = transactions.unpack(call)
     changes = fields.pop("changes")

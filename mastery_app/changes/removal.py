@@ -5,7 +5,9 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
-from mastery_app.models import Answer, Component, Course, Item, Learner, Progress
+from mastery_app.catalog import tags
+from mastery_app.models import Answer, Component, Course, Item, Learner, Progress, Report, Tagging
+from mastery_app.progress import replay
 from mastery_app.storage import bulk, locks
 
 
@@ -22,15 +24,36 @@ def delete(rows: QuerySet[Any]) -> None:
     def work() -> None:
         for course in courses:
             locks.lock_whole_course(Course(pk=course))
+        if model is Component:
+            for course in Course.objects.filter(pk__in=courses):
+                _delete_components(course, [batch.filter(course=course) for batch in doomed])
+            return
         for batch in doomed:
             if model is Course:
                 bulk.delete(Answer.objects.filter(learner__in=Learner.objects.filter(course__in=batch)))
             (batch.filter(answers=None) if model is Item else batch).delete()
-        for course in courses if model is Component else ():
-            # An item that has lost its last component must follow what its answers name again.
-            Item.objects.filter(course=course, pinned=True, tags=None).update(pinned=False)
 
     locks.retrying(work)
+
+
+def delete_if_emptied(component: Component) -> bool:
+    """Inside a transaction. A page that offers this may be older than the component's newest item."""
+    locks.lock_whole_course(component.course)
+    if is_emptied := component in tags.emptied_components(component.course):
+        delete(Component.objects.filter(pk=component.pk))
+    return is_emptied
+
+
+def _delete_components(course: Course, doomed: list[QuerySet[Component]]) -> None:
+    """A tagging that gave an item only these goes with them, and the item trains what it did before."""
+    items: set[int] = set()
+    for batch in doomed:
+        items.update(Tagging.objects.filter(component__in=batch).values_list("item", flat=True))
+        if Progress.objects.filter(component__in=batch).exists():
+            Report.outdate(course)
+        batch.delete()
+    tags.refresh(items)
+    replay.replay(replay.components_of(course, tags.ever_trained(items)))
 
 
 def losses(model: type[Model], rows: Sequence[Model] | QuerySet[Any]) -> dict[Any, int]:

@@ -3,15 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, run_starts
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Sequences, Trace
-from mastery_app.core.times import NO_TIME
+from mastery_app.core.times import NO_TIME, SECOND
 
 Pair = tuple[int, int]  # component, learner
+
+
+class Tries(NamedTuple):
+    """Rows of a log by component, learner, item and time."""
+
+    rows: Ints
+    is_first: Bools  # at its item
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,20 @@ class AnswerLog:
     score: Floats
     response_time: Floats  # NaN where unknown
     hints: Floats
+    is_repeated: Bools  # False where it has no time, or cannot be one of several tries at its item
+
+    @classmethod
+    def of(cls, **columns: Any) -> "AnswerLog":
+        """From all columns but the last, which spares each later subset from sorting every row again."""
+        item, timed = columns["item"], np.flatnonzero(columns["at"] != NO_TIME)
+        tries = (
+            np.cumsum(run_starts(columns["component"], columns["learner"])) * (item.max(initial=0) + 1) + item
+        )
+        order = timed[np.argsort(tries[timed], kind="stable")]
+        follows = np.flatnonzero(~run_starts(tries[order]))
+        is_repeated = np.zeros(len(item), bool)
+        is_repeated[order[follows]] = is_repeated[order[follows - 1]] = True
+        return cls(**columns, is_repeated=is_repeated)
 
     def __len__(self) -> int:
         return len(self.id)
@@ -40,27 +62,31 @@ class AnswerLog:
     def sequences(self) -> Sequences:
         return Sequences.grouped_by(self.component, self.learner)
 
-    def retries(self, interval: float, among: Bools) -> Bools:
-        """Mark each of these tries that follows the last at the same item by less than `interval` seconds."""
-        retried = np.zeros(len(self), dtype=bool)
-        timed = np.flatnonzero(among & (self.at != NO_TIME))
-        if interval and len(timed):
-            tries = self.sequences.owner[timed] * (int(self.item.max()) + 1) + self.item[timed]
-            order = np.argsort(tries, kind="stable")
-            rows = timed[order]
-            retried[rows[1:]] = ~run_starts(tries[order])[1:] & is_retry(np.diff(self.at[rows]), interval)
-        return retried
+    @cached_property
+    def tries(self) -> Tries:
+        rows = np.flatnonzero(self.is_repeated)
+        rows = rows[np.lexsort((self.item[rows], self.learner[rows], self.component[rows]))]
+        return Tries(rows, run_starts(self.component[rows], self.learner[rows], self.item[rows]))
 
-    def since(self, moments: Mapping[Pair, int]) -> Bools:
-        """Mark the answers after the moment given for their component and learner, if there is one."""
-        if not moments:
-            return np.ones(len(self), dtype=bool)
-        starts = self.sequences.starts
-        pairs = zip(self.component[starts].tolist(), self.learner[starts].tolist(), strict=True)
-        limits = np.array([moments.get(pair, NO_TIME) for pair in pairs], dtype=np.int64)[
-            self.sequences.owner
-        ]
-        return (self.at > limits) | (limits == NO_TIME)
+    def retries(self, interval: float) -> Bools:
+        """Mark each try that follows the last counted one at its item by less than `interval` seconds."""
+        retried = np.zeros(len(self), dtype=bool)
+        if not interval or not self.is_repeated.any():
+            return retried
+        rows, is_first = self.tries
+        at = self.at[rows]
+        counts = is_first | ~is_retry(np.diff(at, prepend=0), interval)
+        # A try counts after a long pause. Only a run of quick tries that outlasts the interval needs a loop.
+        run_began = np.maximum.accumulate(np.where(counts, np.arange(len(at)), 0))
+        late = np.flatnonzero(~is_retry(at - at[run_began], interval))
+        run, counted_at = -1, 0
+        for place, began, moment in zip(
+            late.tolist(), run_began[late].tolist(), at[late].tolist(), strict=True
+        ):
+            if began != run or not is_retry(moment - counted_at, interval):
+                counts[place], run, counted_at = True, began, moment
+        retried[rows] = ~counts
+        return retried
 
     def rows_of(self, pair: Pair) -> slice:
         component, learner = pair
@@ -69,9 +95,9 @@ class AnswerLog:
         return slice(start, stop)
 
 
-def is_retry(gap: Ints | int, interval: float) -> Bools | bool:
+def is_retry(gap: Any, interval: float) -> Any:
     """`gap` is in microseconds and `interval` in seconds."""
-    return gap < interval * 1_000_000
+    return gap < interval * SECOND
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +106,12 @@ class Practice:
 
     rule: MasteryRule
     log: AnswerLog
-    restarts: Mapping[Pair, int]
     item_keys: Mapping[int, str]
 
     @cached_property
     def is_counted(self) -> Bools:
-        """For each row of `log`: not a quick retry, and not before a restart."""
-        current = self.log.since(self.restarts)
-        return current & ~self.log.retries(self.rule.retry_interval, current)
+        """For each row of `log`: not a quick retry."""
+        return ~self.log.retries(self.rule.retry_interval)
 
     @cached_property
     def answers(self) -> AnswerLog:

@@ -19,7 +19,9 @@ RETRY_INTERVAL = Number(
     default=3600,
     minimum=0,
     maximum=366 * 86_400,
-    help=gettext_noop("Another try at the same question within this time is not counted. A drill sets 0."),
+    help=gettext_noop(
+        "Another try at a question within this time of the last counted one is not counted. A drill sets 0."
+    ),
 )
 DIFFICULTY = Number(gettext_noop("Difficulty"), default=0, minimum=-20, maximum=20)
 MAX_LEVELS = 10
@@ -98,14 +100,17 @@ class MasteryRule:
             (name for name, at in reversed([*self.levels.items()]) if estimate >= at - TOLERANCE), None
         )
 
-    def answers_needed(self, state: Floats | None = None, value: float = 1.0) -> int | None:
-        """How many more answers of this value meet the threshold; None if no number of them does."""
+    def answers_needed(
+        self, state: Floats | None = None, value: float = 1.0, mark: float | None = None
+    ) -> int | None:
+        """How many more answers of this value meet the threshold, or `mark`; None if no number does."""
+        mark = self.threshold if mark is None else mark
         with self.criterion.running():
             state = self.criterion.start(1) if state is None else state
             values, difficulty = np.array([value]), np.zeros(1)
             for count in range(1, LONGEST_RUN + 1):
                 state, before = self.criterion.step(state, values, difficulty), state
-                if self.is_met(self.criterion.estimate(state)[0]):
+                if self.criterion.estimate(state)[0] >= mark - TOLERANCE:
                     return count
                 if np.array_equal(state, before):
                     break

@@ -1,6 +1,6 @@
 """What every format of answers shares: from rows that have been read to the answer log, and back."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
 from mastery_app.models import AnswerChange, Course, Import, Tag
+from mastery_app.progress.log import Amendments
 from mastery_app.storage import bulk
 from mastery_app.storage.arrays import read_columns
 
@@ -100,18 +101,24 @@ class AnswerImporter(Importer):
             done += len(columns.score)
             progress(_WRITING_SHARE * done / self._spool.size)
         loaded = loader.finish(lambda share: progress(_WRITING_SHARE + (1 - _WRITING_SHARE) * share))
-        changes = [(pk, "", False) for pk in loaded.retracted_ids]
-        changes += [(pk, added, False) for pk, added in loaded.extended]
-        changes += [(pk, "", True) for pk in loaded.dated_ids]
+        changes = [(answer.id, "", False, answer.was_withdrawn) for answer in loaded.marked]
+        changes += [(pk, added, False, False) for pk, added in loaded.extended]
+        changes += [(pk, "", True, False) for pk in loaded.dated_ids]
         bulk.insert_rows(
-            AnswerChange, ("answer", "added", "dated", "record"), ((*c, record.pk) for c in changes)
+            AnswerChange,
+            ("answer", "added", "dated", "was_withdrawn", "record"),
+            ((*c, record.pk) for c in changes),
         )
         self._count(loaded)
         return bool(loaded.added or loaded.regraded or loaded.awaited or changes)
 
     @classmethod
-    def undo(cls, record: Import) -> None:
-        undoing.undo_answers(record)
+    def amendments(cls, record: Import) -> Amendments:
+        return undoing.Reversal(record).amendments
+
+    @classmethod
+    def undo(cls, record: Import) -> Collection[int]:
+        return undoing.Reversal(record).write()
 
     def _columns(self, record: Import) -> Iterator[Columns]:
         items, sets = self._items.values(), self._component_sets.values()

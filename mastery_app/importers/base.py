@@ -1,11 +1,13 @@
 """What a format implements."""
 
+from collections.abc import Collection
 from typing import IO, ClassVar
 
 from django.utils.functional import Promise
 
 from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.models import Import
+from mastery_app.progress.log import Amendments
 
 
 class Importer:
@@ -38,6 +40,14 @@ class Importer:
         raise NotImplementedError
 
     @classmethod
-    def undo(cls, record: Import) -> None:
-        """Under the same locks. The learners, items and components left unused are removed afterwards."""
+    def amendments(cls, record: Import) -> Amendments | None:
+        """What `undo` would do to the answers, for its preview."""
+        return None
+
+    @classmethod
+    def undo(cls, record: Import) -> Collection[int] | None:
+        """Under the same locks. Returns the ids of the components whose answers it changed, if any.
+
+        Those are folded again, and then the learners, items and components left unused are removed.
+        """
         raise NotImplementedError

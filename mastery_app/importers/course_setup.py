@@ -3,7 +3,6 @@
 import json
 from typing import IO, Any
 
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -41,7 +40,6 @@ class SetupImporter(Importer):
 
     def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
         course, parts = record.course, setup_parts.parts()
-        last_action = course.actions.aggregate(last=Max("pk"))["last"] or 0
         changes = record.changes["entries"] = {}
         for done, part in enumerate(parts, start=1):
             if given := self.entries.get(part.name):
@@ -54,14 +52,11 @@ class SetupImporter(Importer):
                 self.summary.count(_("%s, new or changed") % part.label, len(changed))
                 self.summary.count(_("%s, already there") % part.label, len(wanted) - len(changed))
             progress(done / len(parts))
-        record.changes["actions"] = list(
-            course.actions.filter(pk__gt=last_action).values_list("pk", flat=True)
-        )
         return bool(changes)
 
     @classmethod
     def undo(cls, record: Import) -> None:
-        """Restore the entries that nobody has changed since."""
+        """Restore the entries that nobody has changed since. Tags and rules go with the whole change."""
         for part in reversed(setup_parts.parts()):
             if changes := record.changes["entries"].get(part.name):
                 current = part.export(record.course)

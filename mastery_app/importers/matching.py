@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.contrib.auth import get_user_model
-from django.core.exceptions import FieldError, ValidationError
+from django.core.exceptions import FieldDoesNotExist, ValidationError
 from django.db.models import F
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
@@ -68,15 +68,14 @@ def _accounts(match: str, names: list[str]) -> dict[str, Any]:
     model = get_user_model()
     field = {"username": model.USERNAME_FIELD, "email": model.get_email_field_name(), "pk": "pk"}[match]
     try:
+        column: Any = model._meta.pk if match == "pk" else model._meta.get_field(field)
         users = model._base_manager.annotate(known_as=Lower(field) if match == "email" else F(field))
-    except FieldError:
+    except FieldDoesNotExist:
         raise BadFileError(_("This site's users have no email address to match by.")) from None
     wanted = {}
     for name in names:
         with suppress(ValidationError):  # not even of the right type
-            value = users.query.annotations["known_as"].output_field.to_python(
-                name.lower() if match == "email" else name
-            )
+            value = column.to_python(name.lower() if match == "email" else name)
             if not isinstance(value, int) or (str(value) == name and abs(value) < 2**63):
                 wanted[value] = name
     found = {}

@@ -12,14 +12,18 @@ from django.db import connection, transaction
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs, registry
-from mastery_app.core.errors import MasteryError
+from mastery_app.changes import history
+from mastery_app.changes.drafts import Draft
+from mastery_app.changes.impacts import Outcome
+from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.importers import matching, undoing
 from mastery_app.importers.base import Importer
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading import tables
 from mastery_app.importers.reading.source import MAX_LINE, BadFileError, OnProgress, Source, too_long
 from mastery_app.importers.summary import Summary
-from mastery_app.models import Course, Import
+from mastery_app.models import Action, Course, Import, Progress, Report
+from mastery_app.progress import replay
 from mastery_app.storage import locks
 
 _READING_SHARE = 0.3
@@ -83,16 +87,23 @@ def _write(importer: Importer, record: Import, progress: OnProgress, dry_run: bo
         raise AlreadyImportedError(_("This upload has already been imported."))
     record.kind, record.format, record.options = importer.kind, importer.name, asdict(importer.options)
     record.changes = {"before": undoing.last_ids(course)}
+    draft = Draft(kind=Action.Kind.IMPORT, course=course, actor_id=record.actor_id, reason=record.file_name)
+    action = record.action = history.begin(draft)
     record.save()
+    masteries = Progress.objects.filter(component__course=course)
+    before = set() if dry_run else replay.mastered(masteries)
     changed = importer.write(record, progress, dry_run=dry_run)
     record.changes["after"] = undoing.last_ids(course)
     changed = changed or "linked" in record.changes or record.changes["before"] != record.changes["after"]
     record.summary = asdict(importer.summary)
     if changed and not dry_run:
+        after = replay.mastered(masteries)
+        Outcome.among_enrolled({course: replay.Shift([*after - before], [*before - after])}).store(action)
         record.status = Import.Status.DONE
         record.save()
     else:
         record.status = Import.Status.CHECKED if changed else Import.Status.UNCHANGED
+        record.action = None
         transaction.set_rollback(True)
 
 
@@ -129,18 +140,35 @@ def _recognise(source: Source, kinds: Collection[str]) -> type[Importer]:
     )
 
 
-def undo(course: Course, number: int, *, actor: Any = None) -> None:
-    def work() -> None:
+def _undoable(course: Course, number: int) -> tuple[Import, Action, type[Importer]]:
+    record = Import.objects.filter(course=course, pk=number, status=Import.Status.DONE).first()
+    if record is None or record.action is None:
+        raise InvalidInputError({"action": _("This course has no import %d that could be undone.") % number})
+    return (
+        record,
+        record.action,
+        next(known for known in importers([record.kind]) if known.name == record.format),
+    )
+
+
+def preview_undo(course: Course, number: int, *, keep_earned: bool = True) -> Outcome:
+    record, action, importer = _undoable(course, number)
+    return history.preview_undo(action, keep_earned=keep_earned, amendments=importer.amendments(record))
+
+
+def undo(course: Course, number: int, **how: Any) -> Outcome:
+    """`how` is as for `history.undo`."""
+
+    def work() -> Outcome:
         locks.lock_whole_course(course)
-        record = Import.objects.filter(course=course, pk=number, status=Import.Status.DONE).first()
-        if record is None:
-            raise MasteryError(_("This course has no import %d that could be undone.") % number)
-        record.actor = actor  # for the audit log; the record keeps who imported
-        next(known for known in importers([record.kind]) if known.name == record.format).undo(record)
+        record, action, importer = _undoable(course, number)
+        outcome = history.undo(action, also=lambda: importer.undo(record) or (), **how)
+        Report.outdate(course, since=None if record.kind == Import.Kind.SETUP else action.created_at)
         matching.unlink(record)
         undoing.remove_unused(record)
         record.status = Import.Status.UNDONE
         record.save(update_fields=["status"])
+        return outcome
 
     with _readable_meanwhile():
-        locks.retrying(work)
+        return locks.retrying(work)

@@ -2,22 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, ClassVar
 
-from django.utils import timezone
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import catalog, inputs, registry
-from mastery_app.answers import loading
 from mastery_app.catalog import prerequisites
-from mastery_app.changes import reverts, rulebook, tagging
-from mastery_app.core.errors import MasteryError
-from mastery_app.models import Action, Answer, Component, Course, Import, Item, Rule, Tag
-from mastery_app.progress import replay
+from mastery_app.changes import history, plans
+from mastery_app.changes.drafts import Draft, RuleChange
+from mastery_app.core.training import Training
+from mastery_app.models import Component, Course, Import, Item, Rule, Tag
 from mastery_app.rules import backends
 from mastery_app.storage import bulk
 
@@ -118,41 +115,24 @@ class Items(SetupPart):
         course = record.course
         ids = catalog.ensure_items(course, inputs.clean_keys(entries))
         _rename(Item, ids, entries, ["name"])
-        trained = {key: (entry or {}).get("components", []) for key, entry in entries.items()}
-        components = catalog.ensure_components(course, [key for keys in trained.values() for key in keys])
-        tags = {ids[item]: [components[key] for key in keys] for item, keys in trained.items()}
-        pinned = {ids[key] for key, entry in entries.items() if entry and entry["pinned"]}
-        if undoing:
-            affected = _restore_tags(tags, pinned)
-            if len(entries) == len(record.changes["entries"][self.name]):
-                # With every item as it was, the mastery that the import kept needs no keeping.
-                actions = Action.objects.filter(pk__in=record.changes["actions"], kind=Action.Kind.TAG)
-                actions.update(undone_at=timezone.now(), undone_by=record.actor)
-        else:
-            if pinned:
-                by_hand = {item: tags.pop(item) for item in pinned}
-                tagging.set_tags(course, by_hand, actor=record.actor, reason=record.file_name)
-            affected = tagging.add_tags(course, ((item, pk) for item, pks in tags.items() for pk in pks))
-        replay.replay(tagging.components_of(course, affected), notify=False)
+        if not undoing:
+            components = catalog.ensure_components(
+                course, [key for e in entries.values() for key in e["components"]]
+            )
+            tags = {
+                ids[key]: Training(
+                    frozenset(map(components.__getitem__, entry["components"])), entry["pinned"]
+                )
+                for key, entry in entries.items()
+            }
+            _enter(record, tags=tags)
 
 
-def _restore_tags(tags: Mapping[int, list[int]], pinned: set[int]) -> set[int]:
-    affected = set()
-    for batch in bulk.batched(tags, bulk.IDS_PER_QUERY):
-        wanted = {(item, component) for item in batch for component in tags[item]}
-        answers = Answer.objects.filter(item__in=set(batch) - pinned)
-        for item, named in answers.values_list("item", "named").distinct():
-            wanted |= {(item, pk) for pk in loading.named_ids(named)}
-        known = set(
-            Component.objects.filter(pk__in={pk for _item, pk in wanted}).values_list("pk", flat=True)
-        )
-        stored = Tag.objects.filter(item__in=batch)
-        affected |= known | set(stored.values_list("component", flat=True))
-        stored.delete()
-        bulk.insert_rows(Tag, ("item", "component"), sorted(tag for tag in wanted if tag[1] in known))
-        Item.objects.filter(pk__in=batch).update(pinned=False)
-        Item.objects.filter(pk__in=pinned.intersection(batch)).update(pinned=True)
-    return affected
+def _enter(record: Import, **parts: Any) -> None:
+    """Add to the import's entry in the history."""
+    assert record.action
+    if plan := plans.of_draft(Draft(kind=record.action.kind, course=record.course, **parts)):
+        history.enter(record.action, plan)
 
 
 class Rules(SetupPart):
@@ -178,19 +158,15 @@ class Rules(SetupPart):
         return rule.spec()
 
     def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
-        course = record.course
-        catalog.ensure_components(course, inputs.clean_keys(filter(None, entries)))
-        components = {component.key: component for component in course.components.all()}
-        changes = [
-            rulebook.RuleChange(course, components.get(key), backends.build_rule(spec) if spec else None)
-            for key, spec in entries.items()
-        ]
-        how: dict[str, Any] = {"actor": record.actor, "reason": record.file_name}
-        for action in Action.objects.filter(pk__in=record.changes["actions"] if undoing else ()):
-            # Where that is refused because a rule has changed since, the others are put back below.
-            with suppress(MasteryError):
-                reverts.revert(action, **how)
-        rulebook.apply(changes, **how)
+        if not undoing:
+            course = record.course
+            catalog.ensure_components(course, inputs.clean_keys(filter(None, entries)))
+            components = {component.key: component for component in course.components.all()}
+            rules = [
+                RuleChange(course, components.get(key), backends.build_rule(spec))
+                for key, spec in entries.items()
+            ]
+            _enter(record, rules=rules)
 
 
 class Prerequisites(SetupPart):

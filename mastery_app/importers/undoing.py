@@ -1,141 +1,192 @@
 """Take back what an import added, and nothing that has come to depend on it."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, Max, Model, QuerySet
+from django.db.models import Max, Q, QuerySet
 
-from mastery_app.answers import loading
-from mastery_app.changes import earlier_rules, tagging
+from mastery_app.answers.loading import NO_COMPONENT
+from mastery_app.catalog import tags
+from mastery_app.core.training import as_named, named_ids
 from mastery_app.models import (
     Answer,
     AnswerChange,
     Component,
     Course,
     EarlyRetraction,
+    Impact,
     Import,
     Item,
     Job,
     Learner,
-    Override,
+    LearnerImpact,
+    Progress,
+    RecordedMastery,
     Regrade,
     Report,
+    Restarted,
     RuleRevision,
-    ShelvedOverride,
     StepResult,
-    Tag,
-    Windfall,
+    Tagging,
+    Withdrawal,
 )
-from mastery_app.progress import log, replay
+from mastery_app.progress import log
+from mastery_app.progress.log import Amendments
 from mastery_app.storage import bulk
 
-# An override in force comes with progress, which is not history.
-_HISTORY = (RuleRevision, Windfall, ShelvedOverride, Override, Job, Report, StepResult)
-_CREATED: dict[Any, str] = dict.fromkeys((Learner, Item, Component, EarlyRetraction), "course")
-_CREATED[Tag] = "component__course"
+# None of these is a reason to keep what it points at.
+_DISPENSABLE = (
+    RuleRevision,
+    Restarted,
+    RecordedMastery,
+    Impact,
+    LearnerImpact,
+    Progress,
+    Job,
+    Report,
+    StepResult,
+)
+_CREATED: tuple[Any, ...] = (Learner, Item, Component, EarlyRetraction)
 
 
 def last_ids(course: Course) -> dict[str, int]:
     """Under the course's locks, what lies between two of these was created by the import."""
     return {
-        model.__name__: model.objects.filter(**{path: course}).aggregate(last=Max("pk"))["last"] or 0
-        for model, path in _CREATED.items()
+        model.__name__: model.objects.filter(course=course).aggregate(last=Max("pk"))["last"] or 0
+        for model in _CREATED
     }
 
 
 def created(record: Import, model: Any) -> QuerySet[Any]:
     before, after = (record.changes[when][model.__name__] for when in ("before", "after"))
-    return model.objects.filter(**{_CREATED[model]: record.course}, pk__gt=before, pk__lte=after)
+    return model.objects.filter(course=record.course, pk__gt=before, pk__lte=after)
 
 
-def undo_answers(record: Import) -> None:
-    course = record.course
-    in_course = Answer.objects.filter(learner__in=Learner.objects.filter(course=course))
-    added = in_course.filter(origin=record.origin)
-    touched = Counter(dict(added.values_list("learner").annotate(answers=Count("*"))))
-    touched.update(_undo_regrades(record))
-    touched.update(_undo_changes(record, in_course))
-    for learners in bulk.batched(touched, bulk.IDS_PER_QUERY):
-        bulk.delete(Answer.objects.filter(log.of_learners(learners), origin=record.origin))
+@dataclass
+class Reversal:
+    """What undoing an import of answers does to the log. A preview reads it, and `write` carries it out."""
 
-    untagged = _remove_tags(record)
-    kept = Override.objects.filter(kind=Override.Kind.KEPT, action__created_at__gte=record.created_at)
-    kept_on = set(kept.filter(component__course=course).values_list("component", flat=True).distinct())
-    earlier_rules.drop_unfounded(tagging.components_of(course, kept_on), record.created_at)
-    replay.replay(tagging.components_of(course, untagged | kept_on), notify=False)
-    loading.replay_learners([c for c in course.components.all() if c.pk not in untagged | kept_on], touched)
+    record: Import
+    answers: dict[int, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
+    regrades: dict[int, dict[str, Any]] = field(
+        default_factory=dict
+    )  # later ones, with the grade they replaced
+    withdrawn: list[int] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self._in_course = Answer.objects.filter(learner__in=Learner.objects.filter(course=self.record.course))
+        self._names: dict[int, set[int]] = defaultdict(set)  # by each item concerned, what the import named
+        added = self._in_course.filter(origin=self.record.origin).values_list("item", "named").distinct()
+        for item, named in bulk.raw_rows(added):
+            self._names[item] |= named_ids(named)
+        self._take_back_regrades()
+        self._take_back_changes()
 
-def _undo_regrades(record: Import) -> list[int]:
-    learners = []
-    ours = Regrade.objects.filter(answer__learner__course=record.course, origin=record.origin)
-    for pk, answer, learner in list(ours.order_by("-pk").values_list("pk", "answer", "answer__learner")):
-        regrade = Regrade.objects.filter(pk=pk)
-        [(score, graded_at)] = bulk.raw_rows(regrade.values_list("score", "graded_at"))
-        # If a newer grade has replaced ours, it stays, and now follows the one that we replaced.
-        later = Regrade.objects.filter(answer=answer, pk__gt=pk).order_by("pk").first()
-        holder = Regrade.objects.filter(pk=later.pk) if later else Answer.objects.filter(pk=answer)
-        holder.update(score=score, graded_at=graded_at)
-        regrade.delete()
-        learners.append(learner)
-    return learners
+    def _take_back_regrades(self) -> None:
+        ours = Regrade.objects.filter(answer__learner__course=self.record.course, origin=self.record.origin)
+        regrades = Regrade.objects.filter(answer__in=ours.values("answer")).order_by("answer", "pk")
+        rows = bulk.raw_rows(
+            regrades.values_list("answer", "answer__item", "pk", "origin", "score", "graded_at")
+        )
+        for (answer, item), chain in groupby(rows, itemgetter(0, 1)):
+            replaced: dict[str, Any] = {}
+            for _answer, _item, pk, origin, score, graded_at in chain:
+                if origin == self.record.origin:
+                    replaced = replaced or {"score": score, "graded_at": graded_at}
+                elif replaced:  # a newer grade stays, and now follows the one that ours replaced
+                    self.regrades[pk], replaced = replaced, {}
+            self._amend(answer, item, **replaced)
 
+    def _take_back_changes(self) -> None:
+        early = created(self.record, EarlyRetraction).values("key")
+        for pk, item in self._in_course.filter(retracted=True, key__in=early).values_list("pk", "item"):
+            self._amend(pk, item, retracted=False)
+        columns = ("answer", "answer__item", "answer__named", "added", "dated", "was_withdrawn")
+        for pk, item, named, added, dated, was_withdrawn in self.record.answer_changes.values_list(*columns):
+            if dated:
+                self._amend(pk, item, at=None)
+            elif added:
+                left = named_ids(named) - named_ids(added) or {NO_COMPONENT}
+                self._amend(pk, item, named=named and as_named(left))
+                self._names[item] |= named_ids(added)
+            elif was_withdrawn:
+                self.withdrawn.append(pk)
+            else:
+                self._amend(pk, item, retracted=False)
 
-def _undo_changes(record: Import, in_course: QuerySet[Answer]) -> list[int]:
-    early = created(record, EarlyRetraction)
-    overtaken = list(
-        in_course.filter(retracted=True, key__in=early.values("key")).values_list("pk", "learner")
-    )
-    changes = AnswerChange.objects.filter(record=record)
-    dated = list(changes.filter(dated=True).values_list("answer", "answer__learner"))
-    Answer.objects.filter(pk__in=changes.filter(dated=True).values("answer")).update(at=None)
-    found = list(
-        changes.filter(dated=False).values_list("answer", "answer__learner", "added", "answer__named")
-    )
-    for pk, _learner, added, named in found + [(*row, "", "") for row in overtaken]:
-        left = loading.named_ids(named) - loading.named_ids(added) or {loading.NO_COMPONENT}
-        change = {"named": Answer.name_components(left)} if added else {"retracted": False}
-        Answer.objects.filter(pk=pk).update(**change)
-    changes.delete()
-    early.delete()
-    return [int(row[1]) for row in (*found, *overtaken, *dated)]
+    def _amend(self, answer: int, item: int, **fields: Any) -> None:
+        self.answers[answer] |= fields
+        self._names.setdefault(item, set())
 
+    @cached_property
+    def amendments(self) -> Amendments:
+        named = {}
+        for batch in bulk.batched((item for item, ids in self._names.items() if ids), bulk.IDS_PER_QUERY):
+            for item, ids in self._named_by_others(batch):
+                self._names[item] -= ids
+            for pk, text in Item.objects.filter(pk__in=batch).values_list("pk", "named"):
+                if self._names[pk]:
+                    named[pk] = named_ids(text) - self._names[pk]
+        return Amendments(self.record.origin, self.answers, named, tags.ever_trained(self._names))
 
-def _remove_tags(record: Import) -> set[int]:
-    """Those that no remaining answer names. Returns the components that other answers stop counting for."""
-    affected = set()
-    # Setting an item's components by hand and taking that back gives its tags new ids.
-    renewed = Tag.objects.filter(item__in=created(record, Item), component__in=created(record, Component))
-    ours = (created(record, Tag) | renewed).filter(item__pinned=False)
-    tags = list(ours.values_list("pk", "item", "component"))
-    for batch in bulk.batched(tags, bulk.IDS_PER_QUERY):
-        answers = Answer.objects.filter(item__in={item for _pk, item, _component in batch})
-        names = set(answers.values_list("item", "named").distinct())
-        needed = {(item, component) for item, named in names for component in loading.named_ids(named)}
-        spare = [tag for tag in batch if tag[1:] not in needed]
-        Tag.objects.filter(pk__in=[tag[0] for tag in spare]).delete()
-        affected |= {component for _pk, item, component in spare if (item, "") in names}
-    return affected
+    def _named_by_others(self, items: Collection[int]) -> Iterator[tuple[int, frozenset[int]]]:
+        others = Answer.objects.filter(item__in=items).exclude(origin=self.record.origin)
+        ours = self.record.answer_changes.exclude(added="").values("answer")
+        extensions = AnswerChange.objects.filter(answer__in=others).exclude(record=self.record)
+        rows = [
+            *others.exclude(pk__in=ours).values_list("item", "named").distinct(),
+            *(
+                (item, self.answers[pk]["named"])
+                for pk, item in others.filter(pk__in=ours).values_list("pk", "item")
+            ),
+            *extensions.values_list("answer__item", "added").distinct(),
+        ]
+        return ((item, named_ids(named)) for item, named in rows)
+
+    def write(self) -> Collection[int]:
+        """Returns the components to fold again."""
+        record, amendments = self.record, self.amendments
+        Regrade.objects.filter(answer__in=self._in_course, origin=record.origin).delete()
+        for model, rows in ((Regrade, self.regrades), (Answer, self.answers)):
+            for pk, fields in rows.items():
+                if fields:
+                    model.objects.filter(pk=pk).update(**fields)
+        for batch in bulk.batched(self.withdrawn, bulk.IDS_PER_QUERY):
+            still = Answer.objects.filter(pk__in=batch, retracted=True, withdrawal=None)
+            bulk.insert_rows(Withdrawal, ["answer"], list(still.values_list("pk")))
+        record.answer_changes.all().delete()
+        created(record, EarlyRetraction).delete()
+        learners = record.course.learners.order_by("pk").values_list("pk", flat=True)
+        for batch in bulk.batched(learners, bulk.IDS_PER_QUERY):
+            bulk.delete(Answer.objects.filter(log.of_learners(batch), origin=record.origin))
+        tags.set_named(amendments.named)
+        return amendments.components
 
 
 def remove_unused(record: Import) -> None:
     """The learners, items and components that the import created, unless something else refers to them."""
-    for model in (Learner, Item, Component):
-        rows = created(record, model)
-        if model is Learner:
-            rows = rows.filter(cohort="", enrolled=True)
-        for batch in bulk.batched(list(unused(rows).values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
-            model.objects.filter(pk__in=batch).delete()
+    spared = {
+        Learner: ~Q(cohort="", enrolled=True),
+        Item: Q(pk=None),
+        Component: Q(pk__in=tags.named_under_pins(record.course)),
+    }
+    for model, condition in spared.items():
+        ids = list(unused(created(record, model).exclude(condition)).values_list("pk", flat=True))
+        for batch in bulk.batched(ids, bulk.IDS_PER_QUERY):
+            model.objects.filter(pk__in=batch).delete()  # type: ignore[attr-defined]
 
 
 def unused(rows: QuerySet[Any]) -> QuerySet[Any]:
-    """Those to which nothing of value refers."""
+    """Those to which nothing of value refers: not history alone, nor what the nightly job writes."""
     for relation in bulk.dependents(rows.model):
-        if not _is_dispensable(relation.related_model):
+        model = relation.related_model
+        if model is Tagging:
+            rows = rows.filter(~bulk.is_pointed_at(relation, action__undone_at=None))
+        elif not (model in _DISPENSABLE or any(f.related_model is StepResult for f in model._meta.fields)):
             rows = rows.filter(~bulk.is_pointed_at(relation))
     return rows
-
-
-def _is_dispensable(model: type[Model]) -> bool:
-    """Whether it is history, or something that the nightly job writes."""
-    return model in _HISTORY or any(field.related_model is StepResult for field in model._meta.fields)

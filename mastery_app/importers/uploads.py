@@ -19,7 +19,7 @@ from mastery_app.importers import runs, undoing
 from mastery_app.importers.options import Options
 from mastery_app.importers.reading.source import MEGABYTE, BadFileError, OnProgress
 from mastery_app.models import Course, Import, Job, UploadPart
-from mastery_app.storage import bulk, jobs, locks
+from mastery_app.storage import bulk, handlers, jobs, locks
 
 KEPT_FOR = timedelta(days=1)
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -83,6 +83,7 @@ def start(record: Import, step: str, actor: Any) -> None:
     locks.retrying(work)
 
 
+@handlers.named("upload")
 def carry_out(job: Job) -> str:
     step = job.payload["step"]
     with translation.override(job.payload["language"]):

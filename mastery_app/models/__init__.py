@@ -1,15 +1,15 @@
 from mastery_app.models.alerts import Alert
 from mastery_app.models.answers import Answer, EarlyRetraction, PendingCall, Regrade
-from mastery_app.models.audit import Action
 from mastery_app.models.backfill import AnswerIds, Backfill, Erasure, Withdrawal
 from mastery_app.models.catalog import Component, Course, Instructor, Item, Learner, Tag
+from mastery_app.models.changes import Action, Impact, LearnerImpact, RecordedMastery, Restarted, Tagging
 from mastery_app.models.imports import AnswerChange, Import, UploadPart
 from mastery_app.models.jobs import Job
 from mastery_app.models.prerequisites import Prerequisite
-from mastery_app.models.progress import Override, Progress
+from mastery_app.models.progress import Progress
 from mastery_app.models.reports import Part, Report, Section, StepResult
-from mastery_app.models.rule_effects import ShelvedOverride, Windfall
 from mastery_app.models.rules import Rule, RuleRevision
+from mastery_app.models.submissions import Submission
 from mastery_app.models.tokens import Token
 
 __all__ = [
@@ -23,26 +23,29 @@ __all__ = [
     "Course",
     "EarlyRetraction",
     "Erasure",
+    "Impact",
     "Import",
     "Instructor",
     "Item",
     "Job",
     "Learner",
-    "Override",
+    "LearnerImpact",
     "Part",
     "PendingCall",
     "Prerequisite",
     "Progress",
+    "RecordedMastery",
     "Regrade",
     "Report",
+    "Restarted",
     "Rule",
     "RuleRevision",
     "Section",
-    "ShelvedOverride",
     "StepResult",
+    "Submission",
     "Tag",
+    "Tagging",
     "Token",
     "UploadPart",
-    "Windfall",
     "Withdrawal",
 ]

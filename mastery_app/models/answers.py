@@ -1,7 +1,5 @@
 """The answer log, from which all progress follows."""
 
-from collections.abc import Iterable
-
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -38,10 +36,6 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return self.key or f"#{self.pk}"
-
-    @staticmethod
-    def name_components(ids: Iterable[int]) -> str:
-        return ",".join(map(str, sorted(ids)))
 
 
 class Regrade(models.Model):

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.models.fields import KeyField
+from mastery_app.models.fields import InstantField, KeyField
 from mastery_app.models.rules import Rule
 
 
@@ -24,6 +25,9 @@ class Named(models.Model):
 class Course(Named):
     # Raising it locks the course, and tells the nightly job that its set-up has changed.
     version = models.BigIntegerField(default=0, editable=False)
+    # An answer dated between these two was given before the last change of a rule or of items.
+    opened_at = InstantField(default=timezone.now)
+    changed_at = InstantField(default=0)
 
     class Meta:
         verbose_name = _("course")
@@ -57,6 +61,7 @@ class Item(Named):
     components: "models.ManyToManyField[Component, Tag]" = models.ManyToManyField(
         Component, through="Tag", related_name="items", verbose_name=_("components")
     )
+    named = models.TextField(blank=True, editable=False)  # all that its answers name, as in `Answer.named`
     pinned = models.BooleanField(
         _("components set by hand"),
         default=False,
@@ -71,7 +76,7 @@ class Item(Named):
 
 
 class Tag(models.Model):
-    """Says that an item trains a component."""
+    """Says that an item trains a component now. Only `catalog.tags` writes these."""
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="tags", db_index=False)
     component = models.ForeignKey(Component, models.CASCADE, related_name="tags")

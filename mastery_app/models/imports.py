@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models.answers import Answer
 from mastery_app.models.catalog import Course
+from mastery_app.models.changes import Action
 from mastery_app.models.jobs import Job
 
 
@@ -38,6 +39,7 @@ class Import(models.Model):
     actor = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("by")
     )
+    action = models.OneToOneField(Action, models.SET_NULL, null=True, related_name="record", editable=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", editable=False)
     created_at = models.DateTimeField(_("time"), default=timezone.now)
 
@@ -68,3 +70,4 @@ class AnswerChange(models.Model):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     added = models.TextField(blank=True)  # component ids, as in `Answer.named`; none for a retraction
     dated = models.BooleanField(default=False)
+    was_withdrawn = models.BooleanField(default=False)

@@ -1,8 +1,11 @@
 """Rules and their history. Only `changes` writes these, because a change needs a replay."""
 
 from django.db import models
+from django.db.models import Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+
+from mastery_app.core.rulebook import Rulebook
 
 
 class RuleRevision(models.Model):
@@ -12,7 +15,9 @@ class RuleRevision(models.Model):
     component = models.ForeignKey("Component", models.CASCADE, null=True, related_name="rule_revisions")
     spec = models.JSONField(null=True)  # None: the rule was removed, so the wider one applies
     digest = models.CharField(max_length=64, blank=True, db_index=True)
-    previous = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # The digests of the rules that held there, be they its own or wider ones. They are only shown.
+    before = models.CharField(max_length=64, blank=True)
+    after = models.CharField(max_length=64, blank=True)
     action = models.ForeignKey("Action", models.CASCADE, related_name="rule_revisions")
 
     class Meta:
@@ -43,8 +48,14 @@ class Rule(models.Model):
         return "site" if course_id is None else f"course:{course_id}"
 
     @classmethod
+    def book(cls, among: Q) -> Rulebook:
+        """The site's rule, and those that meet the condition."""
+        rows = cls.objects.filter(among | Q(course=None)).values_list(
+            "course", "component", "revision__digest"
+        )
+        return Rulebook({(course, component): digest for course, component, digest in rows})
+
+    @classmethod
     def inherited_digest(cls, course_id: int | None) -> str:
         """Of the rule for a component of this course that has none of its own."""
-        own, site = cls.scope_of(course_id), cls.scope_of()
-        found = dict(cls.objects.filter(scope__in=[own, site]).values_list("scope", "revision__digest"))
-        return found.get(own, found.get(site, ""))
+        return cls.book(Q(scope=cls.scope_of(course_id))).holding(course_id)

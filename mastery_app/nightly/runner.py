@@ -21,14 +21,14 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, conf
-from mastery_app.changes import rulebook
+from mastery_app.changes import history
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.json_data import plain
 from mastery_app.importers import uploads
-from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult
+from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult, Submission
 from mastery_app.nightly import reports
 from mastery_app.nightly.steps import Output, Step, registered_steps
-from mastery_app.storage import bulk, locks, pending
+from mastery_app.storage import bulk, handlers, locks, pending
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +76,7 @@ def run_part(report_id: int, part_id: int) -> None:
 def tidy_up() -> None:
     """The part of the night that belongs to no course."""
     uploads.discard_stale()
+    Submission.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
     Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
     # No course's run would retry a call whose course is not known, or does not exist yet.
     calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
@@ -167,7 +168,7 @@ def _is_current(report: Report) -> bool:
 
 def _plan(report: Report) -> None:
     pending.retry(PendingCall.objects.filter(course_key=report.course.key, failures__lt=MOST_RETRIES))
-    rulebook.heal(report.course)
+    history.heal(report.course)
     report.course.refresh_from_db()
     last = reports.latest(report.course)
     reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last and not last.outdated else {}
@@ -263,6 +264,7 @@ def raise_for_failures(runs: Iterable[Report]) -> None:
         )
 
 
+@handlers.named("nightly")
 def run_job(job: Job) -> str:
     """The "run now" button."""
     runs = list(run_here(job.course.key if job.course else None))

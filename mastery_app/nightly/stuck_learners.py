@@ -11,12 +11,12 @@ from mastery_app.core import stuck
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.criteria.base import PASS_MARK
 from mastery_app.core.practice import Pair, Practice
-from mastery_app.models import Alert, Component, Report, StepResult
+from mastery_app.models import Alert, Component, Progress, Report, StepResult
 from mastery_app.nightly.advice import fitted_model
 from mastery_app.nightly.analyses import Analysis, Batch
 from mastery_app.nightly.open_alerts import active_since, open_alerts
 from mastery_app.nightly.steps import Output
-from mastery_app.progress import announce, foundations
+from mastery_app.progress import announce, foundations, replay
 from mastery_app.storage import bulk
 
 _FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "result")
@@ -25,8 +25,8 @@ _FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "
 class AlertAnalysis(Analysis):
     def analyse(self, batch: Batch) -> Output:
         fits = batch.found.get("models", {})
-        revoked = {pair: a.revoked_at for pair, a in batch.reading.adjustments.items() if a.revoked_at}
-        rows = [row for group in batch.groups for row in _stuck(*group, fits, revoked)]
+        mastered = replay.mastered(Progress.objects.filter(component__in=batch.reading.components))
+        rows = [row for group in batch.groups for row in _stuck(*group, fits) if row[:2] not in mastered]
 
         def store(result: StepResult) -> None:
             bulk.insert_rows(Alert, _FIELDS, ((*row, result.pk) for row in rows))
@@ -43,16 +43,14 @@ class AlertAnalysis(Analysis):
         reasons = _recent(open_alerts(report), report)
         for pairs in bulk.batched(sorted(reasons.keys() - known.keys()), bulk.PAIRS_PER_QUERY):
             weakest = foundations.weakest(self.course, pairs)
-            for pair, standing in zip(pairs, progress.of_pairs(pairs), strict=True):
+            for pair, info in zip(pairs, progress.of_pairs(pairs), strict=True):
                 key = weakest[pair].key if pair in weakest else None
                 announce.on_commit(
-                    signals.learner_stuck, progress=standing, reason=reasons[pair], prerequisite=key
+                    signals.learner_stuck, progress=info, reason=reasons[pair], prerequisite=key
                 )
 
 
-def _stuck(
-    components: list[Component], practice: Practice, fits: Mapping[int, Any], revoked: Mapping[Pair, int]
-) -> list[tuple[Any, ...]]:
+def _stuck(components: list[Component], practice: Practice, fits: Mapping[int, Any]) -> list[tuple[Any, ...]]:
     answers = practice.answers
     if not len(answers):
         return []
@@ -65,10 +63,7 @@ def _stuck(
     group = np.searchsorted(ids, answers.component[last])
     params = np.array([[model[name] for model in models] for name in unfitted])[:, group]
     found = stuck.signs(sequences, answers.score >= params[3][sequences.owner] - TOLERANCE, params[:3])
-    # Earned mastery is dropped here only to save rows: `still_holding` has the last word.
-    met = practice.met & answers.since(revoked)
-    earned = np.logical_or.reduceat(met, sequences.starts)
-    chosen = np.flatnonzero((found.wheel_spinning | found.plateau) & ~earned)
+    chosen = np.flatnonzero(found.wheel_spinning | found.plateau)
     columns = (
         answers.component[last],
         answers.learner[last],

@@ -1,32 +1,29 @@
-"""What the pages about rules show: the evidence beside the form, a preview, and the history."""
+"""What the pages about rules show: the evidence beside the form and a preview."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from mastery_app import conf
 from mastery_app.advice import offers, previews
 from mastery_app.advice.previews import Effect
 from mastery_app.advice.proposals import Target
-from mastery_app.changes import rule_jobs
-from mastery_app.changes.rulebook import RuleChange
+from mastery_app.changes import history
+from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.preview import Curve, own_point, pooled
 from mastery_app.core.rule import MasteryRule
-from mastery_app.host import get_host
-from mastery_app.models import Action, Component, Course, Learner, RuleRevision
+from mastery_app.models import Action, Component, Course, RuleRevision
 from mastery_app.nightly import reports
+from mastery_app.presenters.history import People, people
 from mastery_app.presenters.output import graphs
 from mastery_app.presenters.output.charts import Spec
 from mastery_app.rules import stand_ins
 
-MOST_NAMED = 100
 MOST_LISTED = 200
-MOST_RULES_SHOWN = 3
 RECENT_CHANGES = 5
 # For a larger component, a page takes its warnings from last night too.
 MOST_ANSWERS_REREAD = 20_000
@@ -113,60 +110,16 @@ class Outlook:
         return sorted(self.effects, key=lambda e: -len(e.gained) - len(e.unmet))[:MOST_LISTED]
 
     @cached_property
-    def people(self) -> dict[str, list[tuple[str, list[Component]]]]:
+    def people(self) -> dict[str, People]:
         """Under "gained" and "unmet", the first learners by name, each with the components concerned."""
-        courses = filter(self._may_see_names, {effect.component.course for effect in self.effects})
-        visible = {course.pk for course in courses}
-        found = {}
-        for side in ("gained", "unmet"):
-            components = defaultdict(list)
-            for effect in self.effects:
-                for learner in getattr(effect, side) if effect.component.course_id in visible else ():
-                    components[learner].append(effect.component)
-            first = sorted(components)[:MOST_NAMED]
-            names = get_host().display_names(Learner.objects.filter(pk__in=first))
-            found[side] = sorted(((names.get(pk, ""), components[pk]) for pk in first), key=lambda e: e[0])
-        return found
+        visible = set(filter(self._may_see_names, {effect.component.course for effect in self.effects}))
+        effects, sides = [e for e in self.effects if e.component.course in visible], ("gained", "unmet")
+        pairs = (
+            [(e.component.pk, learner) for e in effects for learner in getattr(e, side)] for side in sides
+        )
+        return dict(zip(sides, people(pairs), strict=True))
 
-    most_named, most_listed = MOST_NAMED, MOST_LISTED
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One rule change in the audit log."""
-
-    action: Action
-    most: int = MOST_RULES_SHOWN
-
-    @cached_property
-    def _revisions(self) -> QuerySet[RuleRevision]:
-        return self.action.rule_revisions.select_related("course", "component", "previous").order_by("pk")
-
-    @cached_property
-    def lines(self) -> list[dict[str, Any]]:
-        """Where each of the first rules applied, and what it was before and after."""
-        return [
-            {
-                "place": each.component or each.course or _("Site default"),
-                "before": _revision_in_words(each.previous),
-                "after": _revision_in_words(each),
-            }
-            for each in self._revisions[: self.most]
-        ]
-
-    @property
-    def more(self) -> int:
-        return self._revisions.count() - self.most if len(self.lines) == self.most else 0
-
-    @property
-    def counts(self) -> str:
-        return rule_jobs.counts(self.action)
-
-
-def _revision_in_words(revision: RuleRevision | None) -> str:
-    return (
-        in_words(revision.digest, in_full=True) if revision and revision.digest else _("No rule of its own.")
-    )
+    most_listed = MOST_LISTED
 
 
 def in_words(digest: str, *, in_full: bool = False) -> str:
@@ -175,10 +128,9 @@ def in_words(digest: str, *, in_full: bool = False) -> str:
     return f"{rule.summary()}. {rule.criterion.describe(rule.threshold)}" if in_full else rule.summary()
 
 
-def history(course: Course, component: Component | None = None) -> list[Entry]:
-    """The latest changes made in this course, or those of them that could reach the component."""
+def recent_changes(course: Course, component: Component | None = None) -> list[Action]:
+    """The latest changes of rules that touched this course, or those that could reach the component."""
     revisions = RuleRevision.objects.filter(action=OuterRef("pk"))
     if component:
         revisions = revisions.filter(Q(component=component) | Q(component=None))
-    actions = course.actions.filter(Exists(revisions), kind=Action.Kind.RULE).select_related("actor")
-    return [Entry(action) for action in actions.order_by("-pk")[:RECENT_CHANGES]]
+    return list(history.of_course(course).filter(Exists(revisions))[:RECENT_CHANGES])

@@ -63,8 +63,8 @@ class ProgressInfo:
 
     @property
     def slipped(self) -> bool:
-        """Mastered under the current rule, but the estimate has since fallen below the threshold."""
-        return self.row.source == Progress.Source.EARNED and not self.rule.is_met(self.estimate)
+        """Mastered, but later answers have pulled the estimate below the threshold."""
+        return self.row.to_regain(self.rule) is not None
 
     @property
     def last_at(self) -> datetime | None:
@@ -78,8 +78,8 @@ class ProgressInfo:
 
 def to_row(row: Sequence[Any]) -> ProgressRow:
     """From the driver's values for `ProgressRow._fields`."""
-    attempts, state, estimate, peak, mastered, *rest = row
-    return ProgressRow(attempts, bytes(state), estimate, peak, bool(mastered), *rest)
+    attempts, state, estimate, peak, mastered, *rest, retried = row
+    return ProgressRow(attempts, bytes(state), estimate, peak, bool(mastered), *rest, bytes(retried))  # type: ignore[call-arg]
 
 
 def stored(
@@ -89,11 +89,16 @@ def stored(
     rows = Progress.objects.filter(log.of_learners(learners))
     if components is not None:
         rows = rows.filter(component__in=components)
-    return {(row[0], row[1]): to_row(row[2:]) for row in bulk.raw_rows(rows.values_list(*FIELDS))}
+    return by_pair(bulk.raw_rows(rows.values_list(*FIELDS)))
+
+
+def by_pair(rows: Iterable[Sequence[Any]]) -> dict[Pair, ProgressRow]:
+    """From values for `FIELDS`."""
+    return {(row[0], row[1]): to_row(row[2:]) for row in rows}
 
 
 def describe(
-    person: Person, component: Component, rule: MasteryRule, standing: ProgressRow | None
+    person: Person, component: Component, rule: MasteryRule, values: ProgressRow | None
 ) -> ProgressInfo:
     return ProgressInfo(
         person.course,
@@ -102,7 +107,7 @@ def describe(
         person.user,
         person.learner,
         rule,
-        standing or ProgressRow.fresh(rule),
+        values or ProgressRow.fresh(rule),
     )
 
 
@@ -119,10 +124,10 @@ def of_components(person: Person, components: Sequence[Component]) -> list[Progr
         )
     }
     entries = [found.get(component.pk, (component.rule_digest, None)) for component in components]
-    rules = stand_ins.rules_for(digest for digest, _standing in entries)
+    rules = stand_ins.rules_for(digest for digest, _values in entries)
     return [
-        describe(person, component, rules[digest], standing)
-        for component, (digest, standing) in zip(components, entries, strict=True)
+        describe(person, component, rules[digest], values)
+        for component, (digest, values) in zip(components, entries, strict=True)
     ]
 
 
@@ -144,7 +149,7 @@ def of_class(
     course: Course, components: Sequence[Component], learners: log.Learners
 ) -> Callable[[Pair], ProgressInfo]:
     """Read many learners' progress at once. The result looks up any pair, started or not."""
-    standings = stored(components, learners)
+    found_rows = stored(components, learners)
     rules = stand_ins.rules_for(component.rule_digest for component in components)
     person = Person(course=course.key)
     unstarted = {c.pk: ProgressRow.fresh(rules[c.rule_digest]) for c in components}
@@ -152,8 +157,8 @@ def of_class(
 
     def look_up(pair: Pair) -> ProgressInfo:
         component = by_id[pair[0]]
-        standing = standings.get(pair) or unstarted[pair[0]]
-        return describe(person, component, rules[component.rule_digest], standing)
+        values = found_rows.get(pair) or unstarted[pair[0]]
+        return describe(person, component, rules[component.rule_digest], values)
 
     return look_up
 
@@ -163,8 +168,8 @@ def of_pairs(pairs: Iterable[Pair]) -> Iterator[ProgressInfo]:
     for batch in bulk.batched(pairs, bulk.PAIRS_PER_QUERY):
         components = Component.objects.select_related("course").in_bulk({pair[0] for pair in batch})
         learners = Learner.objects.in_bulk({pair[1] for pair in batch})
-        standings = stored(components, list(learners))
+        found_rows = stored(components, list(learners))
         for pair in batch:
             component, learner = components[pair[0]], learners[pair[1]]
             person = Person(course=component.course.key, user=learner.user_id, learner=learner.outside_id)
-            yield describe(person, component, backends.rule_for(component.rule_digest), standings.get(pair))
+            yield describe(person, component, backends.rule_for(component.rule_digest), found_rows.get(pair))

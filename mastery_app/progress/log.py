@@ -1,28 +1,34 @@
-"""Read the answer log into arrays: the one way in which analyses and replays see it."""
+"""Read the answers and the changes into arrays: the one way in which analyses and folds see them."""
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Sum
 
 from mastery_app import conf
-from mastery_app.core.arrays import Bools, Ints, ranges
-from mastery_app.core.practice import AnswerLog, Pair, Practice
-from mastery_app.core.progress import Adjustment, fold_overrides
+from mastery_app.core.fold import Folded, fold
+from mastery_app.core.history import History
+from mastery_app.core.ledger import Ledger
+from mastery_app.core.practice import AnswerLog, Practice
 from mastery_app.core.rule import MasteryRule
-from mastery_app.models import Answer, Component, Item, Learner, Override, Tag
+from mastery_app.core.times import sortable
+from mastery_app.core.training import Training
+from mastery_app.models import Answer, Component, Item, Learner, Progress, Tag
+from mastery_app.progress import history
 from mastery_app.rules import backends
 from mastery_app.storage import bulk
 from mastery_app.storage.arrays import read_columns
 
 COMPONENTS_PER_BATCH = 500
+# Someone is waiting. Components past this many answers are left out, and the page says so.
+MOST_ANSWERS_FOR_A_PAGE = 2_000_000
 _MANY_LEARNERS = 20
 
 # A few learners' ids, a query for many, or None for everyone.
@@ -66,83 +72,128 @@ def _sizes(components: Sequence[Component]) -> dict[int, int]:
     return sizes
 
 
+def answer_counts(components: Iterable[Component]) -> dict[int, int]:
+    """By component id. Progress knows nearly enough, for a tenth of the cost of counting."""
+    counts: dict[int, int] = defaultdict(int)
+    for batch in bulk.batched(components, COMPONENTS_PER_BATCH):
+        rows = Progress.objects.filter(component__in=batch).values_list("component")
+        counts.update(rows.annotate(answers=Sum("attempts")))
+    return counts
+
+
+def affordable(components: Sequence[Component]) -> Sequence[Component]:
+    """The first components, and at least one, that a page can afford to read."""
+    counts, total = answer_counts(components[1:] and components), 0
+    for place, component in enumerate(components):
+        total += counts[component.pk]
+        if place and total > MOST_ANSWERS_FOR_A_PAGE:
+            return components[:place]
+    return components
+
+
+@dataclass(frozen=True)
+class Amendments:
+    """How the log would differ once an import is undone."""
+
+    origin: str  # of the answers that go
+    answers: Mapping[int, Mapping[str, Any]]  # by id, the fields that are put back
+    named: Mapping[int, frozenset[int]]  # by item, all that its answers would still name
+    components: Collection[int]  # whose progress may differ
+
+    def patch(self, columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        for row in np.flatnonzero(np.isin(columns["id"], list(self.answers))).tolist():
+            for name, value in self.answers[int(columns["id"][row])].items():
+                if name in columns:
+                    columns[name][row] = sortable(value) if name == "at" else value
+        counting = ~columns.pop("retracted")
+        return {name: column[counting] for name, column in columns.items()}
+
+
 @dataclass(eq=False)
 class Slice:
-    """What the log holds for some components, without retracted answers and voided items."""
+    """What the two logs hold for some components of one course, or would hold after an edit."""
 
     components: Sequence[Component]
     learners: Learners = None
+    edit: Callable[[History], History] | None = None
+    amendments: Amendments | None = None
 
     @cached_property
-    def _tags(self) -> QuerySet[Tag]:
-        return Tag.objects.filter(component__in=self.components, item__voided=False)
+    def _ids(self) -> list[int]:
+        return [component.pk for component in self.components]
+
+    @property
+    def _few_learners(self) -> Q:
+        """For a whole class, dropping the few who left from arrays is cheaper than a join."""
+        return of_learners(None if isinstance(self.learners, QuerySet) else self.learners)
+
+    @property
+    def stored(self) -> QuerySet[Progress]:
+        return Progress.objects.filter(of_learners(self.learners), component__in=self._ids)
 
     @cached_property
-    def log(self) -> AnswerLog:
-        answers = Answer.objects.filter(retracted=False)
+    def history(self) -> History:
+        found = history.load(self.components[0].course, self._ids, self._few_learners)
+        if self.amendments:
+            named = {
+                item: Training(ids) for item, ids in self.amendments.named.items() if item in found.items
+            }
+            found = replace(found, items={**found.items, **named})
+        return self.edit(found) if self.edit else found
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        columns = self._answers()
+        if isinstance(self.learners, QuerySet):
+            wanted = np.isin(columns["learner"], read_columns(self.learners, {"id": np.int64})["id"])
+            columns = {name: column[wanted] for name, column in columns.items()}
+        return Ledger(columns, self.history, set(self._ids))
+
+    def _answers(self) -> dict[str, np.ndarray]:
+        answers = Answer.objects.filter(self._few_learners).annotate(moment=bulk.microseconds("at"))
         # With a long list of learners too, SQLite would look up every pair of an item and a learner, and
         # PostgreSQL, misled by its statistics in the middle of a load, would compare every such pair.
         if not _is_long_list(self.learners):
-            answers = answers.filter(item__in=self._tags.values("item"))
-        # For a whole class, dropping the few who left is cheaper here than a join is in the database.
-        is_class = isinstance(self.learners, QuerySet)
-        columns = read_columns(
-            answers.filter(of_learners(None if is_class else self.learners)).annotate(
-                moment=bulk.microseconds("at")
-            ),
-            dict.fromkeys(("id", "learner", "item", "moment"), np.int64)
-            | dict.fromkeys(("score", "response_time", "hints"), np.float64)
-            | {"named": object},
-        )
-        rows, component = self._by_component(columns["item"], columns.pop("named"))
-        if isinstance(self.learners, QuerySet):
-            wanted = np.isin(columns["learner"][rows], read_columns(self.learners, {"id": np.int64})["id"])
-            rows, component = rows[wanted], component[wanted]
+            answers = answers.filter(item__in=self._items())
+        kinds: dict[str, Any] = dict.fromkeys(("id", "learner", "item", "moment"), np.int64)
+        kinds |= dict.fromkeys(("score", "response_time", "hints"), np.float64) | {"named": object}
+        if self.amendments:
+            columns = read_columns(
+                answers.exclude(origin=self.amendments.origin), kinds | {"retracted": bool}
+            )
+        else:
+            columns = read_columns(answers.filter(retracted=False), kinds)
         columns["at"] = columns.pop("moment")
-        order = np.lexsort((*(columns[name][rows] for name in ("id", "at", "learner")), component))
-        rows = rows[order]
-        return AnswerLog(
-            component=component[order], **{name: column[rows] for name, column in columns.items()}
-        )
+        return self.amendments.patch(columns) if self.amendments else columns
 
-    def _by_component(self, item: Ints, named: np.ndarray) -> tuple[Ints, Ints]:
-        """Each answer's row once for every component that it counts for, and that component."""
-        tags = read_columns(
-            self._tags.order_by("item"), {"item": np.int64, "component": np.int64, "item__pinned": np.bool_}
-        )
-        first = np.searchsorted(tags["item"], item)
-        counts = np.searchsorted(tags["item"], item, side="right") - first
-        rows, tag = np.repeat(np.arange(len(item)), counts), ranges(first, counts)
-        component = tags["component"][tag]
-        counted = tags["item__pinned"][tag] | _is_named(named, rows, component)
-        return rows[counted], component[counted]
+    def _items(self) -> QuerySet[Any]:
+        """The ids of the items that train the components at any time, and perhaps of more."""
+        now = Tag.objects.filter(component__in=self._ids).values("item")
+        retagged = {item for change in self.history.changes for item in change.tags}
+        if not retagged:
+            return now
+        ids = set(self._ids)
+        retagged &= {item for item, component in self.history.tags if component in ids}
+        items = Item.objects.filter(course=self.components[0].course_id)
+        is_few = len(retagged) <= bulk.IDS_PER_QUERY
+        return (items.filter(Q(pk__in=now) | Q(pk__in=retagged)) if is_few else items).values("pk")
 
     @cached_property
-    def adjustments(self) -> dict[Pair, Adjustment]:
-        overrides = Override.objects.filter(
-            of_learners(self.learners), component__in=self.components, action__undone_at=None
-        )
-        return fold_overrides(
-            bulk.raw_rows(
-                overrides.order_by("id").values_list("component", "learner", "kind", bulk.microseconds("at"))
-            )
-        )
+    def log(self) -> AnswerLog:
+        """The answers that count today, quick retries apart."""
+        return self.ledger.current()
+
+    def folded(self) -> Folded:
+        return fold(self.ledger, backends.rule_for, _ItemKeys(self))
 
     @cached_property
     def item_keys(self) -> Mapping[int, str]:
-        return dict(
-            Item.objects.filter(
-                pk__in=Tag.objects.filter(component__in=self.components).values("item")
-            ).values_list("pk", "key")
-        )
+        return dict(Item.objects.filter(pk__in=self._items()).values_list("pk", "key"))
 
     def practice(self, rule: MasteryRule, components: Iterable[Component]) -> Practice:
         """The answers to some of the components, as this rule sees them."""
-        restarts = {
-            pair: a.restarted_at for pair, a in self.adjustments.items() if a.restarted_at is not None
-        }
         log = self.log.where(np.isin(self.log.component, [component.pk for component in components]))
-        return Practice(rule, log, restarts, _ItemKeys(self))
+        return Practice(rule, log, _ItemKeys(self))
 
     def by_rule(self) -> Iterator[tuple[str, list[Component]]]:
         """The components that share each rule in force, with its digest."""
@@ -172,12 +223,3 @@ class _ItemKeys(Mapping[int, str]):
 
     def __len__(self) -> int:
         return len(self._reading.item_keys)
-
-
-def _is_named(named: np.ndarray, rows: Ints, component: Ints) -> Bools:
-    """Whether each row's answer named that component, or named none."""
-    texts = named.tolist()
-    codes = {text: code for code, text in enumerate(set(texts))}
-    code = np.fromiter(map(codes.__getitem__, texts), dtype=np.int64, count=len(texts))[rows]
-    allowed = [int(pk) * len(codes) + code for text, code in codes.items() if text for pk in text.split(",")]
-    return (code == codes.get("", -1)) | np.isin(component * len(codes) + code, allowed)

@@ -1,101 +1,96 @@
-"""Rebuild progress from the answer log. Whoever calls these holds the locks of the learners concerned."""
+"""Fill `Progress` from the fold. Whoever stores holds the locks of the learners concerned."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from django.db.models import QuerySet
+
 from mastery_app import progress
-from mastery_app.core import progress as standing
-from mastery_app.core.practice import Pair, Practice
-from mastery_app.core.progress import ProgressRow
-from mastery_app.core.times import sortable
-from mastery_app.models import Action, Component, Override, Progress
+from mastery_app.catalog import tags
+from mastery_app.core.arrays import Bools
+from mastery_app.core.fold import Folded
+from mastery_app.core.practice import Pair
+from mastery_app.models import Component, Course, Progress
 from mastery_app.progress import announce, log
 from mastery_app.storage import bulk
+
+_ANSWERS_PER_GROUP = 250_000
 
 
 @dataclass
 class Shift:
-    """Who gained and who lost mastery, and who would have lost it had it not been kept."""
+    """Who gained and who lost mastery, and who would have lost it had the change not kept it."""
 
     gained: list[Pair] = field(default_factory=list)
     lost: list[Pair] = field(default_factory=list)
     kept: list[Pair] = field(default_factory=list)
 
+    def add(self, before: Collection[Pair], after: Folded, change_id: int | None = None) -> None:
+        """`before` had mastery."""
 
-def standings_under(
-    reading: log.Slice, components: Sequence[Component], practice: Practice
-) -> dict[Pair, ProgressRow]:
-    ids = {component.pk for component in components}
-    return standing.replay(practice, {pair: a for pair, a in reading.adjustments.items() if pair[0] in ids})
+        def pairs(wanted: Bools) -> set[Pair]:
+            rows = after.progress
+            return set(zip(rows.component[wanted].tolist(), rows.learner[wanted].tolist(), strict=True))
 
-
-def recompute(reading: log.Slice) -> dict[Pair, ProgressRow]:
-    """What progress should be, under the rules in force. This writes nothing."""
-    standings: dict[Pair, ProgressRow] = {}
-    for components, practice in reading.practices():
-        standings |= standings_under(reading, components, practice)
-    return standings
+        now = pairs(after.progress.mastered)
+        self.gained += now.difference(before)
+        self.lost += (pair for pair in before if pair not in now)
+        self.kept += pairs(after.is_only_kept & (after.kept_by == change_id))
 
 
-def differences(stored: dict[Pair, ProgressRow], expected: dict[Pair, ProgressRow]) -> list[Pair]:
-    return sorted(
-        pair
-        for pair in stored.keys() | expected.keys()
-        if pair not in stored or pair not in expected or not stored[pair].matches(expected[pair])
-    )
+def mastered(rows: QuerySet[Progress]) -> set[Pair]:
+    return set(bulk.raw_rows(rows.filter(mastered=True).values_list("component", "learner")))
 
 
 def replay(
     components: Iterable[Component],
     learners: log.Learners = None,
     *,
-    keep_for: Action | None = None,
     notify: bool = True,
+    change_id: int | None = None,
+    earlier_rules: Mapping[int, str] | None = None,
 ) -> Shift:
-    """Replace stored progress by a replay.
+    """Replace the stored progress on some components of one course, and with `notify` send the signals.
 
-    With `keep_for`, mastery that the replay would take away or postpone is recorded as kept by that
-    action. With `notify`, `mastery_achieved` goes out on commit for whoever gained mastery.
+    `earlier_rules` has the digest of each component whose rule has just changed.
     """
-    shift = Shift()
+    shift, is_heard = Shift(), notify and announce.is_heard()
     for batch in log.batches(list(components), learners):
-        rows = Progress.objects.filter(log.of_learners(learners), component__in=batch)
-        mastered = rows.filter(mastered=True).values_list("component", "learner", "mastered_at")
-        before = {(component, learner): at for component, learner, at in bulk.raw_rows(mastered)}
-        reading = log.Slice(batch, learners)
-        after = recompute(reading)
-        lost = [pair for pair in before if pair not in after or not after[pair].mastered]
-        if keep_for and keep(reading, before, after, keep_for):
-            after = recompute(reading)
-        (shift.kept if keep_for else shift.lost).extend(lost)
-        shift.gained += [pair for pair, now in after.items() if now.mastered and pair not in before]
-        bulk.delete(rows)
-        bulk.insert_rows(Progress, progress.FIELDS, (pair + now for pair, now in after.items()))
-    if notify:
-        announce.mastery_gained(shift.gained)
+        part = log.Slice(batch, learners)
+        folded, before = part.folded(), progress.stored(batch, learners) if is_heard else {}
+        shift.add(mastered(part.stored), folded, change_id)
+        bulk.delete(part.stored)
+        bulk.insert_rows(Progress, progress.FIELDS, folded.progress.rows())
+        if is_heard:
+            announce.changes(before, progress.by_pair(folded.progress.rows()), earlier_rules or {})
     return shift
 
 
+def components_of(course: Course, ids: Collection[int]) -> list[Component]:
+    """Read anew, for the rule that is in force now."""
+    rows = course.components.defer("description").order_by("pk")
+    return [c for c in (rows.filter(pk__in=ids) if len(ids) <= bulk.IDS_PER_QUERY else rows) if c.pk in ids]
+
+
 def replay_learner(learner_id: int, item_ids: Iterable[int]) -> None:
-    """After a late answer, a regrade or a retraction, with the signals that a live answer sends."""
-    components = list(Component.objects.filter(tags__item__in=item_ids).distinct())
-    before = progress.stored(components, [learner_id]) if announce.is_heard() else None
-    replay(components, [learner_id], notify=False)
-    if before is not None:
-        pairs = [(component.pk, learner_id) for component in components]
-        for pair, now in zip(pairs, progress.of_pairs(pairs), strict=True):
-            announce.change(before.get(pair), now)
+    """After a late answer, a regrade or a retraction."""
+    components = Component.objects.filter(pk__in=tags.ever_trained(item_ids)).select_related("course")
+    replay(components, [learner_id])
 
 
-def keep(
-    reading: log.Slice, before: dict[Pair, int | None], after: dict[Pair, ProgressRow], action: Action
-) -> bool:
-    """Record the mastery in `before` that `after` lacks or postpones, and say whether there was any."""
-    kept = [
-        (*pair, Override.Kind.KEPT.value, at, action.pk)
-        for pair, at in before.items()
-        if pair not in after or not after[pair].mastered or sortable(after[pair].mastered_at) > sortable(at)
-    ]
-    bulk.insert_rows(Override, ("component", "learner", "kind", "at", "action"), kept)
-    del reading.adjustments  # read them again
-    return bool(kept)
+def replay_learners(
+    components: Collection[Component],
+    answers_by_learner: Counter[int],
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> None:
+    """After a load, which sends no signals. A few learners at a time, so that memory stays bounded."""
+    group: list[int] = []
+    size = 0
+    for done, (learner, answers) in enumerate(sorted(answers_by_learner.items()), start=1):
+        group.append(learner)
+        size += answers
+        if size >= _ANSWERS_PER_GROUP or len(group) == bulk.IDS_PER_QUERY or done == len(answers_by_learner):
+            replay(components, group, notify=False)
+            on_progress(done / len(answers_by_learner))
+            group, size = [], 0

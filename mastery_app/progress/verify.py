@@ -1,4 +1,4 @@
-"""Compare stored progress with a replay of the answer log."""
+"""Compare stored progress with the fold over the answers and the changes."""
 
 from mastery_app import progress
 from mastery_app.core.practice import Pair
@@ -28,4 +28,12 @@ def verify(course: Course, *, repair: bool = False) -> list[Pair]:
 
 
 def _differences(components: list[Component]) -> list[Pair]:
-    return replay.differences(progress.stored(components), replay.recompute(log.Slice(components)))
+    stored, expected = (
+        progress.stored(components),
+        progress.by_pair(log.Slice(components).folded().progress.rows()),
+    )
+    return sorted(
+        pair
+        for pair in stored.keys() | expected.keys()
+        if pair not in stored or pair not in expected or not stored[pair].matches(expected[pair])
+    )

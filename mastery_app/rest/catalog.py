@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from mastery_app import catalog, host
 from mastery_app.catalog import prerequisites, setup
-from mastery_app.changes import tagging
+from mastery_app.changes import by_keys
 from mastery_app.models import Component, Course, Item
 from mastery_app.rest.base import PAGE, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, TEXT, attributes, list_of, page_of, record
@@ -98,6 +98,6 @@ class OneItem(ApiView):
     @Operation("mastery_app.change_item", host.may_change_rules, takes=record({}, _OF_ITEM), gives=_ITEM)
     def put(self, request: Request, course: str, item: str) -> Response:
         """Create an item, or change what is given. `components` holds for past answers too."""
-        tagging.set_item(course, item, **self.body)
+        by_keys.set_item(course, item, actor=request.user, **self.body)
         self.found_course = catalog.existing_course(course)
         return self.get(request, course, item)

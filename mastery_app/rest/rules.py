@@ -8,14 +8,15 @@ from rest_framework.response import Response
 from mastery_app import host, inputs
 from mastery_app.advice import previews
 from mastery_app.advice.previews import Effect
-from mastery_app.changes import rulebook
+from mastery_app.changes import by_keys
+from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.json_data import plain
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course, Rule
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, NUMBER, TEXT, by_name, list_of, or_null, record
-from mastery_app.rules import backends
+from mastery_app.rules import backends, in_force
 
 _VIEW, _CHANGE = "mastery_app.view_rule", "mastery_app.change_rule"
 
@@ -59,7 +60,7 @@ class RuleView(ApiView):
     @Operation(_VIEW, host.teaches, gives=_IN_FORCE)
     def get(self, request: Request, course: str | None = None, component: str | None = None) -> Response:
         """The rule in force here."""
-        rule = rulebook.in_force(course and self.course.key, component)
+        rule = in_force.at(course and self.course.key, component)
         is_own = Rule.objects.filter(course__key=course, component__key=component).exists()
         return Response(
             {
@@ -87,7 +88,7 @@ class RuleView(ApiView):
 
     def _change(self, rule: MasteryRule | None, **how: Any) -> Response:
         course, component = self.kwargs.get("course"), self.kwargs.get("component")
-        rulebook.apply_by_keys(course, component, rule, actor=self.request.user, **how)
+        by_keys.set_rule(course, component, rule, actor=self.request.user, **how)
         vars(self).pop("found_course", None)  # it may be new
         return self.get(self.request, course, component)
 
@@ -114,7 +115,7 @@ class RulePreview(ApiView):
     )
     def post(self, request: Request, **place: str) -> Response:
         """What the rule would do to the answers so far. `unmet` counts masteries that it would not give."""
-        change = rulebook.RuleChange(*_existing(self), backends.build_rule(self.body))
+        change = RuleChange(*_existing(self), backends.build_rule(self.body))
         preview = previews.preview([change])
         totals = {"gained": preview.gained, "unmet": preview.unmet, "left_out": preview.left_out}
         return Response(plain(totals | {"results": list(map(_effect, preview.effects))}))

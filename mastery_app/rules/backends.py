@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from django.core.signals import setting_changed
@@ -16,6 +16,7 @@ from mastery_app.core.parameters import Backend
 from mastery_app.core.presets import DEFAULT_SPEC
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import RuleRevision
+from mastery_app.storage import bulk
 
 _MOST_CACHED = 10_000
 
@@ -66,3 +67,18 @@ def rule_for(digest: str) -> MasteryRule:
 @receiver(setting_changed)
 def _forget_rules(**kwargs: Any) -> None:
     _rules.clear()
+
+
+def remember(rules: Iterable[MasteryRule]) -> None:
+    """So that a preview can name rules that are not stored yet."""
+    _rules.update((digest_of(rule), rule) for rule in rules)
+
+
+def of_third_parties(digests: Collection[str]) -> set[str]:
+    """Those with a criterion or an answer value that is not ours."""
+    ours = {kind.name for kind in (*core_criteria.BUILT_IN, *core_values.BUILT_IN)}
+    found = set()
+    for batch in bulk.batched(filter(None, digests), bulk.IDS_PER_QUERY):
+        specs: Any = RuleRevision.objects.filter(digest__in=batch).values_list("digest", "spec")
+        found |= {digest for digest, spec in specs if not ours >= {spec["criterion"], *spec["values"]}}
+    return found

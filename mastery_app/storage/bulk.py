@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import CASCADE, BigIntegerField, Exists, Model, OuterRef, QuerySet, Value
-from django.db.models.constants import OnConflict
 from django.db.models.functions import Coalesce
 
 from mastery_app.core.times import NO_TIME
+from mastery_app.storage import django_internals
 
 IDS_PER_QUERY = 900  # older SQLite takes at most 999 values in one statement
 PAIRS_PER_QUERY = IDS_PER_QUERY // 2
@@ -64,7 +64,7 @@ def forget_plans() -> None:
 def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
     """The rows of a `values_list` as the driver gives them: times stay integers, booleans may be 0 or 1."""
     try:
-        sql, params = rows.query.get_compiler(connection=connection).as_sql()
+        sql, params = django_internals.as_sql(rows)
     except EmptyResultSet:
         return
     with connection.cursor() as cursor:
@@ -82,16 +82,20 @@ def _target(model: type[Model], fields: Sequence[str]) -> str:
 
 @lru_cache(maxsize=512)
 def insert_sql(
-    model: Any, fields: tuple[str, ...], rows: int = 1, on_conflict: OnConflict | None = None
+    model: Any, fields: tuple[str, ...], rows: int = 1, *, ignoring_conflicts: bool = False
 ) -> str:
-    """An INSERT with placeholders for so many rows. The caller appends what a conflict should do."""
+    """An INSERT with placeholders for so many rows."""
     row = f"({', '.join(['%s'] * len(fields))})"
-    start = connection.ops.insert_statement(on_conflict=on_conflict)
-    return f"{start} {_target(model, fields)} VALUES {', '.join([row] * rows)}"
+    start, end = django_internals.insert_keywords(ignoring_conflicts=ignoring_conflicts)
+    return f"{start} {_target(model, fields)} VALUES {', '.join([row] * rows)} {end}".rstrip()
 
 
 def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert plain Python values, in order. Django's defaults do not apply, so name every non-null field."""
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
+        return
+    rows = chain([first], rows)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql" and hasattr(cursor.cursor, "copy"):
             with (
@@ -111,9 +115,11 @@ def dependents(model: type[Model]) -> list[Any]:
     return [field for field in fields if field.auto_created and (field.one_to_many or field.one_to_one)]
 
 
-def is_pointed_at(relation: Any) -> Exists:
+def is_pointed_at(relation: Any, **conditions: Any) -> Exists:
     """A filter for the rows that have a dependent by this relation."""
-    return Exists(relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")}))
+    return Exists(
+        relation.related_model._base_manager.filter(**{relation.field.name: OuterRef("pk")}, **conditions)
+    )
 
 
 def delete(rows: QuerySet[Any]) -> int:
@@ -123,4 +129,4 @@ def delete(rows: QuerySet[Any]) -> int:
             relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows}).delete()
         else:  # a host's own table, with its own wishes
             rows.filter(is_pointed_at(relation)).delete()
-    return rows._raw_delete(rows.db)
+    return django_internals.delete_without_loading(rows)

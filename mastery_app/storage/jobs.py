@@ -6,18 +6,17 @@ from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
-from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.models import Course, Job
-from mastery_app.storage import locks
+from mastery_app.storage import handlers, locks
 
 logger = logging.getLogger(__name__)
 
 BROKER_TIMEOUT = 2  # seconds
 
-# A module-level function that returns a sentence for the person waiting. A worker that dies is replaced,
+# One of `handlers.named` that returns a sentence for the person waiting. A worker that dies is replaced,
 # so it must be safe to run again.
 Handler = Callable[[Job], str]
 
@@ -26,10 +25,10 @@ def submit(handler: Handler, *, title: str, course: Course | None, actor: Any = 
     """The job starts on commit. If the broker does not answer, it fails within seconds and says so."""
     job = Job.objects.create(
         title=title[:255],
-        handler=f"{handler.__module__}.{handler.__name__}",
+        handler=handlers.name_of(handler),
         payload=payload,
         course=course,
-        actor=actor,
+        actor_id=getattr(actor, "pk", actor),
     )
     transaction.on_commit(lambda: _start(job))
     return job
@@ -65,7 +64,7 @@ def run(job_id: int) -> None:
         return
     job = Job.objects.get(pk=job_id)
     try:
-        message = import_string(job.handler)(job)
+        message = handlers.get(job.handler)(job)
     except MasteryError as error:
         _finish(job_id, Job.Status.FAILED, str(error))
     except Exception as error:

@@ -9,28 +9,21 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 
 from mastery_app.models import Course, Learner
+from mastery_app.storage.django_internals import in_transaction as in_transaction
 
 TRIES = 8
 _POSTGRESQL_BUSY = {"40001", "40P01", "55P03"}
 _MYSQL_BUSY = {1020, 1205, 1213, 1305}  # the last: a deadlock took the savepoint with it
 _SQLITE_BUSY = {5, 6}
 
+P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class NotSetUpError(Exception):
-    """A learner, a component or a tag is missing. Roll back, and start again with the course's lock."""
-
-
-def in_transaction() -> bool:
-    """Whether somebody will commit later. The block around a Django TestCase never does."""
-    return any(not block._from_testcase for block in connection.atomic_blocks)  # type: ignore[attr-defined]
 
 
 def is_busy(error: DatabaseError) -> bool:
@@ -43,12 +36,12 @@ def is_busy(error: DatabaseError) -> bool:
     return getattr(cause, "sqlite_errorcode", 0) & 0xFF in _SQLITE_BUSY
 
 
-def retrying(work: Callable[[], T]) -> T:
+def retrying(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run `work` in a transaction, again if it loses a race. Inside another's, only they can retry."""
     for tries_left in reversed(range(TRIES)):
         try:
             with transaction.atomic():
-                return work()
+                return work(*args, **kwargs)
         except DatabaseError as error:
             if (
                 not tries_left

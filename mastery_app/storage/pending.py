@@ -1,19 +1,20 @@
 """Calls that are kept until they can be carried out, each exactly once."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from django.db import DatabaseError, transaction
 from django.db.models import F, QuerySet
-from django.utils.module_loading import import_string
 
 from mastery_app.core.errors import describe_error
 from mastery_app.models import PendingCall
-from mastery_app.storage import locks
+from mastery_app.storage import django_internals, handlers, locks
 
 logger = logging.getLogger(__name__)
+
+Handler = Callable[[PendingCall], object]
 
 
 def run_after_commit(call: PendingCall) -> None:
@@ -30,25 +31,34 @@ def run_after_commit(call: PendingCall) -> None:
 
 def waiting_for_commit() -> Iterator[PendingCall]:
     """The calls that the open transaction has queued so far."""
-    for _savepoints, callback, _robust in transaction.get_connection().run_on_commit:
+    for callback in django_internals.callbacks_on_commit():
         if isinstance(callback, partial) and callback.func is attempt:
             yield callback.args[0]
 
 
+def handler(name: str) -> Callable[[Handler], Handler]:
+    """Registers a handler that runs in one transaction, which also removes its call."""
+
+    def register(work: Handler) -> Handler:
+        def carry_out(call: PendingCall) -> None:
+            locks.retrying(lambda: claim(call) and work(call))
+
+        return handlers.named(name)(carry_out)
+
+    return register
+
+
+def claim(call: PendingCall) -> bool:
+    """Remove the call, in the transaction that carries it out. False if somebody else has."""
+    return call.pk is None or bool(
+        django_internals.delete_without_loading(PendingCall.objects.filter(pk=call.pk))
+    )
+
+
 def attempt(call: PendingCall) -> bool:
-    """Hand the call to its handler, in a transaction that also removes it. A failure is kept, not raised."""
-    stored = PendingCall.objects.filter(pk=call.pk)
-
-    def work(**how: bool) -> None:
-        if call.pk is None or stored._raw_delete(stored.db):
-            import_string(call.handler)(call, **how)
-
+    """Hand the call to its handler. A failure is kept, not raised."""
     try:
-        try:
-            locks.retrying(work)
-        except locks.NotSetUpError:
-            # It takes a whole new transaction: MySQL keeps its locks when a savepoint is rolled back.
-            locks.retrying(lambda: work(set_up=True))
+        handlers.get(call.handler)(call)
     except Exception as error:
         logger.exception("Could not carry out %s for course %r.", call.handler, call.course_key)
         keep_failed(call, error)

@@ -4,7 +4,8 @@ Inside one we never wait for a lock: the host holds its locks to the end, in an 
 choose, so waiting could deadlock. What cannot be written at once is kept and follows the commit.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, TypeVar
 
@@ -12,22 +13,33 @@ from django.db import DatabaseError, IntegrityError, connection
 
 from mastery_app.inputs import Person, clean_user
 from mastery_app.models import PendingCall
-from mastery_app.storage import locks, pending
+from mastery_app.storage import handlers, locks, pending
 
 T = TypeVar("T")
+
+
+def may_write_at_once() -> bool:
+    """Not on MySQL, where a deadlock would roll back the host's whole transaction, savepoint or not."""
+    return connection.vendor != "mysql"
+
+
+@contextmanager
+def giving_way() -> Iterator[None]:
+    """Goes on after the block if another writer was in the way. The block must use a savepoint."""
+    try:
+        yield
+    except DatabaseError as error:
+        if not (locks.is_busy(error) or isinstance(error, IntegrityError)):
+            raise
 
 
 def write(patiently: Callable[[], T], at_once: Callable[[], T], later: Callable[[], PendingCall]) -> T | None:
     """`at_once` must use a savepoint and wait for no lock. None means that the write follows the commit."""
     if not locks.in_transaction():
         return patiently()
-    # On MySQL a deadlock would roll back the host's whole transaction, savepoint or not.
-    if connection.vendor != "mysql":
-        try:
+    if may_write_at_once():
+        with giving_way():
             return at_once()
-        except DatabaseError as error:
-            if not (locks.is_busy(error) or isinstance(error, IntegrityError)):
-                raise
     pending.run_after_commit(later())
     return None
 
@@ -35,7 +47,7 @@ def write(patiently: Callable[[], T], at_once: Callable[[], T], later: Callable[
 def pack(handler: Callable[[PendingCall], object], change: Person, **more: Any) -> PendingCall:
     payload = asdict(change) | more
     return PendingCall(
-        handler=f"{handler.__module__}.{handler.__name__}",
+        handler=handlers.name_of(handler),
         course_key=payload.pop("course"),
         user_id=payload.pop("user"),
         outside_id=payload.pop("learner"),

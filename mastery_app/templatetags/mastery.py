@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from mastery_app.inputs import Key
 from mastery_app.presenters.learners import bars
 from mastery_app.presenters.learners.bars import Renderer
+from mastery_app.storage import django_internals
 
 register = template.Library()
 
@@ -20,9 +21,7 @@ def _renderer(context: template.Context, user: Any) -> Renderer:
     request = getattr(context, "request", None) or context.get("request")
     viewer = getattr(request, "user", None) if request else context.get("user")
     user = viewer if user is _VIEWER else user
-    # The outermost template's own scope, which its includes share and which ends with this rendering.
-    scope: Any = context.render_context.dicts[1]
-    renderers = scope.setdefault(__name__, {})
+    renderers = django_internals.rendering_scope(context).setdefault(__name__, {})
     pk = getattr(user, "pk", user)
     if pk not in renderers:
         renderers[pk] = bars.Renderer(user, is_viewer=pk == getattr(viewer, "pk", None))

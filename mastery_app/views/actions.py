@@ -1,27 +1,29 @@
-"""Confirm an action with a reason, list what was done, and undo it."""
+"""Confirm a grant, a revocation, a restart or a voiding, with a reason."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 from django.views.generic.edit import FormMixin
 
-from mastery_app.changes import actions
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.changes import drafts, history
+from mastery_app.changes.drafts import Draft
+from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.host import get_host
-from mastery_app.models import Action, Item
+from mastery_app.models import Action, Item, Submission
+from mastery_app.presenters.history import Moves
+from mastery_app.views import once
 from mastery_app.views.classes import ClassPage
-from mastery_app.views.paging import paged
 
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(
         label=_("Reason"),
-        help_text=_("It goes in the course's log, and learners may see it."),
+        help_text=_("It goes in the course's history, and learners may see it."),
         widget=forms.Textarea({"rows": 2, "cols": 60}),
     )
 
@@ -50,7 +52,7 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
     verb: Any
     effect: Any
 
-    def act(self, **given: Any) -> Action:
+    def draft(self, **given: Any) -> Draft:
         raise NotImplementedError
 
     def back(self) -> str:
@@ -59,17 +61,26 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
     def get_success_url(self) -> str:
         return self.url("actions")
 
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        moves = None
+        with suppress(MasteryError):  # sending the form names the problem
+            if not (draft := self.draft(reason="–")).learner:
+                moves = Moves.foreseen(history.preview(draft), lambda course: True)
+        return super().get_context_data(**kwargs) | {"moves": moves}
+
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.get_form()
         if form.is_valid():
+
+            def work() -> Submission:
+                action = history.apply(self.draft(actor=request.user, **form.cleaned_data))
+                return once.outcome(action, self.get_success_url())
+
             try:
-                action = self.act(actor=request.user, **form.cleaned_data)
+                return once.act(request, work)
             except InvalidInputError as error:
                 for field, problem in error.problems.items():
                     form.add_error(field if field in form.fields else None, problem)
-            else:
-                messages.success(request, f"{action}.", fail_silently=True)
-                return self.form_valid(form)
         return self.form_invalid(form)
 
 
@@ -91,8 +102,8 @@ class LearnerAction(ActionPage):
         about = {"verb": self.verb, "learner": self.learner_name, "component": self.component}
         return _("%(verb)s: %(learner)s on %(component)s") % about
 
-    def act(self, **given: Any) -> Action:
-        return actions.override(self.kwargs["kind"], self.component, self.learner, **given)
+    def draft(self, **given: Any) -> Draft:
+        return drafts.intervention(self.kwargs["kind"], self.component, self.learner, **given)
 
     def back(self) -> str:
         return self.url("standing", learner=self.learner.pk, component=self.component.key)
@@ -104,7 +115,7 @@ class LearnerAction(ActionPage):
 class RestartClass(ActionPage):
     form_class = RestartForm
     verb = _("Restart")
-    effect = _("Their bars empty and their mastery goes. The answers so far stay on record.")
+    effect = _("Their bars empty, but the answers stay on record. The counts are for the whole class.")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return super().get_form_kwargs() | {"cohorts": list(get_host().cohorts(self.course))}
@@ -112,8 +123,8 @@ class RestartClass(ActionPage):
     def subject(self) -> str:
         return _("Restart %s for the class") % self.component
 
-    def act(self, **given: Any) -> Action:
-        return actions.override(Action.Kind.RESTART, self.component, None, **given)
+    def draft(self, **given: Any) -> Draft:
+        return drafts.intervention(Action.Kind.RESTART, self.component, None, **given)
 
     def back(self) -> str:
         return self.url("component", component=self.component.key)
@@ -131,36 +142,8 @@ class VoidItem(ActionPage):
     def subject(self) -> str:
         return _("Void the question %s") % self.item
 
-    def act(self, **given: Any) -> Action:
-        return actions.void(self.item, **given)
+    def draft(self, **given: Any) -> Draft:
+        return drafts.voiding(self.item, **given)
 
     def back(self) -> str:
         return self.url("content")
-
-
-class ActionLog(ClassPage):
-    template_name = "mastery_app/instructors/actions.html"
-    title = _("Actions")
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        history = actions.history(self.course)
-        page = paged(self.request, history.select_related("component", "item", "actor", "undone_by"))
-        names = get_host().display_names(
-            self.course.learners.filter(pk__in={a.learner_id for a in page.rows})
-        )
-        entries = [(action, names.get(action.learner_id)) for action in page.rows]
-        return super().get_context_data(**kwargs) | {"page": page, "entries": entries}
-
-
-class UndoAction(ClassPage):
-    http_method_names = ["post"]
-
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        action = get_object_or_404(actions.history(self.course), pk=kwargs["action"])
-        try:
-            actions.undo(self.course, action.pk, actor=request.user)
-        except InvalidInputError as error:
-            messages.warning(request, error.problems["action"], fail_silently=True)
-        else:
-            messages.success(request, _("Undone."), fail_silently=True)
-        return redirect(self.url("actions"))

@@ -4,7 +4,8 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.catalog import prerequisites
+from mastery_app import host
+from mastery_app.catalog import prerequisites, tags
 from mastery_app.presenters.instructors import alerts, grid, health, statuses
 from mastery_app.presenters.instructors.health import Summary
 from mastery_app.presenters.learners import explanation, prerequisite_map
@@ -35,8 +36,8 @@ class LearnerPage(ClassPage):
         }
 
 
-class StandingPage(ClassPage):
-    template_name = "mastery_app/instructors/standing.html"
+class ProgressPage(ClassPage):
+    template_name = "mastery_app/instructors/progress.html"
     tab = "mastery_app:grid"
 
     def subject(self) -> str:
@@ -91,6 +92,8 @@ class ContentPage(ClassPage):
             "suspects": suspects,
             "items": health.with_items(self.course, suspects.rows),
             "page": paged(self.request, summary.by_verdict()),
+            "emptied": tags.emptied_components(self.course),
+            "may_change": host.may_change_rules(self.request.user, self.course),
             "voided": self.course.items.filter(voided=True).count(),
             "tables": self.TABLES.items(),
             "map": self._map(summary),

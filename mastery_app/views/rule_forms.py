@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from mastery_app.advice import proposals
 from mastery_app.advice.proposals import Target
-from mastery_app.changes.rulebook import RuleChange
+from mastery_app.changes.drafts import RuleChange
 from mastery_app.core import rule
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.parameters import Backend, Choice, Number, Parameter
@@ -254,7 +254,7 @@ class ConfirmForm(forms.Form):
     """It asks whether to take mastery away, so that a box left alone or a field left out keeps it."""
 
     take_away = forms.BooleanField(required=False)
-    reason = forms.CharField(label=gettext_lazy("Reason, for the audit log"), max_length=500, required=False)
+    reason = forms.CharField(label=gettext_lazy("Reason, for the history"), max_length=500, required=False)
 
     def how(self) -> dict[str, Any]:
         return {"keep_earned": not self.cleaned_data["take_away"], "reason": self.cleaned_data["reason"]}

@@ -1,26 +1,25 @@
-"""Edit, preview, apply and revert: the steps that the admin and the instructors' pages share."""
+"""Edit, preview and apply a rule: the steps that the admin and the instructors' pages share."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
 from mastery_app import host
 from mastery_app.advice import proposals
 from mastery_app.advice.proposals import Target
-from mastery_app.changes import reverts, rule_jobs
-from mastery_app.changes.rulebook import RuleChange
-from mastery_app.core.errors import MasteryError, RuleError
+from mastery_app.changes import background, drafts
+from mastery_app.changes.drafts import RuleChange
+from mastery_app.core.errors import RuleError
 from mastery_app.core.presets import presets
-from mastery_app.models import Action, Component, Course, Job
+from mastery_app.models import Component, Course
 from mastery_app.presenters import rule_pages
+from mastery_app.views import once
 from mastery_app.views.rule_forms import ConfirmForm, RuleForm
 
 
@@ -49,14 +48,8 @@ class Steps(TemplateView):
         return host.teaches(self.request.user, course)
 
     def show(self, step: str, **context: Any) -> HttpResponse:
-        shared = {"step_template": f"mastery_app/thresholds/_{step}.html", "back_url": self.back_url()}
+        shared = {"step_template": f"mastery_app/{step}", "back_url": self.back_url()}
         return self.render_to_response(self.get_context_data(**shared, **context))
-
-    def finish(self, outcome: Job | str) -> HttpResponse:
-        if isinstance(outcome, Job):
-            return redirect("mastery_app:job", job=outcome.pk)
-        messages.success(self.request, outcome, fail_silently=True)
-        return redirect(self.back_url())
 
 
 class ChangeSteps(Steps):
@@ -73,7 +66,7 @@ class ChangeSteps(Steps):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
-            return self._take(request.POST.get("step"))
+            return once.earlier_answer(request) or self._take(request.POST.get("step"))
         except RuleError as error:
             form = RuleForm(self.target, request.POST if "criterion" in request.POST else None)
             return self._form(form, _("Nothing was changed. %s") % error)
@@ -99,7 +92,7 @@ class ChangeSteps(Steps):
             return RuleForm(self.target, spec=preset.spec)
         if self.target.only and (model := self.given.get("adopt")):
             if not (spec := proposals.adopted(self.target.only, model)):
-                raise Http404
+                return RuleForm(self.target)  # the fit is gone, or withdrawn with its report
             return RuleForm(self.target, spec=spec).submitted()
         return RuleForm(self.target)
 
@@ -108,21 +101,26 @@ class ChangeSteps(Steps):
 
     def _form(self, form: RuleForm, notice: str = "") -> HttpResponse:
         evidence = rule_pages.evidence(self.target)
-        return self.show("form", form=form, presets=presets(), notice=notice, evidence=evidence)
+        return self.show(
+            "thresholds/_form.html", form=form, presets=presets(), notice=notice, evidence=evidence
+        )
 
     def _decide(self, changes: Sequence[RuleChange], carried: list[tuple[str, Any]]) -> HttpResponse:
         seen, notice = self._fingerprint(changes), ""
         is_applying = self.request.POST.get("step") == "apply"
         confirm = ConfirmForm(self.request.POST if is_applying else None)
         if is_applying and self.given.get("seen") != seen:
+            if answer := once.earlier_answer(self.request):  # the first of two clicks has just finished
+                return answer
             notice = _("The rule or its data changed after your preview. Look again before you apply it.")
         elif confirm.is_valid():
-            return self.finish(rule_jobs.apply(changes, actor=self.request.user, **confirm.how()))
+            draft = drafts.rules(changes, actor=self.request.user, **confirm.how())
+            return once.act(self.request, lambda: once.outcome(background.apply(draft), self.back_url()))
         outlook = rule_pages.Outlook(changes, self.may_see_names)
         # One form cannot hold a different advice for each component.
         is_adjustable = self.given.get("source") != "advice" or self.target.only is not None
         return self.show(
-            "preview",
+            "thresholds/_preview.html",
             is_adjustable=is_adjustable,
             outlook=outlook,
             carried=carried,
@@ -134,19 +132,3 @@ class ChangeSteps(Steps):
     def _fingerprint(self, changes: Sequence[RuleChange]) -> str:
         before = self.target.digests
         return hashlib.sha256(repr([before, [(c.scope, c.digest) for c in changes]]).encode()).hexdigest()
-
-
-class RevertSteps(Steps):
-    action: Action
-
-    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        confirm = ConfirmForm(request.POST if request.method == "POST" else None)
-        entry = rule_pages.Entry(self.action)
-        try:
-            if confirm.is_valid():
-                return self.finish(rule_jobs.revert(self.action, actor=request.user, **confirm.how()))
-            return self.show("revert", entry=entry, plan=reverts.preview(self.action), confirm=confirm)
-        except MasteryError as error:
-            return self.show("revert", entry=entry, problem=str(error))
-
-    post = get

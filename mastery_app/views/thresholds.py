@@ -5,31 +5,24 @@ from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app import host
 from mastery_app.advice import offers, proposals
 from mastery_app.advice.offers import Concern
 from mastery_app.advice.proposals import Target
-from mastery_app.models import Action, Component
 from mastery_app.presenters import rule_pages
 from mastery_app.presenters.output import graphs
-from mastery_app.views.base import CoursePage
-from mastery_app.views.rule_steps import ChangeSteps, RevertSteps, id_list, picked
+from mastery_app.views.history import HistoryTab
+from mastery_app.views.rule_steps import ChangeSteps, id_list, picked
 
 MOST_IN_FULL = 5
 OVERLAID_AT_FIRST = 4
 
 
-class ThresholdsTab(CoursePage):
+class ThresholdsTab(HistoryTab):
     tab = "mastery_app:thresholds"
-
-    @cached_property
-    def may_change(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         change_url = reverse("mastery_app:change_rule", kwargs={"course": self.course.key})
@@ -54,7 +47,7 @@ class ThresholdsPage(ThresholdsTab):
             "advised": {"count": len(advised), "is_many": len(advised) > 1, "ids": id_list(advised)},
             "pooled": pooled
             and {"words": advice.pooled(pooled[0]), "count": len(pooled), "ids": id_list(pooled)},
-            "history": rule_pages.history(self.course),
+            "history": self.listed(rule_pages.recent_changes(self.course)),
             **self._overlay(listed),
         }
 
@@ -83,11 +76,7 @@ class ThresholdsPage(ThresholdsTab):
 class ComponentThresholdsPage(ThresholdsTab):
     template_name = "mastery_app/thresholds/component.html"
 
-    @cached_property
-    def component(self) -> Component:
-        return get_object_or_404(self.course.components, key=self.kwargs["component"])
-
-    def get_title(self) -> str:
+    def subject(self) -> str:
         return _("Threshold of %s") % self.component
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -101,7 +90,7 @@ class ComponentThresholdsPage(ThresholdsTab):
             "evidence": rule_pages.evidence(proposals.Target(self.course, [component])),
             "fits": fits,
             "calibration": graphs.calibration(fits.get("models", [])),
-            "history": rule_pages.history(self.course, component),
+            "history": self.listed(rule_pages.recent_changes(self.course, component)),
         }
 
 
@@ -125,7 +114,7 @@ class ChangeRulePage(StepsTab, ChangeSteps):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # With nothing ticked, the button for the ticked components must not mean the whole course.
         if "ticked" in self.given and not self.target.components:
-            return self.show("untargeted")
+            return self.show("thresholds/_untargeted.html")
         return super().get(request, *args, **kwargs)
 
     def back_url(self) -> str:
@@ -133,11 +122,3 @@ class ChangeRulePage(StepsTab, ChangeSteps):
             keys = {"course": self.course.key, "component": component.key}
             return reverse("mastery_app:component_thresholds", kwargs=keys)
         return super().back_url()
-
-
-class RevertRulePage(StepsTab, RevertSteps):
-    title = gettext_lazy("Revert a rule change")
-
-    @cached_property
-    def action(self) -> Action:  # type: ignore[override]
-        return get_object_or_404(self.course.actions, pk=self.kwargs["action"], kind=Action.Kind.RULE)

@@ -22,7 +22,9 @@ def test_item_statistics_equal_a_plain_calculation():
     ]
     component, learner, item, score, time = map(np.array, zip(*log, strict=True))
     order = np.arange(len(log))
-    found = item_statistics(AnswerLog(component, learner, order, order, item, score, time, 0 * score))
+    found = item_statistics(
+        AnswerLog(component, learner, order, order, item, score, time, 0 * score, order >= 0)
+    )
 
     tries = {}
     for number, (c, who, question, mark, seconds) in enumerate(log):

@@ -5,6 +5,8 @@ from django.apps import apps
 from mastery_app.models import Answer, Import, Progress, Tag
 from mastery_app.storage import bulk
 
+HISTORY = ("Import", "Action", "RuleRevision", "Tagging", "Impact", "LearnerImpact")
+
 
 def answers(*fields):
     """In the order in which they count. Times are microseconds."""
@@ -22,10 +24,10 @@ def everything(*, but_history=False):
     """Every row of ours. History is what an undo rightly leaves behind, and the ids that it renews."""
     tables = {}
     for model in apps.get_app_config("mastery_app").get_models():
-        if not (
-            but_history and model.__name__ in ("Import", "Action", "RuleRevision", "Override", "Windfall")
-        ):
-            ignored = ("version", "id" if model in (Progress, Tag) else "") if but_history else ()
+        if not (but_history and model.__name__ in HISTORY):
+            ignored = (
+                ("version", "changed_at", "id" if model in (Progress, Tag) else "") if but_history else ()
+            )
             fields = [field.attname for field in model._meta.fields if field.attname not in ignored]
             rows = model.objects.values_list(*fields)
             tables[model.__name__] = sorted(

@@ -3,7 +3,7 @@ from django.test import Client
 
 from mastery_app import api
 from mastery_app import progress as stored_progress
-from mastery_app.models import Action, Item, Override
+from mastery_app.models import Action, Item
 from tests.instructors.classes import COURSE, answer, progress, read, url, words
 
 ON = {"course": COURSE, "component": "fractions", "reason": "Seen in class"}
@@ -84,7 +84,7 @@ def test_work_from_before_a_restart_does_not_count_however_late_it_arrives(stori
         (lambda: api.restart_class(**ON | {"reason": " "}), "Give a reason"),
         (lambda: api.restart_class(**ON | {"reason": "x" * 1001}), "at most 1000"),
         (lambda: api.restart_class(**ON | {"component": "nothing"}), "component: Not found"),
-        (lambda: api.undo_action(course=COURSE, action=Action.objects.get(kind="rule").pk), "no such action"),
+        (lambda: api.undo_action(course=None, action=Action.objects.get(kind="rule").pk), "no such action"),
         (lambda: api.undo_action(course=COURSE, action="last"), "no such action"),
     ],
 )
@@ -93,7 +93,6 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
     with pytest.raises(api.InvalidInputError, match=problem):
         act()
     assert (Action.objects.count(), everything()) == before
-    assert not Override.objects.exists()
 
 
 def test_a_form_sent_twice_acts_once_and_says_why(stories, client, instructor):

@@ -141,6 +141,14 @@ def test_pages_say_why_they_offer_nothing(advised, client, admin_client):
             assert gone not in page.text, (address, gone)
 
 
+def test_the_first_pages_and_the_comparison_say_why_too(course, client):
+    outdate(course)
+    for address in (reverse("mastery_app:home"), url("course_report"), url("compare")):
+        text = words(client.get(address))
+        assert "while the report is outdated" in text, address
+        assert "enough" not in text, address
+
+
 def test_only_content_health_can_still_be_exported(advised, client):
     outdate(advised)
     for name in (*advice_tables.TABLES, *exports.TABLES):

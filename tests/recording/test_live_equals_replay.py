@@ -70,9 +70,14 @@ def counted(given, calls, learner, component):
     last_try = {}
     for answer in sorted((given[number] for number in arrival), key=lambda answer: answer["at"]):
         trains = component in answer["components"] or (not answer["components"] and answer["item"] in tagged)
-        if answer["learner"] == learner and trains and not answer["retracted"]:
-            if answer["at"] - last_try.get(answer["item"], START - timedelta(days=1)) >= timedelta(hours=1):
-                yield answer
+        pause = answer["at"] - last_try.get(answer["item"], START - timedelta(days=1))
+        if (
+            answer["learner"] == learner
+            and trains
+            and not answer["retracted"]
+            and pause >= timedelta(hours=1)
+        ):
+            yield answer
             last_try[answer["item"]] = answer["at"]
 
 

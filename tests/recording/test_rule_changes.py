@@ -46,7 +46,7 @@ def test_changes_are_audited_and_a_repeat_is_not(pupil, make_user):
     for _ in range(2):
         api.set_rule(course="alg", criterion="ncc", threshold=2, actor=admin, reason="Too long")
     action = Action.objects.get()
-    assert (action.actor, action.reason, action.details["gained"]) == (admin, "Too long", 1)
+    assert (action.actor, action.reason, action.impacts.get().gained) == (admin, "Too long", 1)
     assert RuleRevision.objects.get().spec["threshold"] == 2
 
 

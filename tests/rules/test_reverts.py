@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from mastery_app import api, progress
 from mastery_app.advice import previews
-from mastery_app.changes import reverts, rule_jobs, rulebook
-from mastery_app.changes.rulebook import RuleChange
+from mastery_app.changes import background, drafts, history, impacts
+from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Component, Course, Job, Progress
+from mastery_app.progress import log
 from mastery_app.rules import backends
 
 
@@ -16,6 +17,10 @@ def in_a_row(n, component="x"):
     course = Course.objects.get(key="c")
     rule = backends.build_rule({"criterion": "ncc", "threshold": n})
     return [RuleChange(course, course.components.filter(key=component).first(), rule)]
+
+
+def apply(changes, **how):
+    return history.apply(drafts.rules(changes, **how))
 
 
 def snapshot():
@@ -54,7 +59,7 @@ def test_a_preview_leaves_out_those_who_left_and_components_with_their_own_rule(
 
 def test_a_preview_stops_at_its_limit_and_says_so(three_in_a_row, answer, monkeypatch):
     answer("two", "11", "y")
-    monkeypatch.setattr(previews, "MOST_ANSWERS", 10)
+    monkeypatch.setattr(log, "MOST_ANSWERS_FOR_A_PAGE", 10)
     found = previews.preview(in_a_row(1, component=None))
     assert (len(found.effects), found.left_out) == (1, 1)
 
@@ -66,13 +71,13 @@ def test_previews_come_true_and_reverts_restore_every_row(three_in_a_row, master
         undo = []
         for n, keep, component in steps:
             before, had, effects = snapshot(), masters(), previews.preview(in_a_row(n, component)).effects
-            if action := rulebook.apply(in_a_row(n, component), keep_earned=keep):
+            if action := apply(in_a_row(n, component), keep_earned=keep):
                 undo.append((action, before))
             for effect in effects:
                 had = (had | names(effect.gained)) - (set() if keep else names(effect.unmet))
             assert masters() == had
         for action, before in reversed(undo):
-            reverts.revert(action)
+            history.undo(action)
             assert snapshot() == before
         transaction.set_rollback(True)
 
@@ -82,57 +87,55 @@ def test_a_revert_takes_what_the_change_gave_and_keeps_what_was_earned_since(
     three_in_a_row, answer, masters, keep, others
 ):
     answer("idle", "110")
-    action = rulebook.apply(in_a_row(2))
+    action = apply(in_a_row(2))
     answer("one", "11", now=True)
     answer("late", "11")  # given before the change, and delivered after it
     answer("idle", "0", now=True)
     earned_at = api.get_progress(learner="one", course="c", component="x").mastered_at
-    plan = reverts.preview(action)
-    assert (len(plan.handed_out), len(plan.earned)) == (2, 2)
+    assert history.preview_undo(action).counts == (0, 2, 2)
 
-    back = reverts.revert(action, keep_earned=keep)
+    history.undo(action, keep_earned=keep)
     assert masters() == {"three", "five"} | others
     assert api.get_progress(learner="one", course="c", component="x").mastered_at == (
         earned_at if keep else None
     )
-    assert (back.details["lost"], back.details["kept"]) == (4 - len(others), len(others))
+    assert impacts.counts_of(action, undoing=True) == (0, 4 - len(others), len(others))
 
 
 def test_mastery_from_the_change_stays_once_it_is_earned_again(three_in_a_row, answer, masters):
-    action = rulebook.apply(in_a_row(2))
+    action = apply(in_a_row(2))
     answer("two", "11", now=True)
-    reverts.revert(action)
+    history.undo(action)
     assert masters() == {"two", "three", "five"}
 
 
 def test_reverting_a_course_rule_takes_nothing_from_a_component_changed_since(three_in_a_row, masters):
-    course_wide = rulebook.apply(in_a_row(5, component=None))
-    rulebook.apply(in_a_row(6))
-    reverts.revert(course_wide)
+    course_wide = apply(in_a_row(5, component=None))
+    apply(in_a_row(6))
+    history.undo(course_wide)
     assert masters() == {"three", "five"}
 
 
-def test_a_revert_can_be_reverted_but_not_repeated_or_made_out_of_turn(three_in_a_row, masters):
-    first = rulebook.apply(in_a_row(1))
-    second = rulebook.apply(in_a_row(5), keep_earned=False)
-    with pytest.raises(MasteryError, match="changed again"):
-        reverts.revert(first)
-    back = reverts.revert(second)
-    with pytest.raises(MasteryError, match="already"):
-        reverts.revert(second)
-    reverts.revert(back)
+def test_rules_are_undone_in_any_order_but_once(three_in_a_row, masters):
+    first = apply(in_a_row(1))
+    second = apply(in_a_row(5), keep_earned=False)
+    history.undo(first)
     assert (api.get_rule(course="c", component="x").threshold, masters()) == (5, {"five"})
+    history.undo(second)
+    assert (api.get_rule(course="c", component="x").threshold, masters()) == (3, {"three", "five"})
+    with pytest.raises(MasteryError, match="already"):
+        history.undo(second)
 
 
 def test_a_large_change_becomes_a_job(
     three_in_a_row, masters, monkeypatch, django_capture_on_commit_callbacks
 ):
-    monkeypatch.setattr(rule_jobs, "MOST_ANSWERS_AT_ONCE", 5)
+    monkeypatch.setattr(background, "MOST_ANSWERS_AT_ONCE", 5)
     with django_capture_on_commit_callbacks(execute=True):
-        job = rule_jobs.apply(in_a_row(5), actor=None, keep_earned=False, reason="exam")
+        job = background.apply(drafts.rules(in_a_row(5), keep_earned=False, reason="exam"))
         assert masters() == {"three", "five"}
     assert (job.status, masters()) == (Job.Status.DONE, {"five"})
     assert "lost: 1" in job.message
     with django_capture_on_commit_callbacks(execute=True):
-        job = rule_jobs.revert(Action.objects.get(reason="exam"), actor=None)
+        job = background.undo(Action.objects.get(reason="exam"), actor=None)
     assert (job.status, masters()) == (Job.Status.DONE, {"three", "five"})

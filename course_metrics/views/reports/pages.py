@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
@@ -16,8 +15,10 @@ from course_metrics.views.reports import distributions, journeys, scores
 from course_metrics.views.reports.choices import ChoicesForm
 from course_metrics.views.reports.panel import Link, Panel
 from mastery_app import host
+from mastery_app.models import Submission
 from mastery_app.nightly import runner
 from mastery_app.storage import jobs
+from mastery_app.views import once
 from mastery_app.views.base import CoursePage
 from mastery_app.views.downloads import download
 
@@ -222,16 +223,14 @@ class Choices(MetricsPage):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not self.form.is_valid():
             return self.get(request, *args, **kwargs)
-        self.form.save()
-        job = jobs.submit(
-            runner.run_job,
-            title=str(_("Scoring %s again") % self.course),
-            course=self.course,
-            actor=request.user,
-        )
-        if job.status == job.Status.DONE:
-            return redirect(self.url(Overview.name))
-        return redirect("mastery_app:job", job=job.pk)
+
+        def work() -> Submission:
+            self.form.save()
+            title = str(_("Scoring %s again") % self.course)
+            job = jobs.submit(runner.run_job, title=title, course=self.course, actor=request.user)
+            return once.outcome(job, self.url(Overview.name))
+
+        return once.act(request, work)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {"form": self.form}

@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from mastery_app import registry
 from mastery_app.advice import offers
 from mastery_app.host import get_host
-from mastery_app.models import Answer, Component, Course, Override, Progress, Report
+from mastery_app.models import Action, Answer, Component, Course, Progress, Report
 from mastery_app.nightly import reports
 from mastery_app.presenters.instructors import alerts, health
 from mastery_app.presenters.output.graphs import Graph, of_component
@@ -85,10 +85,10 @@ def class_mastery(
     rows = Progress.objects.filter(component__in=components)
     # Counting everyone reads one index. Taking away the few who left costs far less than a join.
     counts = _counts(rows) - _counts(rows.filter(learner__in=course.learners.exclude(pk__in=enrolled)))
-    # Only an override, such as a restart, leaves a row that counts no answer.
-    overrides = Override.objects.filter(component__in=components)
+    # Only an instructor's action, such as a restart, leaves a row that counts no answer.
+    actions = Action.objects.filter(component__in=components)
     unstarted = Progress.objects.filter(
-        component__in=overrides.values("component"),
+        component__in=actions.values("component"),
         mastered=False,
         attempts=0,
     )

@@ -12,8 +12,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.core.arrays import TOLERANCE
+from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Pair
-from mastery_app.models import Progress
 from mastery_app.nightly.open_alerts import active_since
 from mastery_app.progress import ProgressInfo
 
@@ -62,7 +62,7 @@ class Describer:
         if moment := info.mastered_at:
             day = (moment.astimezone(self._zone) if moment.tzinfo else moment).date()
         percent = int(100 * info.fraction + TOLERANCE)  # rounded down, so that 100% is never "nearly"
-        is_granted = info.row.source == Progress.Source.GRANTED
+        is_granted = info.row.source == Source.GRANTED
         return self._words(self.status(pair, info), percent, info.level, day, is_granted)
 
 

@@ -5,16 +5,18 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.core.paginator import Page, Paginator
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from mastery_app import progress
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.errors import RuleError
 from mastery_app.core.i18n import percent
+from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Practice
+from mastery_app.core.training import Training
 from mastery_app.inputs import Person
-from mastery_app.models import Answer, Component, Learner, Override, Progress, Regrade
+from mastery_app.models import Action, Answer, Component, Learner, Regrade
 from mastery_app.models.fields import to_datetime
 from mastery_app.presenters.learners import bars
 from mastery_app.presenters.output import charts
@@ -63,7 +65,8 @@ class Explanation:
     bar: bars.Bar
     entries: list[Entry]  # those of this page, the latest first
     page: "Page[_Logged]"
-    overrides: list[Override]
+    actions: list[Action]  # the grants, revocations and restarts in force, the latest first
+    kept_by: Action | None
 
     @property
     def chart(self) -> dict[str, Any] | None:
@@ -74,7 +77,8 @@ class Explanation:
 def explain(learner: Learner, component: Component, page: int | str | None = None) -> Explanation:
     person = Person(course=component.course.key, user=learner.user_id, learner=learner.outside_id)
     info = progress.of_components(person, [component])[0]
-    practice = log.Slice([component], [learner.pk]).practice(info.rule, [component])
+    part = log.Slice([component], [learner.pk])
+    practice, kept_by = part.practice(info.rule, [component]), 0
     shown = Paginator(_logged(learner, component), ANSWERS_PER_PAGE).get_page(page)
     entries = {
         row.id: Entry(
@@ -84,23 +88,25 @@ def explain(learner: Learner, component: Component, page: int | str | None = Non
     }
     try:
         _add_estimates(entries, practice, info)
+        if info.mastered and not isinstance(info.rule, StandIn):
+            kept_by = int(part.folded().kept_by.sum())
     except RuleError as error:
         info = replace(info, rule=StandIn(error, info.rule.spec()))
-    restarted_at = practice.restarts.get((component.pk, learner.pk))
     for row in () if isinstance(info.rule, StandIn) else shown:
         if entries[row.id].number is None:
-            entries[row.id].notes.append(_why_not(row, restarted_at))
+            entries[row.id].notes.append(_why_not(row, info.row.restarted_at))
     for answer, score in (
         Regrade.objects.filter(answer__in=entries).order_by("pk").values_list("answer", "score")
     ):
         entries[answer].notes.append(_("Regraded from %s.") % percent(score))
-    overrides = Override.objects.filter(learner=learner, component=component, action__undone_at=None)
+    theirs = Q(learner=learner) | Q(pk__in=learner.restarts.values("action"))
     return Explanation(
         info,
         bars.bar_of(info),
         list(entries.values()),
         shown,
-        list(overrides.select_related("action").order_by("-pk")),
+        list(component.actions.filter(theirs, undone_at=None).order_by("-at", "-pk")),
+        Action.objects.select_related("item").filter(pk=kept_by).first() if kept_by else None,
     )
 
 
@@ -111,14 +117,14 @@ def _logged(learner: Learner, component: Component) -> list[_Logged]:
     return [
         row
         for row in map(_Logged._make, bulk.raw_rows(ordered))
-        if row.item__pinned or not row.named or str(component.pk) in row.named.split(",")
+        if Training(frozenset([component.pk]), row.item__pinned).counted_for(row.named)
     ]
 
 
 def _add_estimates(entries: dict[int, Entry], practice: Practice, info: ProgressInfo) -> None:
     if isinstance(info.rule, StandIn) or not len(answers := practice.answers):
         return
-    is_sought = info.row.source == Progress.Source.EARNED
+    is_sought = info.row.source == Source.EARNED
     columns = answers.id, answers.at, practice.values, practice.trace.estimates
     for number, (pk, at, value, estimate) in enumerate(zip(*(c.tolist() for c in columns), strict=True), 1):
         is_mastery = is_sought and info.rule.is_met(estimate) and at >= (info.row.mastered_at or at)

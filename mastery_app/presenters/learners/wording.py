@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from mastery_app.core.errors import RuleError
+from mastery_app.core.mastery import Source
 from mastery_app.core.values import ResponseTime
-from mastery_app.models import Progress
 from mastery_app.progress import ProgressInfo
 from mastery_app.rules.stand_ins import StandIn
 
@@ -29,7 +29,10 @@ def _status(progress: ProgressInfo) -> str:
     if not progress.mastered:
         return _what_is_left(progress)
     # A mastered bar stays full, so only words can show the way back.
-    if progress.slipped and (count := progress.rule.answers_needed(progress.row.state_column)):
+    rule, row = progress.rule, progress.row
+    if (mark := row.to_regain(rule)) is not None and (
+        count := rule.answers_needed(row.state_column, mark=mark)
+    ):
         way_back = ngettext(
             "About %d correct answer to catch up.", "About %d correct answers to catch up.", count
         )
@@ -38,15 +41,24 @@ def _status(progress: ProgressInfo) -> str:
 
 
 def _mastery(progress: ProgressInfo) -> str:
-    if progress.row.source == Progress.Source.GRANTED:
-        dated, undated = _("Granted by an instructor on %s."), _("Granted by an instructor.")
-    elif progress.row.source == Progress.Source.KEPT:
-        dated, undated = _("Mastered on %s, under an earlier rule."), _("Mastered under an earlier rule.")
-    elif progress.slipped:
+    plain = _("Mastered on %s."), _("Mastered.")
+    dated, undated = {
+        Source.GRANTED: (_("Granted by an instructor on %s."), _("Granted by an instructor.")),
+        Source.KEPT: (_("Mastered on %s, under an earlier rule."), _("Mastered under an earlier rule.")),
+        Source.VOIDED: (
+            _("Mastered on %s, before a question was voided."),
+            _("Mastered before a question was voided."),
+        ),
+        Source.RETAGGED: (
+            _("Mastered on %s, before its questions were changed."),
+            _("Mastered before its questions were changed."),
+        ),
+    }.get(Source(progress.row.source), plain)
+    is_plain = (dated, undated) == plain
+    if progress.slipped and is_plain:
         dated, undated = _("Mastered on %s, but has slipped since."), _("Mastered, but has slipped since.")
-    else:
-        dated, undated = _("Mastered on %s."), _("Mastered.")
-    return dated % day(progress.mastered_at) if progress.mastered_at else undated
+    text = dated % day(progress.mastered_at) if progress.mastered_at else undated
+    return f"{text} {_('It has slipped since.')}" if progress.slipped and not is_plain else text
 
 
 def _what_is_left(progress: ProgressInfo) -> str:

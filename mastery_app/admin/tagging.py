@@ -1,0 +1,144 @@
+"""Set the components of items in the admin: choose them, preview, apply."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import catalog, host
+from mastery_app.catalog import setup, tags
+from mastery_app.changes import drafts, history
+from mastery_app.changes.drafts import Draft
+from mastery_app.models import Component, Course, Item, Submission, Tag
+from mastery_app.models.fields import MAX_KEY_LENGTH
+from mastery_app.presenters.history import Moves
+from mastery_app.storage import bulk
+from mastery_app.views import once
+from mastery_app.views.rule_forms import ConfirmForm
+
+ITEMS_NAMED = 10
+
+
+def components_field() -> forms.ModelMultipleChoiceField:  # type: ignore[type-arg]
+    return forms.ModelMultipleChoiceField(
+        Component.objects.none(),
+        label=_("Components"),
+        help_text=_(
+            "All answers to the item, past and future, then count for these. You see first who that moves."
+        ),
+        required=False,
+        widget=forms.SelectMultiple({"size": 10}),
+    )
+
+
+class TagForm(forms.Form):
+    components = components_field()
+    new = forms.CharField(label=_("Or the key of a new component"), max_length=MAX_KEY_LENGTH, required=False)
+    # Ticked for an item's own form, where choosing no component is meant.
+    may_be_none = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, course: Course, data: Any) -> None:
+        super().__init__(data)
+        self.fields["components"].queryset = course.components.order_by("pk")  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        if not self.errors and not any(self.cleaned_data.values()):
+            self.add_error("components", gettext("Choose at least one component, or name a new one."))
+
+
+class Tagging:
+    """The steps for some items of one course. Their forms go to the item list's action."""
+
+    def __init__(self, admin: Any, request: HttpRequest, course: Course, items: list[int]) -> None:
+        self.admin, self.request, self.course, self.items = admin, request, course, items
+        self.list_url = reverse(f"{admin.admin_site.name}:mastery_app_item_changelist")
+
+    def respond(self, selection: dict[str, Any]) -> HttpResponse:
+        """`selection` names the items as the list's action form does."""
+        given = self.request.POST
+        form = TagForm(self.course, given if "tag" in given else None)
+        confirm = ConfirmForm(given if given.get("tag") == "apply" else None)
+        if not form.is_valid():
+            return self._page(selection, form=form)
+        if not confirm.is_valid():
+            return self.preview(form, selection, confirm)
+        response = once.act(self.request, lambda: self._apply(form, confirm))
+        self.point_out_emptied()
+        return response
+
+    def _draft(self, form: TagForm, **how: Any) -> Draft:
+        chosen = form.cleaned_data
+        new = catalog.ensure_components(self.course, [chosen["new"]] if chosen["new"] else [])
+        ids = {*new.values(), *(component.pk for component in chosen["components"])}
+        return drafts.tagging(self.course, dict.fromkeys(self.items, ids), actor=self.request.user, **how)
+
+    def _apply(self, form: TagForm, confirm: ConfirmForm) -> Submission:
+        action = setup.in_course(
+            self.course.key, lambda _course: history.apply(self._draft(form, **confirm.how()))
+        )
+        return once.outcome(action, f"{self.list_url}?course__id__exact={self.course.pk}")
+
+    def preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
+        user = self.request.user
+        may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
+        with transaction.atomic():  # a new component exists only for as long as the preview takes
+            moves = Moves.foreseen(history.preview(self._draft(form)), lambda _course: may_see)
+            taking = history.preview(self._draft(form, keep_earned=False)).counts
+            transaction.set_rollback(True)
+        chosen = [*form.cleaned_data["components"], *filter(None, [form.cleaned_data["new"]])]
+        return self._page(
+            selection,
+            form=form,
+            confirm=confirm,
+            moves=moves,
+            taking=taking,
+            chosen=chosen,
+            emptied=self._emptied(chosen),
+        )
+
+    def moves_nobody(self, form: TagForm) -> bool:
+        return not any(history.preview(self._draft(form)).counts)
+
+    def apply_at_once(self, form: TagForm) -> None:
+        history.apply(self._draft(form))
+        self.point_out_emptied()
+
+    def _emptied(self, chosen: list[Any]) -> list[Component]:
+        """The components that would be left with no items."""
+        moved, had, stays = set(self.items), set[int](), set[int]()
+        for item, component in bulk.raw_rows(
+            Tag.objects.filter(component__course=self.course).values_list("item", "component")
+        ):
+            (had if item in moved else stays).add(component)
+        return [
+            c
+            for c in self.course.components.order_by("pk")
+            if c.pk in had - stays and c not in chosen and c.key not in chosen
+        ]
+
+    def point_out_emptied(self) -> None:
+        site = self.admin.admin_site.name
+        for component in tags.emptied_components(self.course)[:ITEMS_NAMED]:
+            text = format_html("{}", gettext("“%s” is left with no items.") % component)
+            if self.request.user.has_perm("mastery_app.delete_component"):
+                url = reverse(f"{site}:mastery_app_component_delete", args=[component.pk])
+                text = format_html('{} <a href="{}">{}</a>', text, url, gettext("Remove it"))
+            messages.warning(self.request, text, fail_silently=True)
+
+    def _page(self, selection: dict[str, Any], **context: Any) -> HttpResponse:
+        context |= self.admin.admin_site.each_context(self.request) | selection
+        context |= {
+            "title": gettext("Set the components of items"),
+            "opts": Item._meta,
+            "items": Item.objects.filter(pk__in=self.items[:ITEMS_NAMED]),
+            "count": len(self.items),
+            "list_url": self.list_url,
+        }
+        return TemplateResponse(self.request, "admin/mastery_app/item/tag.html", context)

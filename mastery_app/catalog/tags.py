@@ -1,0 +1,112 @@
+"""Which components items train. `Tag` and `Item.pinned` are a cache, which only `refresh` fills.
+
+The truth is what an item's answers have named, followed by the taggings in force. Hold the course's lock.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from mastery_app.core.training import Training, as_named, named_ids
+from mastery_app.models import Answer, Component, Course, Item, Progress, Tag, Tagging
+from mastery_app.storage import bulk
+
+
+def by_change(taggings: QuerySet[Tagging], *columns: str) -> Iterator[tuple[int, Training, Any]]:
+    """Those in force, in order: an item, what one change gave it, and these columns."""
+    rows = taggings.filter(action__undone_at=None).order_by("action__at", "action")
+    found: dict[tuple[Any, ...], set[int]] = defaultdict(set)
+    for component, *rest in bulk.raw_rows(rows.values_list("component", "item", "pins", "action", *columns)):
+        found[tuple(rest)].add(component)
+    for (item, pins, _action, *rest), components in found.items():
+        yield item, Training(frozenset(filter(None, components)), bool(pins)), rest
+
+
+def trainings(item_ids: Iterable[int]) -> dict[int, Training]:
+    """What each trains now."""
+    found: dict[int, Training] = {}
+    for batch in bulk.batched(item_ids, bulk.IDS_PER_QUERY):
+        rows = Item.objects.filter(pk__in=batch).values_list("pk", "named")
+        found |= {pk: Training(named_ids(named)) for pk, named in bulk.raw_rows(rows)}
+        for item, later, _columns in by_change(Tagging.objects.filter(item__in=batch)):
+            found[item] = found[item].then(later)
+    return found
+
+
+def ever_trained(item_ids: Iterable[int]) -> set[int]:
+    """The components that these items train at any time in the history."""
+    found: set[int] = set()
+    for batch in bulk.batched(item_ids, bulk.IDS_PER_QUERY):
+        rows = Item.objects.filter(pk__in=batch).values_list("named", "taggings__component").distinct()
+        for named, tagged in bulk.raw_rows(rows):
+            found |= named_ids(named) | {tagged}
+    return set(filter(None, found))
+
+
+def refresh(item_ids: Iterable[int]) -> None:
+    for batch in bulk.batched(item_ids, bulk.IDS_PER_QUERY):
+        now, items = trainings(batch), Item.objects.filter(pk__in=batch)
+        existing = set(
+            Component.objects.filter(course__in=items.values("course")).values_list("pk", flat=True)
+        )
+        wanted = {(item, pk) for item, training in now.items() for pk in training.components & existing}
+        stored = {
+            row[1:]: row[0]
+            for row in Tag.objects.filter(item__in=batch).values_list("pk", "item", "component")
+        }
+        for spare in bulk.batched((stored[tag] for tag in stored.keys() - wanted), bulk.IDS_PER_QUERY):
+            Tag.objects.filter(pk__in=spare).delete()
+        bulk.insert_rows(Tag, ("item", "component"), sorted(wanted - stored.keys()))
+        for pinned in (True, False):
+            same = [item for item, training in now.items() if training.pinned == pinned]
+            Item.objects.filter(pk__in=same, pinned=not pinned).update(pinned=pinned)
+
+
+def set_named(named: Mapping[int, Collection[int]]) -> None:
+    """By item, all the components that its answers name."""
+    items = defaultdict(list)
+    for item, components in named.items():
+        items[as_named(components)].append(item)
+    for text, same in items.items():
+        for batch in bulk.batched(same, bulk.IDS_PER_QUERY):
+            Item.objects.filter(pk__in=batch).update(named=text)
+    refresh(named)
+
+
+def add_named(pairs: Iterable[tuple[int, int]]) -> set[int]:
+    """Note that answers name these (item, component) pairs.
+
+    Returns the components that earlier answers, which named none, now count for. The caller folds those.
+    """
+    given = defaultdict(set)
+    for item, component in pairs:
+        given[item].add(component)
+    affected: set[int] = set()
+    for batch in bulk.batched(sorted(given), bulk.IDS_PER_QUERY):
+        known = {
+            pk: named_ids(text) for pk, text in Item.objects.filter(pk__in=batch).values_list("pk", "named")
+        }
+        if new := {item: added for item in batch if (added := given[item] - known[item])}:
+            set_named({item: known[item] | added for item, added in new.items()})
+            following = Answer.objects.filter(item__in=new, named="").values_list("item", flat=True)
+            affected = affected.union(*map(new.__getitem__, following.distinct()))
+    return affected
+
+
+def emptied_components(course: Course) -> list[Component]:
+    """Those that a tagging, or its undoing, has left with no item and that nobody has mastered."""
+    is_used = Exists(Tag.objects.filter(component=OuterRef("pk"))) | Exists(
+        Progress.objects.filter(component=OuterRef("pk"), mastered=True)
+    )
+    was_tagged = Exists(Tagging.objects.filter(component=OuterRef("pk")))
+    empty: Any = course.components.exclude(is_used).annotate(was_tagged=was_tagged).order_by("pk")
+    named = named_under_pins(course) if empty else set()
+    return [component for component in empty if component.was_tagged or component.pk in named]
+
+
+def named_under_pins(course: Course) -> set[int]:
+    """The components that answers to pinned items name, and would count for again."""
+    texts = course.items.filter(pinned=True).values_list("named", flat=True).distinct()
+    return {pk for text in texts for pk in named_ids(text)}

@@ -1,0 +1,240 @@
+"""Preview, apply and undo a change. Each is the same fold: with one more entry, or with one less."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+
+from mastery_app.catalog import tags
+from mastery_app.changes import drafts, impacts, plans
+from mastery_app.changes.drafts import Draft, Kind
+from mastery_app.changes.impacts import Outcome
+from mastery_app.changes.plans import Plan, Reached
+from mastery_app.core.history import Change, History
+from mastery_app.core.times import NO_TIME
+from mastery_app.models import (
+    Action,
+    Answer,
+    Component,
+    Course,
+    Impact,
+    Item,
+    Learner,
+    RecordedMastery,
+    Report,
+    Restarted,
+    Rule,
+    RuleRevision,
+    Tagging,
+)
+from mastery_app.models.fields import now_microseconds, to_datetime, to_microseconds
+from mastery_app.progress import log, replay
+from mastery_app.progress.replay import Shift
+from mastery_app.rules import backends, in_force
+from mastery_app.storage import bulk, locks
+
+
+def of_course(course: Course) -> QuerySet[Action]:
+    """Every change that touched it, the newest first."""
+    wider = Impact.objects.filter(course=course, action__course=None).values("action")
+    return Action.objects.filter(Q(course=course) | Q(pk__in=wider)).order_by("-at", "-pk")
+
+
+def preview(draft: Draft) -> Outcome:
+    """Nothing is written, and nobody has to wait."""
+    if not (plan := plans.of_draft(draft)):
+        return Outcome()
+    backends.remember(change.rule for change in plan.draft.rules if change.rule)
+    return _foresee(plan.reached, plan.change.id, lambda past: past.plus(plan.change), _only(draft.learner))
+
+
+def preview_undo(
+    action: Action, *, keep_earned: bool = True, amendments: log.Amendments | None = None
+) -> Outcome:
+    """`amendments` are what undoing an import does to the answers."""
+    reached = plans.of_undoing(action, amendments.components if amendments else ())
+    end = plans.end_of(action, reached) if keep_earned and action.rule_revisions.exists() else None
+    return _foresee(
+        reached, action.pk, lambda past: past.without(action.pk, end), _only(action.learner), amendments
+    )
+
+
+def _foresee(
+    reached: Reached,
+    change_id: int,
+    edit: Callable[[History], History],
+    learners: log.Learners,
+    amendments: log.Amendments | None = None,
+) -> Outcome:
+    every = [component for components in reached.values() for component in components]
+    affordable, shifts = set(log.affordable(every)), {}
+    for course, components in reached.items():
+        shift = shifts[course] = Shift()
+        for batch in log.batches([c for c in components if c in affordable], learners):
+            part = log.Slice(batch, learners, edit, amendments)
+            shift.add(replay.mastered(part.stored), part.folded(), change_id)
+    return replace(Outcome.among_enrolled(shifts), left_out=len(every) - len(affordable))
+
+
+def apply(draft: Draft) -> Action | None:
+    """All or nothing. Returns the entry, or None if everything already was as asked."""
+
+    def work() -> Action | None:
+        _lock(plans.courses_of(draft), draft.learner)
+        if not (plan := plans.of_draft(draft)):
+            return None
+        action = begin(draft)
+        enter(action, plan).store(action)
+        return action
+
+    return locks.retrying(work)
+
+
+def begin(draft: Draft) -> Action:
+    """An entry with no parts yet, at the end of the history. The caller holds the locks."""
+    at, last_answer = _end_of_history(draft.course)
+    about = ("kind", "course", "actor_id", "reason", "keeps", "item", "component", "learner")
+    details = {"cohort": draft.cohort} if draft.cohort else {}
+    fields = {name: getattr(draft, name) for name in about}
+    return Action.objects.create(at=to_datetime(at), last_answer=last_answer, details=details, **fields)
+
+
+def enter(action: Action, plan: Plan) -> Outcome:
+    """Store the plan's parts under the entry, and bring all that follows from the history up to date."""
+    draft, change = plan.draft, plan.change
+    if draft.tags:
+        action.details |= impacts.retagging(draft.tags)
+        action.save(update_fields=["details"])
+    RuleRevision.objects.bulk_create(_revisions(action, draft), batch_size=100)
+    taggings = (
+        (action.pk, item, component, training.pinned)
+        for item, training in draft.tags.items()
+        for component in sorted(training.components) or [None]  # type: ignore[list-item]
+    )
+    bulk.insert_rows(Tagging, ("action", "item", "component", "pins"), taggings)
+    if not draft.learner:
+        bulk.insert_rows(Restarted, ("action", "learner"), ((action.pk, pk) for pk in change.learners))
+    _record(action, change)
+    if draft.item or (draft.component and not draft.learner) or (draft.tags and any(plan.reached.values())):
+        _outdate(action)
+    return _settle(action, plan.reached, to_microseconds(action.at))
+
+
+def _revisions(action: Action, draft: Draft) -> Iterator[RuleRevision]:
+    if not draft.rules:
+        return
+    before = Rule.book(Q(course__in=plans.courses_of(draft)))
+    after = before.revised({change.scope: change.digest for change in draft.rules})
+    for change in draft.rules:
+        yield RuleRevision(
+            action=action,
+            course=change.course,
+            component=change.component,
+            spec=change.rule.spec() if change.rule else None,
+            digest=change.digest,
+            before=before.holding(*change.scope),
+            after=after.holding(*change.scope),
+        )
+
+
+def undo(
+    action: Action,
+    *,
+    keep_earned: bool = True,
+    also: Callable[[], Collection[int]] = tuple,
+    **signature: Any,
+) -> Outcome:
+    """Mark the entry and fold again. `also` takes an import's rows back, and names components to fold."""
+    signed = drafts.signed(**signature)
+
+    def work() -> Outcome:
+        _lock(plans.courses_of_action(action), action.learner)
+        action.refresh_from_db()
+        reached = plans.of_undoing(action, () if action.undone_at else also())
+        at, last_answer = _end_of_history(action.course)
+        if keep_earned and action.rule_revisions.exists():
+            action.ended_at, action.ended_answer = at, last_answer
+            _record(action, plans.end_of(action, reached))
+        action.undone_at = timezone.now()
+        action.undone_by_id, action.undo_reason = signed["actor_id"], signed["reason"]
+        action.save()
+        action.submissions.all().delete()  # so that the same form can make the change again
+        if action.kind == Kind.TAG:
+            _outdate(action)
+        outcome = _settle(action, reached, at)
+        outcome.store(action, undoing=True)
+        return outcome
+
+    return locks.retrying(work)
+
+
+def _settle(action: Action, reached: Reached, at: int) -> Outcome:
+    """Fill the caches that the entry bears on, now that it is made or undone."""
+    if action.item_id:
+        Item.objects.filter(pk=action.item_id).update(voided=not action.undone_at)
+    digests: Mapping[Component, str] = {}
+    if not action.component_id:
+        courses = plans.courses_of_action(action)
+        courses.update(changed_at=at)
+        tags.refresh(action.taggings.values_list("item", flat=True).distinct())
+        if action.rule_revisions.exists():
+            in_force.refresh(action)
+            in_force.assign(digests := in_force.differing(courses, {}))
+    earlier = {component.pk: component.rule_digest for component in digests}
+    shifts = {}
+    for course, components in reached.items():
+        components = replay.components_of(course, {component.pk for component in components} | earlier.keys())
+        shifts[course] = replay.replay(
+            components, _only(action.learner), change_id=action.pk, earlier_rules=earlier
+        )
+    return Outcome.among_enrolled(shifts)
+
+
+def heal(course: Course) -> None:
+    """Catch components that missed a rule: made in bulk by the host, or while the site's rule changed."""
+    own = Course.objects.filter(pk=course.pk)
+
+    def work() -> None:
+        locks.lock_whole_course(course)
+        in_force.assign(digests := in_force.differing(own, {}))
+        earlier = {component.pk: component.rule_digest for component in digests}
+        replay.replay(replay.components_of(course, earlier), earlier_rules=earlier)
+
+    if in_force.differing(own, {}):
+        locks.retrying(work)
+
+
+def _only(learner: Learner | None) -> log.Learners:
+    return [learner.pk] if learner else None
+
+
+def _lock(courses: QuerySet[Course], learner: Learner | None) -> None:
+    if learner:
+        locks.lock_learners(Learner.objects.filter(pk=learner.pk))
+    else:
+        locks.lock_courses(courses)
+        locks.lock_learners(Learner.objects.filter(course__in=courses))
+
+
+def _end_of_history(course: Course | None) -> tuple[int, int]:
+    """A time after every change so far, and the id of the last answer."""
+    actions = Action.objects.filter(Q(course=course) | Q(course=None)) if course else Action.objects.all()
+    times = actions.aggregate(made=Max("at"), ended=Max("ended_at")).values()
+    at = max([now_microseconds(), *(to_microseconds(moment) + 1 for moment in times if moment)])
+    return at, Answer.objects.aggregate(last=Max("pk"))["last"] or 0
+
+
+def _record(action: Action, change: Change) -> None:
+    rows = (
+        (action.pk, change.is_end, *pair, True, None if at == NO_TIME else at)
+        for pair, at in change.recorded.items()
+    )
+    bulk.insert_rows(RecordedMastery, ("action", "undoing", "component", "learner", "mastered", "at"), rows)
+
+
+def _outdate(action: Action) -> None:
+    """For a change that takes answers from what the last report was made of."""
+    if action.course:
+        Report.outdate(action.course)

@@ -1,0 +1,84 @@
+"""What a change does to learners: as a preview gives it, and as the history keeps it."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mastery_app.catalog import tags
+from mastery_app.core.training import Training, as_named
+from mastery_app.host import get_host
+from mastery_app.models import Action, Component, Course, Impact, Item, LearnerImpact
+from mastery_app.progress.replay import Shift
+from mastery_app.storage import bulk
+
+_MOST_SHOWN = 5
+
+
+class Counts(NamedTuple):
+    """Of enrolled learners, once for each component. `kept` would have been lost but for the keeping."""
+
+    gained: int = 0
+    lost: int = 0
+    kept: int = 0
+
+
+@dataclass
+class Outcome:
+    """Of enrolled learners, in each course that the change touches."""
+
+    shifts: dict[Course, Shift] = field(default_factory=dict)
+    left_out: int = 0  # components that a preview could not afford to read
+
+    @classmethod
+    def among_enrolled(cls, shifts: Mapping[Course, Shift]) -> "Outcome":
+        outcome = cls(dict(shifts))
+        for course, shift in shifts.items():
+            if shift != Shift():
+                enrolled = set(get_host().enrolled(course).values_list("pk", flat=True))
+                sides = ([pair for pair in side if pair[1] in enrolled] for side in vars(shift).values())
+                outcome.shifts[course] = Shift(*sides)
+        return outcome
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(*(sum(len(getattr(s, side)) for s in self.shifts.values()) for side in Counts._fields))
+
+    def store(self, action: Action, *, undoing: bool = False) -> None:
+        for course, shift in self.shifts.items():
+            counts = Outcome({course: shift}).counts._asdict()
+            impact = Impact.objects.create(action=action, undoing=undoing, course=course, **counts)
+            moved: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+            for side, pairs in enumerate((shift.gained, shift.lost)):
+                for component, learner in pairs:
+                    moved[learner][side].append(component)
+            rows = ((impact.pk, learner, *map(as_named, moved[learner])) for learner in sorted(moved))
+            bulk.insert_rows(LearnerImpact, ("impact", "learner", "gained", "lost"), rows)
+
+
+def counts_of(action: Action, *, undoing: bool = False, course: Course | None = None) -> Counts:
+    """In one course, or in all. It reads prefetched impacts without a query."""
+    own = [
+        i for i in action.impacts.all() if i.undoing == undoing and (not course or i.course_id == course.pk)
+    ]
+    return Counts(*(sum(getattr(impact, side) for impact in own) for side in Counts._fields))
+
+
+def retagging(later: Mapping[int, Training]) -> dict[str, Any]:
+    """What a tagging is about to change, in names that outlast the items and components."""
+    alike = defaultdict(list)
+    for item, before in tags.trainings(later).items():
+        alike[before.components, before.then(later[item]).components].append(item)
+    shown = list(alike.items())[:_MOST_SHOWN]
+    components = Component.objects.in_bulk({pk for sides, _items in shown for side in sides for pk in side})
+    items = Item.objects.in_bulk([pk for _sides, same in shown for pk in same[:_MOST_SHOWN]])
+    lines = [
+        {
+            "items_named": [str(items[pk]) for pk in same[:_MOST_SHOWN]],
+            "more": len(same[_MOST_SHOWN:]),
+            "before": [str(components[pk]) for pk in sorted(before & components.keys())],
+            "after": [str(components[pk]) for pk in sorted(after & components.keys())],
+        }
+        for (before, after), same in shown
+    ]
+    return {"tags": lines, "more_items": len(later) - sum(len(same) for _sides, same in shown)}

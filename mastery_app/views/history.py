@@ -1,0 +1,137 @@
+"""A course's history, undoing a change, and removing a component that a change left empty."""
+
+from functools import cached_property
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext_lazy as _
+
+from mastery_app import host
+from mastery_app.catalog import tags
+from mastery_app.changes import background, history, removal
+from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.models import Action, Submission
+from mastery_app.presenters.history import Entry, Moves, entries
+from mastery_app.views import once
+from mastery_app.views.classes import ClassPage
+from mastery_app.views.paging import paged
+from mastery_app.views.rule_forms import ConfirmForm
+from mastery_app.views.rule_steps import Steps
+
+Kind = Action.Kind
+
+_OPEN_TO_EVERY_INSTRUCTOR = (Kind.GRANT, Kind.REVOKE, Kind.RESTART, Kind.VOID)
+
+
+class UndoSteps(Steps):
+    """A GET shows who would gain and lose, and a POST undoes."""
+
+    action: Action
+
+    def entry(self) -> Entry:
+        return entries([self.action])[0]
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        confirm, action = ConfirmForm(request.POST if request.method == "POST" else None), self.action
+        try:
+            if confirm.is_valid():
+                how = confirm.how() | {"actor": request.user}
+                return once.act(
+                    request, lambda: once.outcome(background.undo(action, **how), self.back_url())
+                )
+            moves = Moves.foreseen(history.preview_undo(action), self.may_see_names)
+            return self.show("history/_undo.html", entry=self.entry(), moves=moves, confirm=confirm)
+        except MasteryError as error:
+            problem = (
+                " ".join(error.problems.values()) if isinstance(error, InvalidInputError) else str(error)
+            )
+            return self.show("history/_undo.html", entry=self.entry(), problem=problem)
+
+    post = get
+
+
+class HistoryTab(ClassPage):
+    tab = "mastery_app:actions"
+
+    @cached_property
+    def may_change(self) -> bool:
+        return host.may_change_rules(self.request.user, self.course)
+
+    def may_undo_here(self, action: Action) -> bool:
+        is_own = action.course_id == self.course.pk and action.kind != Kind.IMPORT
+        return is_own and (action.kind in _OPEN_TO_EVERY_INSTRUCTOR or self.may_change)
+
+    def listed(self, actions: list[Action]) -> list[tuple[Entry, str]]:
+        """Each with the address at which this user may undo it, if any."""
+        return [(e, self._undo_url(e.action) if e.is_undoable else "") for e in entries(actions, self.course)]
+
+    def _undo_url(self, action: Action) -> str:
+        if self.may_undo_here(action):
+            return self.url("undo_action", action=action.pk)
+        user: Any = self.request.user
+        try:
+            if action.kind == Kind.IMPORT:
+                permission, url = (
+                    "delete_import",
+                    reverse("admin:mastery_app_import_change", args=[action.record.pk]) + "?undo",
+                )
+            else:
+                permission, url = "change_rule", reverse("admin:mastery_app_action_undo", args=[action.pk])
+        except NoReverseMatch:  # the site has no admin
+            return ""
+        is_in_admin = action.kind == Kind.IMPORT or action.course_id is None
+        return (
+            url
+            if is_in_admin and getattr(user, "is_staff", False) and user.has_perm(f"mastery_app.{permission}")
+            else ""
+        )
+
+
+class HistoryPage(HistoryTab):
+    template_name = "mastery_app/history/list.html"
+    title = _("History")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        page = paged(self.request, history.of_course(self.course))
+        return super().get_context_data(**kwargs) | {
+            "page": page,
+            "history": self.listed(page.rows),
+            "emptied": tags.emptied_components(self.course),
+            "may_change": self.may_change,
+        }
+
+
+class UndoPage(HistoryTab, UndoSteps):
+    template_name = "mastery_app/thresholds/step.html"
+    title = _("Undo a change")
+
+    @cached_property
+    def action(self) -> Action:  # type: ignore[override]
+        action = get_object_or_404(history.of_course(self.course), pk=self.kwargs["action"])
+        if not self.may_undo_here(action):
+            raise PermissionDenied
+        return action
+
+    def entry(self) -> Entry:
+        return entries([self.action], self.course)[0]
+
+    def back_url(self) -> str:
+        return self.url("actions")
+
+
+class RemoveComponent(HistoryTab):
+    http_method_names = ["post"]
+
+    def is_allowed(self) -> bool:
+        return self.may_change
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def work() -> Submission:
+            is_gone = removal.delete_if_emptied(self.component)
+            text = _("“%s” is removed.") if is_gone else _("“%s” is in use again, so it stays.")
+            return once.outcome(text % self.component, self.url("actions"))
+
+        return once.act(request, work)
