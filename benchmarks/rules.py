@@ -1,4 +1,4 @@
-"""The admin, the threshold pages, and previewing, applying, reverting and comparing rules."""
+"""The admin, the threshold pages, and previewing and comparing rules."""
 
 from io import StringIO
 
@@ -9,9 +9,7 @@ from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from benchmarks.pages import time_page
 from benchmarks.yardsticks import reading_answers, signed_in, user_list, visit
-from mastery_app.changes import drafts, history
 from mastery_app.models import Course
-from mastery_app.rules import backends
 
 
 def run(bench: Bench) -> None:
@@ -53,11 +51,8 @@ def _changes(bench: Bench, course: Course) -> None:
     }.items():
         bench.compare(what, work, *yardstick, rounds=3)
 
-    stricter = [drafts.RuleChange(course, None, backends.build_rule({"criterion": "ncc", "threshold": 8}))]
     for what, whole in {
         "preview for the course": visit(client, change, form),
         "compare on the course": visit(client, compare),
-        "apply to the course": lambda: history.apply(drafts.rules(stricter)),
-        "undo that": lambda: history.undo(course.actions.latest("pk")),
     }.items():
         bench.ratio(what, seconds(whole), name, everything)

@@ -92,8 +92,8 @@ def test_a_row_replaced_in_one_transaction_still_counts(connect, ann):
 def test_regrades_as_new_rows(connect, ann):
     connect(Grade, adapters.grade)
     visit = Attempt.objects.create(user=ann, question="q1")
-    for minutes, correctness in [(1, 0), (3, 1.2), (2, 0.5), (4, None)]:
-        visit.grades.create(correctness=correctness, at=visit.at + timedelta(minutes=minutes))
+    for delay, correctness in [(1, 0), (3, 1.2), (2, 0.5), (4, None)]:
+        visit.grades.create(correctness=correctness, at=visit.at + timedelta(microseconds=delay))
     assert counted(ann) == [("q1", 1)]
 
 

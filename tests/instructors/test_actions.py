@@ -98,11 +98,11 @@ def test_a_refused_action_writes_nothing(stories, act, problem):
 def test_a_form_sent_twice_acts_once_and_says_why(stories, client, instructor):
     address = url("void_item", item="fractions0")
     assert b"required" in client.post(address, {}).content
-    assert client.post(address, {"reason": "Typo"}).status_code == 302
-    assert b"already voided" in client.post(address, {"reason": "Typo"}).content
+    assert [client.post(address, {"reason": "Typo"}).status_code for _click in range(2)] == [302, 302]
+    assert b"already voided" in client.post(address, {"reason": "Ambiguous"}).content
     action = Action.objects.get(kind="void")
     assert (action.actor, action.reason) == (instructor, "Typo")
-    assert "who lost it: 2." in words(read(client, url("actions")))
+    assert "lost: 2," in words(read(client, url("actions")))
 
 
 def test_only_the_courses_instructor_acts_and_only_from_our_form(stories, instructor, make_user, client_for):

@@ -55,9 +55,10 @@ def test_void_an_item_and_see_the_class_replayed(stories, page, visit):
     page.get_by_role("link", name="Void adding2").click()
     page.get_by_label("Reason").fill("Two options were right")
     page.get_by_role("button", name="Void for everyone").click()
-    expect(page.get_by_text("Learners who gained mastery: 3; who lost it: 0.")).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("Mastery gained: 3, lost: 0")
     expect(mastered(page, "Adding")).to_have_text("3")
-    page.get_by_role("link", name="Actions", exact=True).click()
+    page.get_by_role("link", name="History", exact=True).click()
+    page.get_by_role("link", name="Undo Question voided").click()
     page.get_by_role("button", name="Undo").click()
     expect(mastered(page, "Adding")).to_have_text("0")
 

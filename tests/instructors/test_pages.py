@@ -235,6 +235,7 @@ def test_each_page_makes_as_many_queries_for_a_large_class_as_for_a_small_one(ma
             )
         answer("learner0", "component0", "0" * 10, course=course, days=0)
         answer("leaver", "component0", "0", course=course, days=30)
+        answer("master", "component0", "1" * 7, course=course)
         night(course)
         client, counts = client_for(user), []
         for address in every_page("learner0", "component0", "item0", course):

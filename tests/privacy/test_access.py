@@ -22,7 +22,7 @@ WHO_MAY = {
         ({*LEARNERS, *TEACHER}, "my_course my_component my_bars my_next_up"),
         (TEACHER, "course_report help grid grid_download learner standing learner_action content component"),
         (TEACHER, "restart_class void_item actions undo_action table job rerun_report"),
-        (TEACHER, "thresholds component_thresholds compare change_rule revert_rule"),
+        (TEACHER, "thresholds component_thresholds compare change_rule remove_component"),
     ],
     "course_metrics": [
         ({*LEARNERS, *TEACHER}, "events"),

@@ -35,7 +35,7 @@ def test_the_export_holds_every_table_about_the_learner_and_nothing_of_others(sc
     } <= tables.keys()
     assert [answer["score"] for answer in tables["mastery_app.answer"]] == [0.5, 1, 0] + [0, 1, 0] * 3
     assert {row["component"] for row in tables["mastery_app.progress"]} == {COMPONENT, "other"}
-    assert len(tables["mastery_app.override"]) == 1
+    assert [action["kind"] for action in tables["mastery_app.action"]] == ["grant"]
     assert "mate-" not in text
 
 

@@ -40,10 +40,10 @@ def test_reading_progress_creates_nothing(pupil):
 
 
 def test_resubmitting_one_question_does_not_earn_mastery(pupil):
-    for minute in range(0, 500, 50):
+    for minute in range(0, 50, 5):
         pupil.answer(1, item="known", minute=minute)
     assert (pupil.on().attempts, Answer.objects.count()) == (1, 10)
-    pupil.answer(1, item="known", minute=450 + 60)
+    pupil.answer(1, item="known", minute=60)
     assert pupil.on().attempts == 2
 
 

@@ -27,8 +27,10 @@ def test_record_regrade_retract_and_restore(server, ann):
 
 
 def test_times_keep_their_offset_both_ways(server, ann):
-    server.ok("post", "answers", ANSWER | {"at": "2999-10-25T02:30:00+05:00"}, course="alg")
-    moment = datetime(2999, 10, 24, 21, 30, tzinfo=UTC)
+    for key, day in (("earlier", 24), ("a", 25)):
+        given = {"key": key, "item": key, "at": f"2019-10-{day}T02:30:00+05:00"}
+        server.ok("post", "answers", ANSWER | given, course="alg")
+    moment = datetime(2019, 10, 24, 21, 30, tzinfo=UTC)
     assert to_microseconds(Answer.objects.get(key="a").at) == to_microseconds(moment)
     [progress] = ann.ok("get", "progress", course="alg")["results"]
     assert datetime.fromisoformat(progress["mastered_at"]) == moment

@@ -8,6 +8,7 @@ from django.urls import reverse
 from mastery_app import api
 from mastery_app.admin import answers
 from mastery_app.models import Action, Answer, Component, Course, Item, Learner, Rule
+from tests.rules.pages import hidden
 
 MODELS = [Course, Component, Item, Learner, Answer, Rule, Action]
 NO_PREREQUISITES = {"prerequisites-TOTAL_FORMS": 0, "prerequisites-INITIAL_FORMS": 0}
@@ -87,8 +88,24 @@ def test_an_item_s_components_are_changed_with_a_replay(client, answer, masters)
     api.set_rule(course="c", criterion="ncc", threshold=1)
     answer("ann", "1")
     client.post(url(Component, "add"), {"course": Course.objects.get().pk, "key": "y"} | NO_PREREQUISITES)
-    client.post(url(Item, "change", Item.objects.get().pk), {"trains": Component.objects.get(key="y").pk})
-    assert masters("y") == masters("x") == {"ann"}
+    preview = client.post(
+        url(Item, "change", Item.objects.get().pk), {"trains": Component.objects.get(key="y").pk}
+    )
+    assert "“x” will be left with no items" in preview.text
+    assert (masters("x"), masters("y")) == ({"ann"}, set())
+    applied = client.post(url(Item), hidden(preview) | {"tag": "apply"}, follow=True)
+    assert (masters("x"), masters("y")) == (set(), {"ann"})
+    assert (
+        f'<a href="{url(Component, "delete", Component.objects.get(key="x").pk)}">Remove it' in applied.text
+    )
+
+
+def test_components_that_move_nobody_are_saved_with_the_item(client, answer):
+    answer("ann", "1", components=["x", "y"])
+    page, y = url(Item, "change", Item.objects.get().pk), Component.objects.get(key="y")
+    assert client.post(page, {"trains": y.pk}).status_code == 302
+    assert f'<option value="{y.pk}" selected>' in client.get(page).text
+    assert [change.kind for change in api.get_history(course="c")] == ["tag"]
 
 
 def test_untagged_items_are_listed_and_tagged_in_bulk(client, answer, masters):
@@ -100,7 +117,14 @@ def test_untagged_items_are_listed_and_tagged_in_bulk(client, answer, masters):
     data = {"action": "tag", "select_across": 1, "_selected_action": Item.objects.first().pk}
     assert "7 items</h2>" in client.post(listing, data | {"index": 0}).text
     assert "Choose at least one" in client.post(listing, data | {"tag": ""}).text
-    assert "Mastery gained: 1" in client.post(listing, data | {"tag": "", "new": "x"}, follow=True).text
+    preview = client.post(listing, data | {"tag": "preview", "new": "x"})
+    assert "<dt>Would gain mastery</dt><dd>1</dd>" in preview.text
+    assert not Component.objects.filter(key="x").exists()
+    for _click in range(2):
+        assert (
+            "Mastery gained: 1" in client.post(listing, hidden(preview) | {"tag": "apply"}, follow=True).text
+        )
+    assert len(api.get_history(course="c")) == 1
     assert masters() == {"ann"}
     assert "no component, so" not in client.get(url(Item)).text
 

@@ -10,7 +10,7 @@ def _styles(settings):
     settings.DEBUG = True  # the live server does not find the hashed names of a manifest
 
 
-def test_from_advice_to_preview_to_apply_to_revert(live_server, simulated, page, sign_in, make_user, masters):
+def test_from_advice_to_preview_to_apply_to_undo(live_server, simulated, page, sign_in, make_user, masters):
     instructor = make_user("instructor")
     api.add_instructor(user=instructor, course="c", may_change_rules=True)
     before = masters("fractions")
@@ -27,9 +27,10 @@ def test_from_advice_to_preview_to_apply_to_revert(live_server, simulated, page,
     expect(page.get_by_role("status")).to_contain_text(f"Mastery gained: {gained}, lost: 0")
     assert len(masters("fractions") - before) == gained
 
-    page.get_by_role("link", name="Revert this change").click()
-    page.get_by_role("button", name="Revert").click()
-    expect(page.get_by_role("status")).to_contain_text("The change is reverted.")
+    page.get_by_role("link", name="Undo").first.click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("status")).to_contain_text("The change is undone.")
+    page.get_by_role("link", name="Thresholds").click()
     expect(page.get_by_role("link", name="Preview this change").first).to_be_visible()
     assert masters("fractions") == before
 

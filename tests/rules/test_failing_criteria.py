@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from mastery_app import api
-from mastery_app.changes import reverts
+from mastery_app.changes import history
 from mastery_app.core.criteria import ExponentialMovingAverage
 from mastery_app.models import Action, Component, Course, Learner
 from mastery_app.nightly import reports
@@ -90,8 +90,25 @@ def test_a_rule_that_has_begun_to_fail_can_be_reverted(answer, settings, monkeyp
     api.set_rule(course="c", criterion="faulty", threshold=0.5)
     assert masters() == {"ann"}
     monkeypatch.setattr(Faulty, "step", crash)
-    reverts.revert(Action.objects.get())
+    history.undo(Action.objects.get())
     assert (api.get_rule(course="c").criterion.name, masters()) == ("ema", set())
+
+
+@pytest.mark.parametrize("ending", ["replaced", "undone"])
+def test_mastery_under_a_rule_outlasts_its_criterion(answer, settings, masters, ending):
+    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
+    api.set_rule(course="c", criterion="faulty", threshold=0.5)
+    answer("ann", "11", now=True)
+    answer("bob", "1", now=True)
+    since = api.get_progress(learner="ann", course="c", component="x").mastered_at
+    if ending == "replaced":
+        api.set_rule(course="c", criterion="ncc", threshold=9)
+    else:
+        history.undo(Action.objects.get())
+    settings.MASTERY = {}
+    api.undo_action(course="c", action=api.restart_class(course="c", component="x", reason="Oops"))
+    assert masters() == {"ann"}
+    assert api.get_progress(learner="ann", course="c", component="x").mastered_at == since
 
 
 def crash_on_half_marks(self, state, value, difficulty):

@@ -120,9 +120,9 @@ def test_only_those_allowed_may_change_a_rule_and_only_in_their_course(answer, m
     api.add_instructor(user=reader, course="c")
     api.add_instructor(user=editor, course="c", may_change_rules=True)
     url, foreign = reverse("mastery_app:change_rule", args=["c"]), Component.objects.get(course__key="other")
-    revert = reverse("mastery_app:revert_rule", args=["c", Action.objects.get().pk])
+    revert = reverse("mastery_app:undo_action", args=["c", Action.objects.get().pk])
     assert [client_for(user).get(url).status_code for user in (reader, editor, staff)] == [403, 200, 403]
-    assert [client_for(user).post(revert).status_code for user in (reader, editor)] == [403, 404]
+    assert [client_for(user).post(revert).status_code for user in (reader, editor)] == [404, 404]
     assert client_for(editor).get(url, {"components": foreign.pk}).status_code == 404
     assert client_for(editor).get(url, {"components": "1e3"}).status_code == 404
     assert "No component is ticked" in client_for(editor).get(url, {"ticked": ""}).text
