@@ -10,7 +10,7 @@ import numpy as np
 from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.core.effort_score import effort_score
-from mastery_app.core.i18n import gettext, ngettext
+from mastery_app.core.i18n import gettext
 from mastery_app.core.practice import Practice
 from mastery_app.core.rule import MasteryRule
 
@@ -31,7 +31,6 @@ class RulePreview:
     lengths: Ints
     moments: Ints  # the number, from 0, of the answer that declares mastery, or -1
     estimates: Floats  # after the last answer
-    items: Ints  # by answer
 
     @cached_property
     def mastered(self) -> Bools:
@@ -43,17 +42,6 @@ class RulePreview:
         if needed is None or learners < FEWEST_TO_JUDGE:
             return []
         found = []
-        if self.rule.retry_interval and (items := len(np.unique(self.items))) < needed:
-            found.append(
-                ngettext(
-                    "Learners have seen only %(items)d question and need %(needed)d correct answers, so "
-                    "they must wait out the retry interval.",
-                    "Learners have seen only %(items)d questions and need %(needed)d correct answers, so "
-                    "they must wait out the retry interval.",
-                    items,
-                )
-                % {"items": items, "needed": needed}
-            )
         if (stayed := int((self.lengths >= needed).sum())) < FEW * learners:
             found.append(
                 gettext("This takes %(needed)d answers, and %(few)d of %(all)d learners have given as many.")
@@ -77,7 +65,6 @@ def rule_previews(practice: Practice, components: Sequence[int]) -> dict[int, Ru
     curves = effort_score(trace, answers.score, [*grid, rule.threshold], groups, len(ids))
     moments, estimates = trace.moments([rule.threshold])[:, 0], trace.estimates[sequences.ends - 1]
     bounds = np.searchsorted(groups, np.arange(len(ids) + 1))
-    rows = np.append(sequences.starts, len(answers))[bounds]
     found = {}
     for group, component in enumerate(ids):
         columns = (curves.reached, curves.scored, curves.followed, curves.effort, curves.score)
@@ -86,10 +73,8 @@ def rule_previews(practice: Practice, components: Sequence[int]) -> dict[int, Ru
             for cells in zip(curves.thresholds.tolist(), *(c[group].tolist() for c in columns), strict=True)
         ]
         curve = {"threshold": rule.threshold, "learners": int(curves.learners[group]), "points": points}
-        own, items = slice(*bounds[group : group + 2]), answers.item[rows[group] : rows[group + 1]]
-        found[component] = RulePreview(
-            rule, curve, sequences.lengths[own], moments[own], estimates[own], items
-        )
+        own = slice(*bounds[group : group + 2])
+        found[component] = RulePreview(rule, curve, sequences.lengths[own], moments[own], estimates[own])
     return found
 
 

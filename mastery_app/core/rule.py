@@ -1,8 +1,10 @@
 """A whole mastery rule: criterion, threshold, answer values, retry interval and levels."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, TypeVar
 
 import numpy as np
@@ -126,9 +128,75 @@ class MasteryRule:
         return float(self.criterion.estimate(self.criterion.start(1))[0])
 
     @cached_property
+    def empty_at(self) -> float:
+        """The estimate at which the bar starts: a new learner's, or the most that wrong answers add to it."""
+        return self._best_by_missing(self.criterion.start(1))
+
+    def place(self, estimate: float) -> float:
+        """Where an estimate lies on the bar, from 0 to 1."""
+        if estimate <= self.empty_at + TOLERANCE:
+            return 0.0
+        return (
+            1.0
+            if estimate >= self.threshold
+            else (estimate - self.empty_at) / (self.threshold - self.empty_at)
+        )
+
+    def filled(self, estimate: float, state: Floats) -> float:
+        """How full a learner's bar is. What a wrong answer would add is in it already, so none lengthens it."""
+        return self.place(self._best_by_missing(state) if self._misses_can_raise else estimate)
+
+    def _best_by_missing(self, state: Floats) -> float:
+        best, nothing = -np.inf, np.zeros(1)
+        with self.criterion.running():
+            for _count in range(LONGEST_RUN):
+                if not (estimate := float(self.criterion.estimate(state)[0])) > best:
+                    break
+                best, state = estimate, self.criterion.step(state, nothing, nothing)
+        return best
+
+    @cached_property
+    def _misses_can_raise(self) -> bool:
+        """Above `empty_at`, in any start of six answers. Most rules are so spared a step for each bar."""
+        starts = np.array(list(product([0.0, 1.0], repeat=6))).T
+        with self.criterion.running():
+            state = self.criterion.start(starts.shape[1])
+            for values in starts:
+                before = np.maximum(self.criterion.estimate(state), self.empty_at)
+                state = self.criterion.step(state, values, np.zeros_like(values))
+                if (self.criterion.estimate(state) > before + TOLERANCE)[values == 0].any():
+                    return True
+        return False
+
+    def with_levels_of(self, other: "MasteryRule") -> "MasteryRule":
+        """Each level keeps its place on the bar. One that this scale has no room for is dropped."""
+        if not other.levels:
+            return replace(self, levels={})
+        scale, levels = self.criterion.threshold, dict[str, float]()
+        for name, start in other.levels.items():
+            moved = round(self._from_scale_of(other, start), 0 if scale.whole else 4)
+            with suppress(ValueError):
+                if moved not in levels.values():
+                    levels[name] = scale.clean(moved)
+        return replace(self, levels=levels)
+
+    def _from_scale_of(self, other: "MasteryRule", estimate: float) -> float:
+        empty_at = min(self.empty_at, self.threshold)
+        if estimate <= other.threshold:
+            if place := other.place(estimate):
+                return empty_at + place * (self.threshold - empty_at)
+            return empty_at * estimate / other.empty_at if other.empty_at > 0 else empty_at
+        # Beyond mastery, a share has only the room up to 1.
+        beyond = (estimate - other.threshold) / max(other._room_above(), TOLERANCE)
+        return self.threshold + beyond * self._room_above()
+
+    def _room_above(self) -> float:
+        return 1 - self.threshold if self.criterion.threshold.maximum <= 1 else self.threshold
+
+    @cached_property
     def tried(self) -> "MasteryRule":
         """Itself, once it has run and described itself without a `RuleError`."""
-        _ = self.run_length, self.details()
+        _ = self.summary(), self.details(), self.empty_at, self._misses_can_raise
         return self
 
     def ensure_sound(self) -> None:
@@ -145,12 +213,13 @@ class MasteryRule:
         """The rule in a teacher's words."""
         if self.run_length is None:
             return gettext("No run of correct answers is enough")
-        return (
-            ngettext(
-                "%d correct answer from scratch", "%d correct answers in a row from scratch", self.run_length
-            )
-            % self.run_length
-        )
+        with self.criterion.running():
+            words = {"rule": self.criterion.headline(self.threshold), "count": self.run_length}
+        if self.criterion.headline_counts or self.run_length == 1:
+            return str(words["rule"])
+        if self.difficulties:  # hard questions make it fewer
+            return gettext("%(rule)s, after about %(count)d answers if all are correct") % words
+        return gettext("%(rule)s, after at least %(count)d answers") % words
 
     def details(self) -> list[str]:
         """The sentences that say the rest."""
@@ -162,6 +231,19 @@ class MasteryRule:
                 % number(round(self.retry_interval / 60, 2))
             )
         return sentences
+
+    def lack_of_questions(self, questions: int) -> list[str]:
+        """A warning, if a topic with so many questions cannot be mastered in one sitting."""
+        if not (self.retry_interval and 0 < questions < (self.run_length or 0)):
+            return []
+        problem = ngettext(
+            "This topic has only %(questions)d question so far, and the rule needs %(needed)d correct "
+            "answers, so nobody can master it in one sitting.",
+            "This topic has only %(questions)d questions so far, and the rule needs %(needed)d correct "
+            "answers, so nobody can master it in one sitting.",
+            questions,
+        )
+        return [problem % {"questions": questions, "needed": self.run_length}]
 
     def warnings(self) -> list[str]:
         """Reasons why learners could hardly reach this rule, whatever the course."""

@@ -23,6 +23,18 @@ class Named(models.Model):
 
 
 class Course(Named):
+    family = KeyField(
+        _("family"),
+        blank=True,
+        default="",
+        db_index=True,
+        help_text=_("Courses with the same family, such as sections and terms, share their evidence."),
+    )
+    auto_update = models.BooleanField(
+        _("update the target’s fit automatically"),
+        default=False,
+        help_text=_("The nightly run applies a fit that has moved enough to matter. Earned mastery is kept."),
+    )
     # Raising it locks the course, and tells the nightly job that its set-up has changed.
     version = models.BigIntegerField(default=0, editable=False)
     # An answer dated between these two was given before the last change of a rule or of items.
@@ -34,6 +46,11 @@ class Course(Named):
         verbose_name_plural = _("courses")
         constraints = [models.UniqueConstraint(fields=["key"], name="mastery_course_key")]
         permissions = [("record_answers", _("Can record and retract answers through the REST API"))]
+
+    def siblings(self) -> "models.QuerySet[Course]":
+        """The other courses of its family, the newest first."""
+        others = Course.objects.filter(family=self.family).exclude(pk=self.pk).order_by("-pk")
+        return others if self.family else others.none()
 
 
 class Component(Named):

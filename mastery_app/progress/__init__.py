@@ -45,7 +45,7 @@ class ProgressInfo:
         """How full the bar is, from 0 to 1. It stays full once the component is mastered."""
         if self.mastered:
             return 1.0
-        return max(0.0, min(self.estimate / self.rule.threshold, 1.0)) if self.attempts else 0.0
+        return self.rule.filled(self.estimate, self.row.state_column) if self.attempts else 0.0
 
     @property
     def level(self) -> str | None:

@@ -37,7 +37,7 @@ class StandIn(MasteryRule):
     """
 
     problem: str
-    initial_estimate = 0.0
+    initial_estimate = empty_at = 0.0
 
     def __init__(self, error: Exception, spec: Mapping[str, Any]) -> None:
         levels = dict(sorted(spec["levels"].items(), key=itemgetter(1)))

@@ -27,12 +27,16 @@ class ConsecutiveCorrect(Criterion):
     label = gettext_noop("Correct answers in a row")
     parameters = {"pass_mark": PASS_MARK}
     threshold = Number(gettext_noop("Answers in a row"), default=3, minimum=1, maximum=100, whole=True)
+    headline_counts = True
 
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
         return (state + 1) * self.passed(value)
 
     def describe(self, threshold: float) -> str:
         return gettext("Any wrong answer starts the count again.")
+
+    def headline(self, threshold: float) -> str:
+        return ngettext("%d correct answer", "%d correct answers in a row", int(threshold)) % threshold
 
     def threshold_grid(self) -> Sequence[float]:
         return range(1, 25)
@@ -72,6 +76,7 @@ class CorrectOfLatest(WindowedAverage):
     label = gettext_noop("So many correct of the latest answers (Kolibri)")
     parameters = {"window": replace(WINDOW, default=5), "pass_mark": PASS_MARK}
     threshold = replace(ConsecutiveCorrect.threshold, label=gettext_noop("Correct answers"))
+    headline_counts = True
 
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
         return super().step(state, self.passed(value).astype(np.float64), difficulty)
@@ -81,6 +86,10 @@ class CorrectOfLatest(WindowedAverage):
 
     def describe(self, threshold: float) -> str:
         return _describe_share(int(threshold), self.params["window"])
+
+    def headline(self, threshold: float) -> str:
+        counts = {"needed": threshold, "window": self.params["window"]}
+        return gettext("%(needed)d correct of the last %(window)d") % counts
 
     def threshold_grid(self) -> Sequence[float]:
         window = self.params["window"]
@@ -95,6 +104,10 @@ class MovingAverage(WindowedAverage):
     def describe(self, threshold: float) -> str:
         window = self.params["window"]
         return _describe_share(math.ceil((threshold - TOLERANCE) * window), window)
+
+    def headline(self, threshold: float) -> str:
+        figures = {"threshold": percent(threshold), "window": self.params["window"]}
+        return gettext("An average of %(threshold)s over the last %(window)d") % figures
 
     def threshold_grid(self) -> Sequence[float]:
         window = self.params["window"]
@@ -132,6 +145,10 @@ class WeightedAverage(WindowedAverage):
             window,
         ) % {"window": window, "threshold": percent(threshold)}
 
+    def headline(self, threshold: float) -> str:
+        figures = {"threshold": percent(threshold), "window": self.params["window"]}
+        return gettext("A weighted average of %(threshold)s over the last %(window)d") % figures
+
 
 class ExponentialMovingAverage(Criterion):
     name = "ema"
@@ -155,3 +172,6 @@ class ExponentialMovingAverage(Criterion):
         return gettext(
             "A running average must reach %(threshold)s; the latest answer makes up %(weight)s of it."
         ) % {"threshold": percent(threshold), "weight": percent(1 - self.params["alpha"])}
+
+    def headline(self, threshold: float) -> str:
+        return gettext("A running average of %s") % percent(threshold)

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats
-from mastery_app.core.i18n import gettext_noop
+from mastery_app.core.i18n import gettext, gettext_noop, number
 from mastery_app.core.parameters import Backend, Number
 
 PAPER_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.95, 0.97, 0.98, 0.99)
@@ -30,6 +31,9 @@ class Criterion(Backend, ABC):
 
     threshold = Number(gettext_noop("Threshold"), default=0.9, minimum=0, maximum=1, open_minimum=True)
 
+    # Whether `headline` already tells how many answers it takes.
+    headline_counts: ClassVar[bool] = False
+
     def initial(self) -> Sequence[float]:
         """What is remembered of a learner before any answer."""
         return [0.0]
@@ -48,6 +52,11 @@ class Criterion(Backend, ABC):
     @abstractmethod
     def describe(self, threshold: float) -> str:
         """One sentence that tells a learner what it takes."""
+
+    def headline(self, threshold: float) -> str:
+        """A few words that name the rule in a list, with no full stop."""
+        words = {"label": gettext(self.label), "threshold": number(threshold)}
+        return gettext("%(label)s with a threshold of %(threshold)s") % words
 
     def threshold_grid(self) -> Sequence[float]:
         """The thresholds that an effort-score graph shows."""

@@ -46,6 +46,10 @@ class CanvasMethod(Criterion):
         # In binary, 3.475 is a little less than that, and would round down.
         return np.asarray(np.floor(100 * (self.result(state) + TOLERANCE) + 0.5) / 100)
 
+    def headline(self, threshold: float) -> str:
+        words = self._scale(threshold) | {"method": gettext(self.label)}
+        return gettext("%(needed)s of %(points)s points (%(method)s)") % words
+
     def threshold_grid(self) -> Sequence[float]:
         return [round(self.params["points"] * step / 20, 6) for step in range(4, 21)]
 

@@ -22,6 +22,10 @@ def _describe_prediction(threshold: float) -> str:
     return gettext("The predicted chance of a correct answer must reach %s.") % percent(threshold)
 
 
+def _predicted_chance(threshold: float) -> str:
+    return gettext("A predicted %s chance of a correct answer") % percent(threshold)
+
+
 class KnowledgeTracing(Criterion):
     name = "bkt"
     label = gettext_noop("Bayesian knowledge tracing")
@@ -75,6 +79,11 @@ class KnowledgeTracing(Criterion):
             return _describe_prediction(threshold)
         return gettext("The estimated chance of knowing the topic must reach %s.") % percent(threshold)
 
+    def headline(self, threshold: float) -> str:
+        if self.params["target"] == "correct":
+            return _predicted_chance(threshold)
+        return gettext("An estimated %s chance of knowing the topic") % percent(threshold)
+
 
 class PerformanceFactors(Criterion):
     name = "pfa"
@@ -98,6 +107,9 @@ class PerformanceFactors(Criterion):
 
     def describe(self, threshold: float) -> str:
         return _describe_prediction(threshold)
+
+    def headline(self, threshold: float) -> str:
+        return _predicted_chance(threshold)
 
 
 class Elo(Criterion):
@@ -138,3 +150,6 @@ class Elo(Criterion):
             "The predicted chance on a question of average difficulty must reach %s; "
             "harder questions count for more."
         ) % percent(threshold)
+
+    def headline(self, threshold: float) -> str:
+        return gettext("A predicted %s chance on an average question") % percent(threshold)

@@ -47,7 +47,7 @@ def bar_of(info: ProgressInfo) -> Bar:
     # Only mastery fills the bar, even where the estimate is high enough but mastery was revoked.
     percent = 100 if info.mastered else min(floor(100 * info.fraction + TOLERANCE), 99)
     marks = [
-        (name, f"{100 * at / rule.threshold:.1f}") for name, at in rule.levels.items() if at < rule.threshold
+        (name, f"{100 * place:.1f}") for name, at in rule.levels.items() if 0 < (place := rule.place(at)) < 1
     ]
     # Beside "Mastered", only a level beyond it is news.
     is_news = info.level and not (info.mastered and rule.levels[info.level] <= rule.threshold)
