@@ -14,7 +14,7 @@ from mastery_app.core.i18n import gettext, number
 
 @dataclass(frozen=True)
 class Number:
-    """A bounded number. An `open` bound is not itself allowed."""
+    """A bounded number. An `open` bound is not itself allowed. A `fitted` one comes from data, not a form."""
 
     label: str
     default: float
@@ -24,6 +24,7 @@ class Number:
     whole: bool = False
     open_minimum: bool = False
     open_maximum: bool = False
+    fitted: bool = False
 
     def clean(self, value: object) -> float:
         if isinstance(value, Real | Decimal) and math.isfinite(value):

@@ -9,6 +9,7 @@ from mastery_app.core.criteria.averages import (
     WeightedAverage,
 )
 from mastery_app.core.criteria.base import PAPER_THRESHOLDS, PASS_MARK, Criterion
+from mastery_app.core.criteria.calibrated import Calibrated
 from mastery_app.core.criteria.learner_models import Elo, KnowledgeTracing, PerformanceFactors
 from mastery_app.core.parameters import Choice, Number
 
@@ -21,6 +22,7 @@ BUILT_IN: tuple[type[Criterion], ...] = (
     KnowledgeTracing,
     PerformanceFactors,
     Elo,
+    Calibrated,
     *dict.fromkeys(canvas.METHODS.values()),
 )
 
@@ -28,6 +30,7 @@ __all__ = [
     "BUILT_IN",
     "PAPER_THRESHOLDS",
     "PASS_MARK",
+    "Calibrated",
     "Choice",
     "ConsecutiveCorrect",
     "CorrectOfLatest",
