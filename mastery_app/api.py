@@ -13,11 +13,13 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs, progress
+from mastery_app.advice import targets
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import prerequisites, privacy, setup
 from mastery_app.changes import by_keys, history, impacts
 from mastery_app.changes.impacts import Counts
+from mastery_app.changes.targets import DEFAULT as DEFAULT_TARGET
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.hooks import connect
@@ -64,6 +66,7 @@ __all__ = [
     "set_item",
     "set_prerequisites",
     "set_rule",
+    "set_target",
     "undo_action",
     "void_item",
 ]
@@ -150,6 +153,25 @@ def set_rule(
     return rule
 
 
+def set_target(
+    *,
+    course: Key,
+    accuracy: float = DEFAULT_TARGET,
+    components: Iterable[Key] | None = None,
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
+) -> int | None:
+    """Let mastery mean that a learner is expected to get this share of the next five questions right.
+
+    It holds for `components`, or without them for the whole course and for components created later. Each
+    gets the `calibrated` criterion with the latest fit, and keeps its answer values, retry interval and
+    levels. Returns the change's id for `undo_action`, or None if everything already was as asked.
+    """
+    how = {"keep_earned": keep_earned, "actor": actor, "reason": reason}
+    return targets.set_by_keys(inputs.valid_key("course", course), accuracy, components, **how)
+
+
 def remove_rule(
     *,
     course: Key | None = None,
@@ -179,9 +201,15 @@ def _change_rule(course: Key | None, component: Key | None, rule: MasteryRule | 
     by_keys.set_rule(*_place(course, component), rule, **how)
 
 
-def set_course(*, course: Key, name: str) -> None:
-    """Give a course the name that pages show."""
-    setup.name_course(inputs.valid_key("course", course), name)
+def set_course(
+    *, course: Key, name: str | None = None, family: Key | None = None, auto_update: bool | None = None
+) -> None:
+    """Create a course, or change what is given.
+
+    The courses of one `family`, such as sections and terms, are fitted together; "" leaves the family.
+    With `auto_update`, the nightly run applies a fit of the target that has moved enough to matter.
+    """
+    setup.set_course(inputs.valid_key("course", course), name=name, family=family, auto_update=auto_update)
 
 
 def set_component(

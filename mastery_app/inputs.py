@@ -61,6 +61,12 @@ def clean_keys(values: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(clean_key, values)))
 
 
+def clean_flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(_("Expected true or false."))
+    return value
+
+
 def clean_user(user: Any) -> Any:
     """The primary key of a user, given the user or the key."""
     model = get_user_model()

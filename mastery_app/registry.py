@@ -22,7 +22,7 @@ class Headline(NamedTuple):
 
 
 # Subclasses of nightly.steps.Step
-steps: list[str] = ["mastery_app.nightly.analyses.ComponentStep"]
+steps: list[str] = ["mastery_app.nightly.analyses.ComponentStep", "mastery_app.nightly.targets.TargetStep"]
 
 # Subclasses of nightly.analyses.Analysis, which share one reading of the answer log
 analyses: list[str] = [

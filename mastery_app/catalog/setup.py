@@ -16,6 +16,8 @@ T = TypeVar("T")
 _FIELDS = {
     "name": inputs.optional(inputs.clean_name),
     "description": inputs.optional(inputs.clean_text),
+    "family": inputs.optional(lambda value: "" if value == "" else inputs.clean_key(value)),
+    "auto_update": inputs.optional(inputs.clean_flag),
     "cohort": inputs.optional(inputs.clean_name),
     "components": inputs.optional(inputs.clean_keys),
 }
@@ -40,8 +42,8 @@ def update(rows: QuerySet[Any], changes: dict[str, Any]) -> None:
         rows.update(**changes)
 
 
-def name_course(course_key: str, name: str) -> None:
-    changes = given(name=name)
+def set_course(course_key: str, **values: object) -> None:
+    changes = given(**values)
     if not is_so(Course.objects.filter(key=course_key), changes):
         in_course(course_key, lambda course: update(Course.objects.filter(pk=course.pk), changes))
 

@@ -12,7 +12,7 @@ from mastery_app.core.rule import MasteryRule
 from mastery_app.core.rulebook import Scope
 from mastery_app.core.training import Training
 from mastery_app.models import Action, Component, Course, Item, Learner
-from mastery_app.rules import backends
+from mastery_app.rules import backends, followers
 
 LONGEST_REASON = 1000
 
@@ -57,6 +57,8 @@ def rules(changes: Sequence[RuleChange], *, keep_earned: bool = True, **signatur
     courses = {change.course for change in changes}
     course = courses.pop() if len(courses) == 1 else None
     latest = list({change.scope: change for change in changes}.values())
+    along = followers.moved_along({change.scope: change.rule for change in latest})
+    latest += [RuleChange(component.course, component, rule) for component, rule in along.items()]
     return Draft(kind=Kind.RULE, course=course, rules=latest, keeps=bool(keep_earned), **signed(**signature))
 
 

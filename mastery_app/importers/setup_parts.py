@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import catalog, inputs, registry
-from mastery_app.catalog import prerequisites
+from mastery_app.catalog import prerequisites, setup
 from mastery_app.changes import history, plans
 from mastery_app.changes.drafts import Draft, RuleChange
+from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.training import Training
 from mastery_app.models import Component, Course, Import, Item, Rule, Tag
 from mastery_app.rules import backends
@@ -41,6 +42,7 @@ class SetupPart:
 
 def parts() -> list[SetupPart]:
     return [
+        Settings(),
         Components(),
         Items(),
         Rules(),
@@ -65,6 +67,27 @@ def _rename(model: Any, ids: Mapping[str, int], entries: Entries, fields: list[s
                 vars(row).update(wanted)
                 changed.append(row)
         model.objects.bulk_update(changed, fields, batch_size=100)
+
+
+class Settings(SetupPart):
+    """Those that differ from a new course's. Its name is left out: a copy has its own."""
+
+    name = "course"
+    label = gettext_lazy("Settings of the course")
+    blank: ClassVar[Entries] = {"family": "", "auto_update": False}
+
+    def export(self, course: Course) -> Entries:
+        stored = Course.objects.values(*self.blank).get(pk=course.pk)
+        return {name: value for name, value in stored.items() if value != self.blank[name]}
+
+    def clean(self, value: Any, current: Any) -> Any:
+        return (value if isinstance(value, bool) else inputs.clean_name(value)) or None
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        if unknown := entries.keys() - self.blank.keys():
+            raise InvalidInputError(dict.fromkeys(unknown, _("A course has no such setting.")))
+        changes = setup.given(**{name: value or self.blank[name] for name, value in entries.items()})
+        setup.update(Course.objects.filter(pk=record.course_id), changes)
 
 
 class Components(SetupPart):

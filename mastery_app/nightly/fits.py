@@ -1,0 +1,131 @@
+"""Fit the `calibrated` criterion to a course and its family, and find the fit that may be offered."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from django.db.models import Max
+
+from mastery_app.changes.targets import Fit
+from mastery_app.core.arrays import Ints
+from mastery_app.core.errors import RuleError
+from mastery_app.core.fitting import calibration
+from mastery_app.core.practice import Practice
+from mastery_app.core.promise import Answered
+from mastery_app.core.sample import Sample
+from mastery_app.core.sequences import Sequences
+from mastery_app.host import get_host
+from mastery_app.models import Component, Course, Report
+from mastery_app.nightly import reports
+from mastery_app.progress import log
+from mastery_app.rules import stand_ins
+
+# A component with this many answers is not read from further courses: it would cost time and change nothing.
+ENOUGH_ANSWERS = 5000
+MOST_SIBLINGS_ASKED = 8  # for a fit, by a course that has none of its own
+
+Stored = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Topic:
+    component: Component
+    answered: Answered
+    moments: Ints | None  # at which each learner met the rule in force; None if it cannot run
+
+
+def read(course: Course, components: Sequence[Component]) -> Iterator[Topic]:
+    """Enrolled learners' answers, as each rule counts and values them. It skips one whose values fail."""
+    rules = stand_ins.rules_for(component.rule_digest for component in components)
+    for batch in log.batches(components):
+        reading = log.Slice(batch, get_host().enrolled(course))
+        for digest, sharing in reading.by_rule():
+            with suppress(RuleError):  # the night reports that as the rule's failure
+                yield from _split(reading.practice(rules[digest], sharing), sharing)
+
+
+def _split(practice: Practice, components: Sequence[Component]) -> Iterator[Topic]:
+    answers, sequences, moments = practice.answers, practice.answers.sequences, None
+    if not isinstance(practice.rule, stand_ins.StandIn):
+        with suppress(RuleError):
+            moments = practice.trace.moments([practice.rule.threshold])[:, 0]
+    for component in components:
+        rows = slice(*np.searchsorted(answers.component, [component.pk, component.pk + 1]))
+        own = slice(*np.searchsorted(sequences.starts, [rows.start, rows.stop]))
+        learners, lengths = answers.learner[sequences.starts[own]], sequences.lengths[own]
+        answered = Answered(Sequences(lengths), learners, answers.score[rows], practice.values[rows])
+        yield Topic(component, answered, None if moments is None else moments[own])
+
+
+def fitted(course: Course, own: Iterable[Topic], removals: Mapping[int, int]) -> Stored:
+    """Components are matched by key. Nothing but parameters and counts of answers comes out."""
+    excerpts: list[tuple[str, Sample]] = []
+    by_key, by_course = Counter[str](), Counter[int]()
+
+    def add(topics: Iterable[Topic]) -> None:
+        for topic in topics:
+            answered = topic.answered
+            if len(answered.scores):
+                sample = replace(
+                    Sample.of_scores(answered.sequences, answered.scores), values=answered.values
+                )
+                excerpts.append((topic.component.key, excerpt := calibration.excerpt(sample)))
+                by_key[topic.component.key] += len(excerpt.scores)
+                by_course[topic.component.course_id] += len(excerpt.scores)
+
+    add(own)
+    for sibling in course.siblings():
+        add(read(sibling, [c for c in sibling.components.order_by("pk") if by_key[c.key] < ENOUGH_ANSWERS]))
+    groups = {key: group for group, key in enumerate(sorted(by_key))}
+    parts = [(sample, np.array([groups[key]])) for key, sample in excerpts]
+    return {
+        "keys": list(groups),
+        "calibration": calibration.fit(calibration.joined(parts, len(groups))).as_json() if parts else None,
+        "family": course.family,
+        "courses": [[pk, answers, removals.get(pk, 0)] for pk, answers in by_course.items()],
+    }
+
+
+def last_removals(course: Course) -> dict[int, int]:
+    """For each course of the family, a number that rises when answers are taken from under its report."""
+    ids = [course.pk, *course.siblings().values_list("pk", flat=True)]
+    outdated = Report.objects.filter(course__in=ids, outdated=True)
+    return dict.fromkeys(ids, 0) | dict(outdated.values_list("course").annotate(Max("pk")))
+
+
+def as_fit(stored: Stored, course: Course) -> Fit:
+    if stored["calibration"] is None:
+        return Fit(made_for=course.pk)
+    found = calibration.Calibration.from_json(stored["calibration"])
+    return Fit(
+        {key: found.params(group) for group, key in enumerate(stored["keys"])},
+        found.params(None),
+        {pk: answers for pk, answers, _removal in stored["courses"]},
+        course.pk,
+    )
+
+
+def latest(course: Course) -> Fit:
+    """Last night's, or before the course's first night in its family the best-founded of the others'.
+
+    A fit is withdrawn once a course behind it has left the family, or its report has become outdated.
+    """
+    sections = reports.sections_of(reports.latest(course))
+    if sections.is_outdated:
+        return Fit()
+    removals = last_removals(course)
+
+    def holds(stored: Stored | None) -> bool:
+        return stored is not None and all(
+            pk in removals and removals[pk] <= removal for pk, _answers, removal in stored["courses"]
+        )
+
+    found = {course: sections.get("calibration")}
+    if not (holds(found[course]) and found[course]["family"] == course.family):
+        for sibling in course.siblings().filter(reports__isnull=False).distinct()[:MOST_SIBLINGS_ASKED]:
+            found[sibling] = reports.sections_of(reports.latest(sibling)).get("calibration")
+    fits = (as_fit(stored, owner) for owner, stored in found.items() if holds(stored))
+    return max(fits, key=lambda fit: sum(fit.answers.values()), default=Fit())
