@@ -73,7 +73,7 @@ def _foresee(
     for course, components in reached.items():
         shift = shifts[course] = Shift()
         for batch in log.batches([c for c in components if c in affordable], learners):
-            part = log.Slice(batch, learners, edit, amendments)
+            part = log.Slice(batch, learners, edit, amendments, for_folding=True)
             shift.add(replay.mastered(part.stored), part.folded(), change_id)
     return replace(Outcome.among_enrolled(shifts), left_out=len(every) - len(affordable))
 
@@ -105,7 +105,7 @@ def enter(action: Action, plan: Plan) -> Outcome:
     """Store the plan's parts under the entry, and bring all that follows from the history up to date."""
     draft, change = plan.draft, plan.change
     if draft.tags:
-        action.details |= impacts.retagging(draft.tags)
+        action.details |= impacts.retagging(plan.trainings, draft.tags)
         action.save(update_fields=["details"])
     RuleRevision.objects.bulk_create(_revisions(action, draft), batch_size=100)
     taggings = (

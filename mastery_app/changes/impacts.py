@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mastery_app.catalog import tags
 from mastery_app.core.training import Training, as_named
 from mastery_app.host import get_host
 from mastery_app.models import Action, Component, Course, Impact, Item, LearnerImpact
@@ -64,11 +63,11 @@ def counts_of(action: Action, *, undoing: bool = False, course: Course | None = 
     return Counts(*(sum(getattr(impact, side) for impact in own) for side in Counts._fields))
 
 
-def retagging(later: Mapping[int, Training]) -> dict[str, Any]:
+def retagging(now: Mapping[int, Training], later: Mapping[int, Training]) -> dict[str, Any]:
     """What a tagging is about to change, in names that outlast the items and components."""
     alike = defaultdict(list)
-    for item, before in tags.trainings(later).items():
-        alike[before.components, before.then(later[item]).components].append(item)
+    for item, training in later.items():
+        alike[now[item].components, now[item].then(training).components].append(item)
     shown = list(alike.items())[:_MOST_SHOWN]
     components = Component.objects.in_bulk({pk for sides, _items in shown for side in sides for pk in side})
     items = Item.objects.in_bulk([pk for _sides, same in shown for pk in same[:_MOST_SHOWN]])

@@ -13,6 +13,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.history import Change
 from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Pair
+from mastery_app.core.training import Training
 from mastery_app.host import get_host
 from mastery_app.models import Action, Answer, Component, Course, Item, Progress, Rule
 from mastery_app.models.fields import now_microseconds
@@ -31,6 +32,7 @@ class Plan:
     change: Change
     reached: Reached  # the components to fold again
     digests: Mapping[Component, str]  # of those among them that get another rule
+    trainings: Mapping[int, Training]  # of the items to tag, until now
 
 
 def courses_of(draft: Draft) -> QuerySet[Course]:
@@ -40,7 +42,8 @@ def courses_of(draft: Draft) -> QuerySet[Course]:
 
 def of_draft(draft: Draft) -> Plan | None:
     """None if it would change nothing. Raises `InvalidInputError` if it makes no sense now."""
-    draft, courses = _without_repeats(draft), courses_of(draft)
+    trainings, courses = tags.trainings(draft.tags), courses_of(draft)
+    draft = _without_repeats(draft, trainings)
     if not (draft.rules or draft.tags or draft.item or draft.component):
         return None
     revised = {change.scope: change.digest for change in draft.rules}
@@ -63,14 +66,13 @@ def of_draft(draft: Draft) -> Plan | None:
         learners=_learners(draft) if draft.component else (),
         recorded=at_risk(reached) if draft.keeps and not draft.component else {},
     )
-    return Plan(draft, change, reached, digests)
+    return Plan(draft, change, reached, digests, trainings)
 
 
-def _without_repeats(draft: Draft) -> Draft:
+def _without_repeats(draft: Draft, now: Mapping[int, Training]) -> Draft:
     if draft.item and Item.objects.filter(pk=draft.item.pk, voided=True).exists():
         raise InvalidInputError({"item": _("This item is already voided.")})
     own = Rule.book(Q(course__in=courses_of(draft))).digests if draft.rules else {}
-    now = tags.trainings(draft.tags)
     return replace(
         draft,
         rules=[change for change in draft.rules if change.digest != own.get(change.scope, "")],

@@ -30,6 +30,7 @@ from mastery_app.models import (
 from mastery_app.rules import stand_ins
 
 MOST_NAMED = 100
+MOST_NAMED_IN_A_LIST = 40  # a whole class
 MOST_RULES_SHOWN = 3
 
 People = list[tuple[str, list[Component]]]
@@ -98,6 +99,7 @@ class Moves:
     gained: People
     lost: People
     left_out: int = 0
+    most_named: int = MOST_NAMED
 
     @classmethod
     def foreseen(cls, outcome: Outcome, may_see_names: Callable[[Course], bool]) -> "Moves":
@@ -169,11 +171,11 @@ def _add_moves(found: list[Entry], course: Course | None) -> None:
     own = [impact for entry in found for impact in entry.action.impacts.all()] if course else []
     sides = {}
     for side in ("gained", "lost"):
-        first = LearnerImpact.objects.exclude(**{side: ""}).order_by("learner")[:MOST_NAMED]
+        first = LearnerImpact.objects.exclude(**{side: ""}).order_by("learner")[:MOST_NAMED_IN_A_LIST]
         prefetch_related_objects(own, Prefetch("learners", first, f"who_{side}"))
         for impact in own:
             rows = getattr(impact, f"who_{side}")
-            pairs = [(pk, row.learner_id) for row in rows for pk in named_ids(getattr(row, side))]
+            pairs = [(pk, row.learner_id) for row in rows for pk in sorted(named_ids(getattr(row, side)))[:4]]
             sides[impact.action_id, impact.undoing, side] = pairs
     named = dict(zip(sides, people(sides.values()), strict=True))
     subjects = Learner.objects.filter(pk__in={entry.action.learner_id for entry in found})
@@ -183,5 +185,7 @@ def _add_moves(found: list[Entry], course: Course | None) -> None:
         entry.learner_name = names.get(action.learner_id, "")
         for undoing in {impact.undoing for impact in action.impacts.all()}:
             gained, lost = (named.get((action.pk, undoing, side), []) for side in ("gained", "lost"))
-            moves = Moves(impacts.counts_of(action, undoing=undoing), gained, lost)
+            moves = Moves(
+                impacts.counts_of(action, undoing=undoing), gained, lost, most_named=MOST_NAMED_IN_A_LIST
+            )
             setattr(entry, "undone" if undoing else "made", moves)

@@ -18,7 +18,7 @@ from mastery_app.core.preview import Curve, own_point, pooled
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Action, Component, Course, RuleRevision
 from mastery_app.nightly import reports
-from mastery_app.presenters.history import People, people
+from mastery_app.presenters.history import MOST_NAMED, People, people
 from mastery_app.presenters.output import graphs
 from mastery_app.presenters.output.charts import Spec
 from mastery_app.rules import stand_ins
@@ -119,7 +119,7 @@ class Outlook:
         )
         return dict(zip(sides, people(pairs), strict=True))
 
-    most_listed = MOST_LISTED
+    most_named, most_listed = MOST_NAMED, MOST_LISTED
 
 
 def in_words(digest: str, *, in_full: bool = False) -> str:

@@ -22,7 +22,7 @@ from mastery_app.core.times import sortable
 from mastery_app.core.training import Training
 from mastery_app.models import Answer, Component, Item, Learner, Progress, Tag
 from mastery_app.progress import history
-from mastery_app.rules import backends
+from mastery_app.rules import backends, stand_ins
 from mastery_app.storage import bulk
 from mastery_app.storage.arrays import read_columns
 
@@ -46,12 +46,17 @@ def of_learners(learners: Learners) -> Q:
     return Q() if learners is None else Q(learner__in=learners)
 
 
-def batches(components: Sequence[Component], learners: Learners = None) -> list[list[Component]]:
-    """Group components so that each group has about as many answers, and they fit comfortably in memory."""
+def batches(
+    components: Sequence[Component], learners: Learners = None, *, by_progress: bool = False
+) -> list[list[Component]]:
+    """Group components so that each group has about as many answers, and they fit comfortably in memory.
+
+    Judging `by_progress` is quicker, and good enough while the same answers count as before.
+    """
     is_class = learners is None or isinstance(learners, QuerySet)
     found: list[list[Component]] = []
     for chunk in bulk.batched(components, COMPONENTS_PER_BATCH):
-        known = _sizes(chunk) if is_class and len(chunk) > 1 else {}
+        known = (answer_counts if by_progress else _sizes)(chunk) if is_class and len(chunk) > 1 else {}
         sizes = np.array([known.get(component.pk, 0) for component in chunk])
         count = math.ceil(sizes.sum() / conf.ANSWERS_PER_PART())
         # Each component goes to the share of the answers in which its middle lies.
@@ -117,6 +122,7 @@ class Slice:
     learners: Learners = None
     edit: Callable[[History], History] | None = None
     amendments: Amendments | None = None
+    for_folding: bool = False  # and nothing else, so that times and hints are read only if a rule values them
 
     @cached_property
     def _ids(self) -> list[int]:
@@ -150,33 +156,39 @@ class Slice:
         return Ledger(columns, self.history, set(self._ids))
 
     def _answers(self) -> dict[str, np.ndarray]:
+        kinds: dict[str, Any] = dict.fromkeys(("id", "learner", "item", "moment"), np.int64)
+        kinds |= {"score": np.float64, "named": object}
+        if not self.for_folding or any(rule.values for rule in self._rules):
+            kinds |= dict.fromkeys(("response_time", "hints"), np.float64)
         answers = Answer.objects.filter(self._few_learners).annotate(moment=bulk.microseconds("at"))
+        if self.amendments:
+            answers, kinds["retracted"] = answers.exclude(origin=self.amendments.origin), bool
+        else:
+            answers = answers.filter(retracted=False)
         # With a long list of learners too, SQLite would look up every pair of an item and a learner, and
         # PostgreSQL, misled by its statistics in the middle of a load, would compare every such pair.
-        if not _is_long_list(self.learners):
-            answers = answers.filter(item__in=self._items())
-        kinds: dict[str, Any] = dict.fromkeys(("id", "learner", "item", "moment"), np.int64)
-        kinds |= dict.fromkeys(("score", "response_time", "hints"), np.float64) | {"named": object}
-        if self.amendments:
-            columns = read_columns(
-                answers.exclude(origin=self.amendments.origin), kinds | {"retracted": bool}
-            )
-        else:
-            columns = read_columns(answers.filter(retracted=False), kinds)
-        columns["at"] = columns.pop("moment")
+        conditions = [Q()] if _is_long_list(self.learners) else [Q(item__in=ids) for ids in self._items]
+        parts = [read_columns(answers.filter(condition), kinds) for condition in conditions]
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in kinds}
+        unread = np.zeros(len(columns["id"]))
+        columns = {"at": columns.pop("moment"), "response_time": unread, "hints": unread.copy(), **columns}
         return self.amendments.patch(columns) if self.amendments else columns
 
-    def _items(self) -> QuerySet[Any]:
-        """The ids of the items that train the components at any time, and perhaps of more."""
-        now = Tag.objects.filter(component__in=self._ids).values("item")
-        retagged = {item for change in self.history.changes for item in change.tags}
-        if not retagged:
-            return now
+    @property
+    def _rules(self) -> Iterable[MasteryRule]:
+        """All that hold at any time."""
+        return stand_ins.rules_for(
+            d for change in self.history.changes for d in change.rules.values()
+        ).values()
+
+    @cached_property
+    def _items(self) -> list[QuerySet[Any, Any] | list[int]]:
+        """The ids of the items that train the components at any time, in as many parts as queries need."""
+        if not any(change.tags for change in self.history.changes):
+            return [Tag.objects.filter(component__in=self._ids).values("item")]
         ids = set(self._ids)
-        retagged &= {item for item, component in self.history.tags if component in ids}
-        items = Item.objects.filter(course=self.components[0].course_id)
-        is_few = len(retagged) <= bulk.IDS_PER_QUERY
-        return (items.filter(Q(pk__in=now) | Q(pk__in=retagged)) if is_few else items).values("pk")
+        items = dict.fromkeys(item for item, component in self.history.tags if component in ids)
+        return [*bulk.batched(items, bulk.IDS_PER_QUERY)] or [[]]
 
     @cached_property
     def log(self) -> AnswerLog:
@@ -188,7 +200,11 @@ class Slice:
 
     @cached_property
     def item_keys(self) -> Mapping[int, str]:
-        return dict(Item.objects.filter(pk__in=self._items()).values_list("pk", "key"))
+        return {
+            pk: key
+            for ids in self._items
+            for pk, key in Item.objects.filter(pk__in=ids).values_list("pk", "key")
+        }
 
     def practice(self, rule: MasteryRule, components: Iterable[Component]) -> Practice:
         """The answers to some of the components, as this rule sees them."""

@@ -56,8 +56,8 @@ def replay(
     `earlier_rules` has the digest of each component whose rule has just changed.
     """
     shift, is_heard = Shift(), notify and announce.is_heard()
-    for batch in log.batches(list(components), learners):
-        part = log.Slice(batch, learners)
+    for batch in log.batches(list(components), learners, by_progress=bool(earlier_rules)):
+        part = log.Slice(batch, learners, for_folding=True)
         folded, before = part.folded(), progress.stored(batch, learners) if is_heard else {}
         shift.add(mastered(part.stored), folded, change_id)
         bulk.delete(part.stored)

@@ -30,7 +30,7 @@ def verify(course: Course, *, repair: bool = False) -> list[Pair]:
 def _differences(components: list[Component]) -> list[Pair]:
     stored, expected = (
         progress.stored(components),
-        progress.by_pair(log.Slice(components).folded().progress.rows()),
+        progress.by_pair(log.Slice(components, for_folding=True).folded().progress.rows()),
     )
     return sorted(
         pair

@@ -17,7 +17,7 @@ from mastery_app.storage import bulk, django_internals
 def test_no_other_module_uses_a_private_name_of_django():
     documented = "meta|state|base_manager|default_manager"
     private = re.compile(
-        rf"(?<!self)(?<!cls)\._(?!_|(?:{documented}|replace|fields|make|asdict)\b)\w+"
+        rf"(?<!self)(?<!cls)(?<!super\(\))\._(?!_|(?:{documented}|replace|fields|make|asdict)\b)\w+"
         r"|\.query\.(?!items)|db\.models\.constants|run_on_commit|atomic_blocks|render_context|_connector"
     )
     files = [
