@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
 from typing import Any
+from unittest.mock import patch
 
 from django.contrib.auth import get_user_model
 from django.db import connection, transaction
@@ -12,7 +13,10 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks import courses
 from benchmarks.harness import Bench, Work, repeated
+from benchmarks.orm_statements import OrmStatements
 from mastery_app import api
+from mastery_app.answers import live
+from mastery_app.answers.live_sql import Statements
 from mastery_app.models import Answer, Item, Learner
 
 CALLS = 200
@@ -40,6 +44,22 @@ def learner_with(answers: int) -> Any:
     return user
 
 
+def _compare_with_the_orm(bench: Bench, user: Any) -> None:
+    """The written SQL of a live answer earns its place only while it is 1.5 times as fast."""
+
+    def through_the_orm() -> None:
+        with patch.object(live, "Statements", OrmStatements):
+            answer(user)
+
+    def as_written() -> None:
+        with patch.object(live, "Statements", Statements):
+            answer(user)
+
+    bench.compare(
+        "record_answer", as_written, "the same through the ORM", through_the_orm, calls=CALLS, at_most=1 / 1.5
+    )
+
+
 def run(bench: Bench) -> None:
     history = bench.size(100, 10_000)
     veteran = learner_with(history)
@@ -60,6 +80,7 @@ def run(bench: Bench) -> None:
     compare("record_answer", lambda: answer(veteran), at_most=6)
     compare("record_answer inside a host's transaction", lambda: answer(veteran), in_transaction, at_most=6)
     compare("record_answer for a new item", lambda: answer(veteran, item=f"new{next(numbers)}"))
+    _compare_with_the_orm(bench, veteran)
     compare("get_progress", lambda: api.get_progress(user=veteran, course="c", component="x"))
 
     # Each novice gives one more answer, so that all are timed after exactly 10.
