@@ -9,7 +9,7 @@ from django.db.models import Exists, Max, OuterRef
 from mastery_app.migrations._data import Tables, insert, raw, step
 from mastery_app.models.fields import now_microseconds
 
-REASON = "Mastery is now worked out from the history of changes. Where that gave another result, it was kept as it stood."
+REASON = "Mastery is now worked out from the history of changes. Where that gave a learner another result or another date, it stayed as it was."
 
 # A grant is in the history already, and must stay undoable. No date lies after the upgrade.
 RECORD = """
