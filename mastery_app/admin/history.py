@@ -16,6 +16,7 @@ from mastery_app.admin.rule_views import UNDO_PERMISSIONS, UndoView
 from mastery_app.changes import background, impacts
 from mastery_app.models import Action
 from mastery_app.presenters import history, rule_pages
+from mastery_app.templatetags.mastery_ui import age
 
 
 def undo_link(site: admin.AdminSite, action: Action) -> str:
@@ -71,4 +72,4 @@ class ActionAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("undone"))
     def undoing(self, action: Action) -> Any:
-        return action.undone_at or undo_link(self.admin_site, action)
+        return age(action.undone_at) if action.undone_at else undo_link(self.admin_site, action)

@@ -1,7 +1,7 @@
 """What a change or its undoing comes to, as things stand. Previewing and applying both start here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
@@ -13,9 +13,10 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.history import Change
 from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Pair
+from mastery_app.core.rulebook import SITE, Scope
 from mastery_app.core.training import Training
 from mastery_app.host import get_host
-from mastery_app.models import Action, Answer, Component, Course, Item, Progress, Rule
+from mastery_app.models import Action, Answer, Component, Course, Item, Progress, Rule, RuleRevision
 from mastery_app.models.fields import now_microseconds
 from mastery_app.progress import replay
 from mastery_app.rules import backends, in_force
@@ -149,12 +150,20 @@ def of_undoing(action: Action, also: Collection[int] = ()) -> Reached:
         raise InvalidInputError({"action": problem})
     ids = {*also, *_through(items, action.item, action.component)}
     ids.update(action.recorded.values_list("component", flat=True).distinct())
-    for course, pk in (
-        Component.objects.filter(course__in=courses).values_list("course", "pk") if scopes else ()
-    ):
-        if scopes & {(course, pk), (course, None), (None, None)}:
-            ids.add(pk)
-    return _reached(courses, ids)
+    ids.update(_ruled_by(action, scopes, courses) if scopes else ())
+    reached, touched = _reached(courses, ids), set(action.impacts.values_list("course", flat=True))
+    return {course: own for course, own in reached.items() if own or action.course_id or course.pk in touched}
+
+
+def _ruled_by(action: Action, scopes: Collection[Scope], courses: QuerySet[Course]) -> Iterator[int]:
+    """The components in these scopes, but for those that have had a narrower rule ever since before it."""
+    revisions = RuleRevision.objects.filter(course__in=courses, action__undone_at=None)
+    shielded = set(revisions.filter(action__at__lt=action.at).values_list("course", "component"))
+    shielded -= set(revisions.filter(digest="").values_list("course", "component"))
+    for course, pk in Component.objects.filter(course__in=courses).values_list("course", "pk"):
+        narrowest_first = (course, pk), (course, None), SITE
+        if next((scope for scope in narrowest_first if scope in scopes or scope in shielded), None) in scopes:
+            yield pk
 
 
 def end_of(action: Action, reached: Reached) -> Change:

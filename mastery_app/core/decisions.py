@@ -43,7 +43,7 @@ def declared_moments(
             for value, difficulty, row in zip(block, hardness, peaks, strict=True):
                 state = criterion.step(state, value, difficulty)
                 peak = np.maximum(peak, criterion.estimate(state), out=row)
-            require_finite(peak)
+            require_finite(peak.sum())
         for threshold, found in zip(thresholds, moments, strict=True):
             found[columns] = (peaks < threshold - TOLERANCE).view(np.uint8).sum(axis=0, dtype=counter)
     return moments

@@ -71,14 +71,16 @@ class ProgressRow(NamedTuple):
         """With one more answer. `last_try` is the time of the one before at this item, since any restart."""
         retried = dict(np.frombuffer(self.retried, "<i8").reshape(-1, 2).tolist()) if self.retried else {}
         counted_at = retried.pop(item, last_try)
-        if counted_at is not None and is_retry(at - counted_at, rule.retry_interval):
-            retried[item], row = counted_at, self
-        else:
-            row = self._stepped(rule, value, difficulty, at)
-        recent = [entry for entry in sorted(retried.items()) if _still_matters(at - entry[1], rule)]
-        return row._replace(last_at=at, horizon=at, retried=_pack_tries(recent))
+        if is_quick := counted_at is not None and is_retry(at - counted_at, rule.retry_interval):
+            retried[item] = counted_at
+        recent = _pack_tries([each for each in sorted(retried.items()) if _still_matters(at - each[1], rule)])
+        times = at, at, self.restarted_at, recent
+        return ProgressRow._make(
+            (self[:-4] if is_quick else self._stepped(rule, value, difficulty, at)) + times
+        )
 
-    def _stepped(self, rule: MasteryRule, value: Floats, difficulty: float, at: int) -> "ProgressRow":
+    def _stepped(self, rule: MasteryRule, value: Floats, difficulty: float, at: int) -> tuple[Any, ...]:
+        """The fields up to `fell_from`."""
         with rule.criterion.running():
             state = rule.criterion.step(self.state_column, value, np.array([difficulty]))
             estimate = float(rule.criterion.estimate(state)[0])
@@ -90,7 +92,7 @@ class ProgressRow(NamedTuple):
             fall = float(_fall(self.estimate, estimate))
             mastery = *mastery[:3], fall if self.fell_from is None else max(fall, self.fell_from)
         peak = max(self.peak, estimate) if self.attempts else estimate
-        return ProgressRow(self.attempts + 1, _pack(state)[0], estimate, peak, *mastery, *self[8:])
+        return self.attempts + 1, np.asarray(state, "<f8").tobytes(), estimate, peak, *mastery
 
 
 class ProgressColumns:

@@ -35,7 +35,7 @@ class AlertAnalysis(Analysis):
 
     def on_publish(self, report: Report) -> None:
         """Announce what the previous report did not. An old log's learners are long gone, and left out."""
-        if not signals.learner_stuck.receivers:
+        if not signals.learner_stuck.has_listeners(Progress):
             return
         earlier = self.course.reports.filter(status=Report.Status.PUBLISHED, pk__lt=report.pk)
         previous = earlier.order_by("-pk").first()

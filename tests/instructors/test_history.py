@@ -179,7 +179,7 @@ def test_a_restart_sent_twice_is_one_change_and_one_undo_takes_it_back(stories, 
 
 
 def test_apply_sent_twice_reports_what_it_did_both_times(stories, editor):
-    preview = editor.post(url("change_rule"), {"step": "preview", "criterion": "ncc", "criterion.ncc.threshold": 2})
+    preview = editor.post(url("change_rule"), {"step": "preview", "criterion": "ncc", "criterion.ncc": 2})
     form = hidden(preview) | {"step": "apply"}
     first, second = (editor.post(url("change_rule"), form, follow=True) for _click in range(2))
     outcome = "The new rule is in force. Mastery gained: 1, lost: 0, kept: 0."

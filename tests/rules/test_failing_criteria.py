@@ -111,6 +111,17 @@ def test_mastery_under_a_rule_outlasts_its_criterion(answer, settings, masters, 
     assert api.get_progress(learner="ann", course="c", component="x").mastered_at == since
 
 
+def test_an_uninstalled_criterion_does_not_block_undoing_a_rule_that_never_reached_it(answer, settings):
+    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
+    api.set_rule(course="other", criterion="faulty")
+    answer("ann", "1", course="other")
+    answer("ann", "1")
+    api.set_rule(criterion="ncc", threshold=1)
+    settings.MASTERY = {}
+    assert api.undo_action(course=None, action=api.get_history(course="c")[0].id).lost == 1
+    assert len(api.get_history(course="other")) == 1
+
+
 def crash_on_half_marks(self, state, value, difficulty):
     if (value == 0.5).any():
         raise KeyError("oops")

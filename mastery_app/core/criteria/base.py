@@ -1,5 +1,6 @@
 """What a mastery criterion is."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -68,6 +69,7 @@ class Criterion(Backend, ABC):
         return np.greater_equal(value, self.params["pass_mark"] - TOLERANCE)
 
 
-def require_finite(estimates: Floats | float) -> None:
-    if not np.isfinite(estimates).all():
+def require_finite(estimate: float) -> None:
+    """Or the sum of many."""
+    if not math.isfinite(estimate):
         raise ArithmeticError("An estimate is not a finite number.")
