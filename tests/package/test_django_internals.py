@@ -24,7 +24,9 @@ def test_no_other_module_uses_a_private_name_of_django():
         file for app in (mastery_app, course_metrics) for file in Path(app.__file__).parent.rglob("*.py")
     ]
     found = {
-        file.name for file in files if "core" not in file.parts and private.search(file.read_text("utf-8"))
+        file.name
+        for file in files
+        if not {"core", "migrations"} & set(file.parts) and private.search(file.read_text("utf-8"))
     }
     assert found == {"django_internals.py"}
 

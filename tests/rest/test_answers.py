@@ -27,7 +27,7 @@ def test_record_regrade_retract_and_restore(server, ann):
 
 
 def test_times_keep_their_offset_both_ways(server, ann):
-    for key, day in (("earlier", 24), ("a", 25)):
+    for key, day in (("first", 23), ("second", 24), ("a", 25)):
         given = {"key": key, "item": key, "at": f"2019-10-{day}T02:30:00+05:00"}
         server.ok("post", "answers", ANSWER | given, course="alg")
     moment = datetime(2019, 10, 24, 21, 30, tzinfo=UTC)
