@@ -1,8 +1,11 @@
-"""How good the advice and the corrected curve are: `python -m benchmarks.accuracy [--logs FOLDER]`."""
+"""How well targets hold on real logs, and how good the advice and the corrected curve are in simulation.
+
+python -m benchmarks.accuracy [--logs FOLDER] [--only targets | advice | defaults]
+"""
 
 import argparse
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks import held_out
 from benchmarks.answer_logs import LOGS, as_sample, read_log
 from mastery_app.core.advice import MOSTLY_MASTER, Preferences
 from mastery_app.core.criteria import ConsecutiveCorrect, ExponentialMovingAverage
@@ -112,32 +116,9 @@ def grades(log: pd.DataFrame) -> list[dict[str, Any]]:
     return [findings.advice() for findings in analyse(as_sample(log, log["skill_id"].max() + 1))]
 
 
-def split_half(log: pd.DataFrame, seed: int) -> list[bool]:
-    """For each `supported` advice from half of the learners: does it beat the default on the other half?"""
-    first = np.random.default_rng(seed).permutation(log["user_id"].max() + 1)[log["user_id"]] % 2 == 0
-    halves = [analyse(as_sample(log[side], log["skill_id"].max() + 1)) for side in (first, ~first)]
-    return [
-        _utility(other, advice["offered"]) > _utility(other, advice["current"])
-        for pair in zip(*halves, strict=True)
-        for one, other in (pair, pair[::-1])
-        if (advice := one.advice())["evidence"] == "supported" and other.forecasts
-    ]
-
-
-def _utility(findings: Findings, rule: Mapping[str, Any]) -> float:
-    outcomes, _ = findings.forecasts[0].expect(
-        ExponentialMovingAverage(**rule["params"]), [rule["threshold"]]
-    )
-    return float(outcomes.utility(findings.preferences.price).item())
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--logs", type=Path, help="a folder with the public answer logs")
-    parser.add_argument("--seed", type=int, default=3000)
-    arguments = parser.parse_args()
-    seeds = range(arguments.seed, arguments.seed + 5)
-    drawn = random_scenarios(60, arguments.seed)
+def print_advice(logs: Path | None, first_seed: int) -> None:
+    seeds = range(first_seed, first_seed + 5)
+    drawn = random_scenarios(60, first_seed)
     for title, scenarios in (
         ("The paper's scenarios", list(SCENARIOS.values())),
         ("Random scenarios", drawn),
@@ -154,11 +135,31 @@ def main() -> None:
                 "of the rest": table[~few].mean(),
             }
         print(f"{title}: regret and curve errors\n{pd.DataFrame(summary).round(4).to_string()}\n")
-    for name in LOGS if arguments.logs else ():
-        log = read_log(arguments.logs, name)
-        wins = [split_half(log, seed) for seed in seeds]
-        print(name, dict(Counter(advice["evidence"] for advice in grades(log))))
-        print("  held on the other half:", ", ".join(f"{sum(each)}/{len(each)}" for each in wins))
+    for name in LOGS if logs else ():
+        print(name, dict(Counter(advice["evidence"] for advice in grades(read_log(logs, name)))))
+
+
+def print_targets(logs: Path | None, first_seed: int) -> None:
+    if logs:
+        held_out.print_real(logs, range(first_seed, first_seed + 20))
+    held_out.print_simulated(random_scenarios(60, first_seed), range(first_seed, first_seed + 5))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--logs", type=Path, help="a folder with the public answer logs")
+    parser.add_argument("--seed", type=int, default=3000)
+    parser.add_argument(
+        "--only", choices=["targets", "advice", "defaults"], help="`defaults` refits the shipped defaults"
+    )
+    arguments = parser.parse_args()
+    if arguments.only == "defaults":
+        if not arguments.logs:
+            parser.error("The defaults are fitted to --logs.")
+        print(held_out.shipped_defaults(arguments.logs))
+    for part, show in (("targets", print_targets), ("advice", print_advice)):
+        if arguments.only in (None, part):
+            show(arguments.logs, arguments.seed)
 
 
 if __name__ == "__main__":

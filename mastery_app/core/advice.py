@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from mastery_app.core.arrays import Bools, Floats, Ints
-from mastery_app.core.criteria import PAPER_THRESHOLDS, ExponentialMovingAverage
+from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.forecast import Forecast, Outcomes, standard_error
+from mastery_app.core.guessing import pass_chance, pass_chances
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Trace
@@ -26,6 +27,8 @@ AVERAGES = tuple(ExponentialMovingAverage(alpha=alpha) for alpha in ALPHAS)
 CANDIDATES = tuple(MasteryRule(average, threshold) for average in AVERAGES for threshold in PAPER_THRESHOLDS)
 FALLBACK = PAPER_THRESHOLDS.index(0.9)
 
+# An offered rule passes no more guessers than this many correct answers in a row do.
+GUESSER_RUN = 3
 ENOUGH_SEEN = 30
 CONFIDENCE = 0.9
 # In utility. However large the class, a gain that our own simulation could have made up is none.
@@ -54,8 +57,12 @@ def learners_seen(sample: Sample, groups: Ints, group_count: int) -> Ints:
 
 
 @cache
-def _run_lengths() -> Ints:
-    return np.array([rule.run_length for rule in CANDIDATES])
+def _may_be_offered(fewest_answers: int) -> Bools:
+    """A run length alone is no floor: α = 0.85 with a threshold of 0.3 takes 3, yet most guessers meet it."""
+    run_lengths = np.array([rule.run_length for rule in CANDIDATES])
+    guessers = np.concatenate([pass_chances(average, PAPER_THRESHOLDS) for average in AVERAGES])
+    limit = pass_chance(MasteryRule(ConsecutiveCorrect(), min(fewest_answers, GUESSER_RUN)))
+    return np.asarray((run_lengths >= min(fewest_answers, run_lengths.max())) & (guessers <= limit))
 
 
 def advise(
@@ -65,7 +72,7 @@ def advise(
 
     The first forecast is the likelier. With none, there is only the default rule to give.
     """
-    allowed = _run_lengths() >= min(preferences.fewest_answers, _run_lengths().max())
+    allowed = _may_be_offered(preferences.fewest_answers)
     covered = seen >= ENOUGH_SEEN
     advice: Advice = {
         "evidence": "insufficient",

@@ -1,27 +1,35 @@
 """How often a rule is met by learners who only guess."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from mastery_app.core.arrays import TOLERANCE, Floats
+from mastery_app.core.arrays import Bools, Floats
+from mastery_app.core.criteria import Criterion
+from mastery_app.core.decisions import declared_moments
 from mastery_app.core.rule import MasteryRule
 
-GUESSERS = 4096
+CHOICES, ANSWERS = 4, 25
+# A chance is then right to about 0.01. Every rule meets the same guessers, so that rules compare fairly.
+GUESSERS = 8192
 
 
-@cache
-def _guesses(choices: int, answers: int) -> Floats:
+@lru_cache(maxsize=8)
+def _guesses(choices: int, answers: int) -> Bools:
+    """A row per answer, in which exactly the expected share is right."""
     right = (np.arange(GUESSERS) + 0.5) / GUESSERS < 1 / choices
-    return np.random.default_rng(0).permuted(np.tile(right, (answers, 1)), axis=1).astype(np.float64)
+    return np.random.default_rng(0).permuted(np.tile(right, (answers, 1)), axis=1)
 
 
-def pass_chance(rule: MasteryRule, *, choices: int = 4, answers: int = 25) -> float:
-    """The chance that blind guesses among `choices` meet the rule within this many answers."""
-    criterion, passed = rule.criterion, np.zeros(GUESSERS, dtype=bool)
-    with criterion.running():
-        state = criterion.start(GUESSERS)
-        for values in _guesses(choices, answers):
-            state = criterion.step(state, values, np.zeros(GUESSERS))
-            passed |= criterion.estimate(state) >= rule.threshold - TOLERANCE
-    return float(passed.mean())
+def pass_chances(
+    criterion: Criterion, thresholds: Sequence[float], *, choices: int = CHOICES, answers: int = ANSWERS
+) -> Floats:
+    """For each threshold, the share of simulated guessers who meet it within this many answers."""
+    moments = declared_moments(criterion, _guesses(choices, answers), thresholds)
+    return np.asarray((moments < answers).mean(axis=1))
+
+
+def pass_chance(rule: MasteryRule, *, choices: int = CHOICES, answers: int = ANSWERS) -> float:
+    """The chance that blind guesses meet the rule. A guesser is quick and takes no hints."""
+    return float(pass_chances(rule.criterion, [rule.threshold], choices=choices, answers=answers)[0])

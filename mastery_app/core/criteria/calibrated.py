@@ -10,54 +10,110 @@ from mastery_app.core.criteria.base import Criterion
 from mastery_app.core.i18n import gettext, gettext_noop, percent
 from mastery_app.core.parameters import Number
 
+# Beyond this many answers the older ones fade, so that a prediction stays within what the fit has seen.
+MEMORY = 50
+# A topic's curve is given after these numbers of answers, and is straight between them on a log scale.
+KNOTS = (1, 3, 6, 12, 24, 48)
 FEWEST_ANSWERS = 3
-LARGEST_WEIGHT = 20
+# Until then each answer allows this much of the estimate, which keeps it below the lowest target.
+OPENING = 0.24
+# The ceiling starts here, and goes a step up with a right answer and down with a wrong one. Among four
+# choices, a guesser ever gets k steps up with a chance of about 1 in 3 ** k.
+FIRST_CEILING, CEILING_STEP, LOWEST_CEILING = 0.7, 0.05, 0.5
+# After k right answers in a row, the floor is 1 - DOUBT ** k.
+DOUBT = 0.87
+
+
+def _ease(label: str, default: float) -> Number:
+    return Number(label, default, minimum=-20, maximum=20, fitted=True)
 
 
 def _weight(label: str, default: float) -> Number:
-    return Number(label, default, minimum=-LARGEST_WEIGHT, maximum=LARGEST_WEIGHT, fitted=True)
+    return Number(label, default, minimum=0, maximum=20, fitted=True)
 
 
-WEIGHTS = {
-    "base": _weight(gettext_noop("Ease of the topic"), 0.2),
-    "early": _weight(gettext_noop("Ease of its first questions"), 0.1),
-    "right": _weight(gettext_noop("Weight of the correct answers"), 0.3),
-    "wrong": _weight(gettext_noop("Weight of the wrong answers"), -0.35),
-    "recent": _weight(gettext_noop("Weight of the last few answers"), 0.8),
-    "steady": _weight(gettext_noop("Weight of the last ten or so answers"), 0.5),
+# `python -m benchmarks.accuracy --logs FOLDER --only defaults` prints these defaults. They are fitted to the
+# logs of ASSISTments 2009 (WPI; Feng, Heffernan and Koedinger 2009) and Statics (Open Learning Initiative,
+# CMU), as prepared by Gervet, Koedinger, Schneider and Mitchell (2020).
+CURVE = {
+    "ease_1": _ease(gettext_noop("Ease of the topic after 1 answer"), 0.59),
+    "ease_3": _ease(gettext_noop("Ease after 3 answers"), 0.37),
+    "ease_6": _ease(gettext_noop("Ease after 6 answers"), 0.17),
+    "ease_12": _ease(gettext_noop("Ease after 12 answers"), 0.0),
+    "ease_24": _ease(gettext_noop("Ease after 24 answers"), -0.15),
+    "ease_48": _ease(gettext_noop("Ease after 48 answers"), -0.24),
 }
+WEIGHTS = {
+    "overall": _weight(gettext_noop("Weight of all the answers"), 0.36),
+    "recent": _weight(gettext_noop("Weight of the last three or so"), 0.7),
+    "steady": _weight(gettext_noop("Weight of the last ten or so"), 0.65),
+}
+FULL_VALUE = Number(
+    gettext_noop("Value of a typical correct answer"),
+    default=1.0,
+    minimum=0.05,
+    maximum=1,
+    help=gettext_noop("Below 1 where hints or speed count. An answer worth this much is fully correct."),
+    fitted=True,
+)
+
+# A row for each number of answers from 1, with the part that each knot plays in the curve there.
+CURVE_BASIS = np.column_stack(
+    [np.interp(np.log(np.arange(1, MEMORY + 1)), np.log(KNOTS), unit) for unit in np.eye(len(KNOTS))]
+)
+NO_TALLIES = (0.0, 0.0, 0.0, 0.0)
 
 
-def tally(tallies: Floats, credit: Floats) -> Floats:
+def credit(value: Floats, full_value: Floats | float) -> Floats:
+    return np.minimum(value / full_value, 1.0)
+
+
+def tally(tallies: Floats, earned: Floats) -> Floats:
+    """Count one more answer into the answers, their credit, and two running averages."""
     answers, right, recent, steady = tallies
-    return np.array([answers + 1, right + credit, 0.7 * recent + 0.3 * credit, 0.9 * steady + 0.1 * credit])
+    kept = np.minimum(answers, MEMORY - 1)
+    right = right * (kept / np.maximum(answers, 1)) + earned
+    return np.array([kept + 1, right, 0.7 * recent + 0.3 * earned, 0.9 * steady + 0.1 * earned])
 
 
-def features(tallies: Floats) -> Floats:
+def evidence(tallies: Floats) -> Floats:
+    """What the `WEIGHTS` multiply, a row for each."""
     answers, right, recent, steady = tallies
-    return np.array(
-        [np.ones_like(answers), answers**-0.5, np.log1p(right), np.log1p(answers - right), recent, steady]
-    )
+    return np.array([np.log((1 + right) / (1 + answers - right)), recent, steady])
 
 
 class Calibrated(Criterion):
+    """The state is the estimate, its floor, its ceiling, and the tallies."""
+
     name = "calibrated"
     label = gettext_noop("Predicted share right on the next five questions")
-    parameters = WEIGHTS
+    parameters = {**CURVE, **WEIGHTS, "full_value": FULL_VALUE}
     threshold = Number(gettext_noop("Target"), default=0.85, minimum=0.5, maximum=0.99)
 
     @cached_property
-    def weights(self) -> Floats:
+    def _curve(self) -> Floats:
+        return np.asarray(CURVE_BASIS @ [self.params[name] for name in CURVE])
+
+    @cached_property
+    def _weights(self) -> Floats:
         return np.array([self.params[name] for name in WEIGHTS])
 
     def initial(self) -> Sequence[float]:
-        return [0.0] * 5
+        return [0.0, 0.0, FIRST_CEILING, *NO_TALLIES]
 
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
-        tallies = tally(state[1:], value)
-        share = np.maximum(sigmoid(self.weights @ features(tallies)), tallies[3])
-        share = np.where(tallies[0] < FEWEST_ANSWERS, np.minimum(share, 0.45), share)
-        return np.vstack([np.clip(share, state[0] - (1 - value), state[0] + value), tallies])
+        before, floor, ceiling = state[:3]
+        earned = credit(value, self.params["full_value"])
+        tallies = tally(state[3:], earned)
+        answers = tallies[0]
+        share = sigmoid(self._curve[answers.astype(np.int64) - 1] + self._weights @ evidence(tallies))
+
+        floor = earned * (DOUBT * floor + (1 - DOUBT))
+        ceiling = _within(ceiling + CEILING_STEP * (2 * earned - 1), LOWEST_CEILING, 1.0)
+        share = _within(share, floor, np.where(answers < FEWEST_ANSWERS, OPENING * answers, ceiling))
+        # A wrong answer never raises the estimate, and a right one never lowers it.
+        share = _within(share, before - (1 - earned), before + earned)
+        return np.array([share, floor, ceiling, *tallies])
 
     def describe(self, threshold: float) -> str:
         return gettext("The predicted share right on the next five questions must reach %s.") % percent(
@@ -66,3 +122,8 @@ class Calibrated(Criterion):
 
     def threshold_grid(self) -> Sequence[float]:
         return (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
+
+
+def _within(amount: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """`np.clip` takes several times as long on a live answer."""
+    return np.minimum(np.maximum(amount, low), high)
