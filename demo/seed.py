@@ -4,7 +4,7 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone
 
-from demo import simulated_class
+from demo import simulated_class, small_class
 from demo.accounts import ACCOUNTS, PASSWORD
 from demo.adaptive.seed import seed as seed_adaptive
 from demo.content import COURSE, COURSE_TITLE, TOPICS
@@ -38,6 +38,7 @@ def seed() -> None:
         reason="Showed it at the board",
         actor=accounts["instructor"],
     )
+    small_class.seed(learner=accounts["learner"], instructor=accounts["instructor"], classmates=classmates)
     seed_adaptive(instructor=accounts["instructor"])
 
 

@@ -46,6 +46,8 @@ _for_instructors = [
     page("actions/<int:action>/undo/", history.UndoPage, "undo_action"),
     page("thresholds/", thresholds.ThresholdsPage, "thresholds"),
     page("thresholds/<mastery_key:component>/", thresholds.ComponentThresholdsPage, "component_thresholds"),
+    page("rules/", thresholds.RuleDetailsPage, "rule_details"),
+    page("rules/auto-update/", thresholds.AutoUpdate, "auto_update"),
     page("rules/compare/", compare.ComparePage, "compare"),
     page("rules/change/", thresholds.ChangeRulePage, "change_rule"),
     page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),

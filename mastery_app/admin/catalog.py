@@ -73,9 +73,9 @@ class InstructorInline(ListInline):
 
 @admin.register(Course)
 class CourseAdmin(CatalogAdmin):
-    list_display = ["__str__", "key", "contents", "pages"]
-    search_fields = ["key", "name"]
-    fields = ["key", "name", "rule", "contents", "pages"]
+    list_display = ["__str__", "key", "family", "contents", "pages"]
+    search_fields = ["key", "name", "family"]
+    fields = ["key", "name", "family", "auto_update", "rule", "contents", "pages"]
     readonly_fields = ["rule", "contents", "pages"]
     inlines = [InstructorInline]
 
@@ -106,7 +106,8 @@ class CourseAdmin(CatalogAdmin):
     def pages(self, course: Course) -> str:
         edit = reverse(f"{self.admin_site.name}:mastery_app_rule_edit")
         change = (f"{edit}?course={course.pk}", gettext("Change the rule"))
-        return links([change, *report_link("course_report", gettext("Report"), course=course.key)])
+        target = (f"{edit}?course={course.pk}&source=question", gettext("Set the target"))
+        return links([target, change, *report_link("course_report", gettext("Report"), course=course.key)])
 
 
 @admin.register(Component)

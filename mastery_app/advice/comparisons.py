@@ -1,5 +1,6 @@
 """Rules side by side on a course's own answers."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 from django.utils.translation import gettext as _
 
-from mastery_app.advice import offers, previews, proposals
+from mastery_app.advice import adoption, offers, previews, proposals, targets
+from mastery_app.changes.targets import Targets
 from mastery_app.core import advice_words
 from mastery_app.core.agreement import Agreement, Verdicts, agreement
-from mastery_app.core.criteria import Elo, ExponentialMovingAverage
+from mastery_app.core.criteria import Calibrated, Elo, ExponentialMovingAverage
 from mastery_app.core.preview import Curve, RulePreview, own_point, pooled
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.values import ResponseTime
@@ -38,6 +40,7 @@ def named_rules() -> dict[str, str]:
 class Side:
     name: str
     by_component: list[RulePreview]
+    adoption: Mapping[str, str] | None = None  # what asks the page that changes rules for this one
 
     @cached_property
     def curve(self) -> Curve:
@@ -79,8 +82,28 @@ class Comparison:
     def _fitted(self, model: str) -> Source:
         return lambda component: fitted_model(self._fits.get(str(component.pk)), model)
 
+    @cached_property
+    def _targets(self) -> Targets:
+        return targets.of_course(self.components[0].course)
+
+    @cached_property
+    def _adoptable(self) -> dict[str, dict[str, Any]]:
+        """A model's threshold is fitted for one component at a time."""
+        return adoption.adoptable(self._only) if self._only else {}
+
+    def _named(self, name: str) -> tuple[Source, Mapping[str, str] | None]:
+        if name == "advised":
+            advised = offers.CourseAdvice(self._sections, self._only).supported
+            ids = ",".join(str(component.pk) for component in self.components if advised(component))
+            return advised, {"source": "advice", "components": ids}
+        if name in self._adoptable:
+            return lambda component: self._adoptable[name], {"adopt": name}
+        return self._fitted(name), None
+
     def _fixed(self, spec: Mapping[str, Any]) -> tuple[str, Source]:
         criterion = backends.build_rule(spec).criterion
+        if isinstance(criterion, Calibrated):
+            return _(criterion.label), lambda c: {**spec, "params": self._targets.params(c)}
         elo = self._fitted("elo") if criterion.uses_difficulty() else lambda component: None
         return _(criterion.label), lambda c: {**spec, "difficulties": (elo(c) or {}).get("difficulties", {})}
 
@@ -90,18 +113,17 @@ class Comparison:
         A component without advice or a fit of its own stands in with its current rule.
         """
         labels = named_rules()
-        advised = offers.CourseAdvice(self._sections, self._only).supported
         sources = [
-            *((labels[n], advised if n == "advised" else self._fitted(n)) for n in names if n != "current"),
-            *map(self._fixed, specs),
+            *((labels[name], *self._named(name)) for name in names if name != "current"),
+            *((*self._fixed(spec), _adoption_of(spec)) for spec in specs),
         ]
         sides, missing = (
             [Side(labels["current"], list(self._today.values()))] if "current" in names else [],
             [],
         )
-        for label, source in sources:
+        for label, source, how in sources:
             if own := {c: self._rule(c, found) for c in self.components if (found := source(c))}:
-                sides.append(self._side(label, self._current | own))
+                sides.append(replace(self._side(label, self._current | own), adoption=how))
             else:
                 missing.append(label)
         return sides, missing
@@ -140,6 +162,13 @@ class Comparison:
             for name, rule in rules.items():
                 ways.setdefault(name, {})[component] = rule
         return [self._side(name, ways[name]) for name in sorted(ways)]
+
+
+def _adoption_of(spec: Mapping[str, Any]) -> Mapping[str, str] | None:
+    if spec["criterion"] == Calibrated.name:
+        return {"source": "target", "accuracy": str(spec["threshold"])}
+    is_usable = adoption.is_usable(backends.build_rule(spec))
+    return {"source": "compared", "rule": json.dumps(spec)} if is_usable else None
 
 
 def _speeds(reading: log.Slice) -> Iterator[tuple[int, tuple[ResponseTime, float]]]:

@@ -7,16 +7,24 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from mastery_app.core import advice_words
+from mastery_app.advice.questions import question_counts
+from mastery_app.core import advice_words, promise
+from mastery_app.core.i18n import percent
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.simulation import HORIZON
 from mastery_app.models import Component, Course
 from mastery_app.nightly import reports
-from mastery_app.rules import stand_ins
+from mastery_app.rules import followers, stand_ins
 
 # A rule needs a look if a smaller share of learners would meet it, even if none gave up.
 HARDLY_REACHED = 0.25
-_TONES = {"supported": "warning", "keep": "success", "extrapolated": "info", "insufficient": "quiet"}
+_TONES = {
+    "supported": "warning",
+    "keep": "success",
+    "extrapolated": "info",
+    "insufficient": "quiet",
+    "weak": "warning",
+}
 
 Stored = Mapping[str, Any]
 
@@ -34,7 +42,7 @@ class Words:
 
     @property
     def evidence(self) -> str:
-        return self.advice["evidence"]
+        return "weak" if advice_words.hides_a_weak_topic(self.advice) else self.advice["evidence"]
 
     @property
     def label(self) -> str:
@@ -58,15 +66,19 @@ class Words:
 
     @property
     def basis(self) -> str:
-        basis = advice_words.basis(self.advice)
+        basis = "" if self.evidence == "weak" else advice_words.basis(self.advice)
         return f"{basis} {advice_words.assumption()}" if self.offers_another else basis
+
+    @property
+    def offered_rule(self) -> MasteryRule | None:
+        return advice_words.offered_rule(self.advice) if self.offers_another else None
 
     @property
     def offers_another(self) -> bool:
         offered, current = self.advice["offered"], self.advice["current"]
         return (
             bool(offered)
-            and self.evidence != "keep"
+            and self.evidence not in ("keep", "weak")
             and any(offered[part] != current[part] for part in ("criterion", "params", "threshold"))
         )
 
@@ -103,28 +115,33 @@ class Concern:
     words: Words | None  # None before its first night, and after its rule has changed
     warnings: list[str]
     failure: str = ""
+    shortfall: str = ""  # of a rule with a target
 
     @property
     def is_advised(self) -> bool:
-        return self.words is not None and self.words.evidence == "supported"
+        """Simple rules are not urged on a topic that has a target."""
+        is_supported = self.words is not None and self.words.evidence == "supported"
+        return is_supported and not followers.has_target(self.rule)
 
     @property
     def needs_a_look(self) -> bool:
-        return bool(self.failure or self.warnings) or self.is_advised
+        return bool(self.failure or self.warnings or self.shortfall) or self.is_advised
 
     @property
     def reason(self) -> str:
         if self.failure:
             return _("Its rule failed in the nightly run.")
+        sentences = [*self.warnings, self.shortfall]
         if self.words and self.is_advised:
-            return " ".join([self.words.headline, self.words.consequence, *self.words.cautions])
-        return " ".join(self.warnings)
+            sentences += [self.words.headline, self.words.consequence, *self.words.cautions]
+        return " ".join(filter(None, sentences))
 
     @property
-    def urgency(self) -> tuple[bool, bool, float]:
+    def urgency(self) -> tuple[bool, bool, bool, float]:
         advice = self.words.advice if self.words and self.is_advised else None
         gain = advice["offered"]["utility"] - advice["current"]["utility"] if advice else 0.0
-        return bool(self.failure) or self.rule.run_length is None, self.is_advised, gain
+        is_broken = bool(self.failure) or self.rule.run_length is None
+        return is_broken, bool(self.warnings or self.shortfall), self.is_advised, gain
 
 
 class CourseAdvice:
@@ -169,21 +186,39 @@ class CourseAdvice:
         rules = stand_ins.rules_for(component.rule_digest for component in components)
         general = {digest: rule.warnings() for digest, rule in rules.items()}
         failures = self._sections.all("failure", self._keys)
+        promises, questions = self._sections.all("promise", self._keys), question_counts(components)
         found = []
         for component in components:
-            words, digest = self.own(component), component.rule_digest
-            warnings = general[digest] or _hardly_reached(words)
-            found.append(
-                Concern(component, rules[digest], words, warnings, failures.get(str(component.pk), ""))
+            key, words, rule = str(component.pk), self.own(component), rules[component.rule_digest]
+            warnings = (
+                general[component.rule_digest]
+                or rule.lack_of_questions(questions[component.pk])
+                or _hardly_reached(words)
             )
+            shortfall = _shortfall(rule, promises[key]) if is_current(promises.get(key), component) else ""
+            found.append(Concern(component, rule, words, warnings, failures.get(key, ""), shortfall))
         return found
+
+
+def _shortfall(rule: MasteryRule, stored: Stored) -> str:
+    after = stored["outcome"] and stored["outcome"]["after"]
+    if not (after and followers.has_target(rule) and promise.falls_short(after, rule.threshold)):
+        return ""
+    problem = _(
+        "Of the %(answers)d answers given after mastery, %(right)s were right, "
+        "short of the target of %(target)s."
+    )
+    shares = {"right": percent(round(after["right"], 2)), "target": percent(rule.threshold)}
+    return problem % {"answers": after["answers"], **shares}
 
 
 def _hardly_reached(words: Words | None) -> list[str]:
     current = words.advice["current"] if words else None
     if not current or current["reached"] >= HARDLY_REACHED:
         return []
-    problem = _("Only about %(share)d%% of learners would meet this rule within %(answers)d answers.")
+    problem = _(
+        "Modelled: only about %(share)d%% of learners would meet this rule within %(answers)d answers."
+    )
     return [problem % {"share": round(100 * current["reached"]), "answers": HORIZON}]
 
 
@@ -192,7 +227,7 @@ def most_urgent_first(concerns: Iterable[Concern]) -> list[Concern]:
 
 
 def needing_a_look(course: Course, sections: reports.Sections) -> list[Concern]:
-    """Components whose rule failed, can hardly be reached, or is clearly beaten by another."""
+    """Components whose rule failed, can hardly be reached, misses its target, or is clearly beaten."""
     return most_urgent_first(CourseAdvice(sections).concerns(course.components.order_by("pk")))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import DatabaseError
 
+from mastery_app.advice.questions import question_counts
 from mastery_app.changes import drafts, plans
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.history import History
@@ -32,6 +33,7 @@ class Effect:
     mastered: int
     gained: list[int]
     unmet: list[int]  # they have mastery now, and lose it unless it is kept
+    questions: int  # that the component has
 
     @property
     def before(self) -> MasteryRule:
@@ -54,8 +56,17 @@ class Effect:
         return own_point(self.new.curve)
 
     @property
+    def lack_of_questions(self) -> list[str]:
+        return self.after.lack_of_questions(self.questions)
+
+    @property
+    def own_warnings(self) -> list[str]:
+        """Those that are about this component, and not about the rule anywhere."""
+        return self.lack_of_questions + self.new.warnings()
+
+    @property
     def warnings(self) -> list[str]:
-        return self.after.warnings() + self.new.warnings()
+        return self.after.warnings() + self.own_warnings
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ def preview(changes: Sequence[RuleChange]) -> Preview:
     """With the same fold that applying them would run, told to keep nothing."""
     if not (plan := plans.of_draft(drafts.rules(changes, keep_earned=False))):
         return Preview([], 0)
-    backends.remember(change.rule for change in changes if change.rule)
+    backends.remember(change.rule for change in plan.draft.rules if change.rule)
     rules = backends.rules_for(plan.digests.values())
     after = {component: rules[digest] for component, digest in plan.digests.items()}
     shown = log.affordable(list(after))
@@ -144,9 +155,12 @@ def _effects(reading: log.Slice, after: Rules) -> Iterator[Effect]:
     shift.add(mastered, reading.folded())
     now, gained, unmet = map(_learners, (mastered, shift.gained, shift.lost))
     old, new = current_previews(reading), of_practices(practices(reading, after))
+    questions = question_counts(reading.components)
     for component in reading.components:
         pk = component.pk
-        yield Effect(component, old[pk], new[pk], len(now[pk]), sorted(gained[pk]), sorted(unmet[pk]))
+        yield Effect(
+            component, old[pk], new[pk], len(now[pk]), sorted(gained[pk]), sorted(unmet[pk]), questions[pk]
+        )
 
 
 def _learners(pairs: Iterable[Pair]) -> dict[int, set[int]]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from mastery_app.advice import offers
+from mastery_app.advice import offers, targets
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.presets import DEFAULT_SPEC
@@ -18,7 +18,7 @@ from mastery_app.core.values import ResponseTime
 from mastery_app.models import Answer, Component, Course, Rule, Tag
 from mastery_app.nightly import reports
 from mastery_app.nightly.advice import fitted_model
-from mastery_app.rules import backends, stand_ins
+from mastery_app.rules import backends, followers, stand_ins
 from mastery_app.storage.arrays import read_columns
 
 # The median of this many of the latest times is as good as that of all.
@@ -95,6 +95,24 @@ def changes(target: Target, spec: Mapping[str, Any], *, refit: bool) -> list[Rul
             rule = built.setdefault(backends.digest_of(rule), rule)
         found.append(RuleChange(course, component, rule))
     plain.ensure_sound()
+    return _with_fitted_params(target, found)
+
+
+def _with_fitted_params(target: Target, changes: list[RuleChange]) -> list[RuleChange]:
+    """No form asks for these. A rule keeps those that it holds, and a new target takes the latest fit."""
+    of_course, found = cache(targets.of_course), []
+    for change, current in zip(changes, target.rules, strict=True):
+        rule, course = change.rule, change.course
+        assert rule
+        criterion = rule.criterion
+        fitted = [name for name, each in criterion.parameters.items() if getattr(each, "fitted", False)]
+        if fitted and criterion.name == current.criterion.name:
+            held = {name: current.criterion.params[name] for name in fitted}
+            rule = followers.with_fit(rule, criterion.params | held)
+        elif course and followers.has_target(rule):
+            rule = followers.with_fit(rule, of_course(course).params(change.component))
+            found += [] if change.component else of_course(course).fitted_for(rule)
+        found.append(RuleChange(course, change.component, rule))
     return found
 
 
@@ -135,24 +153,28 @@ def _fitted_difficulties(target: Target) -> dict[int | None, dict[str, float]]:
 
 
 def with_criterion(current: MasteryRule, source: Mapping[str, Any]) -> dict[str, Any]:
-    """The current rule with another's criterion and threshold. Levels stay only on their own scale."""
+    """The current rule with another's criterion and threshold. On a new scale, levels keep their places."""
     is_same = source["criterion"] == current.criterion.name
-    return current.spec() | {
+    spec = current.spec() | {
         "criterion": source["criterion"],
         "params": source.get("params", {}),
         "threshold": source.get("threshold", current.threshold if is_same else None),
-        "levels": dict(current.levels) if is_same else {},
         "difficulties": source.get("difficulties", {}),
     }
+    if current.levels and not is_same:
+        spec["levels"] = backends.build_rule(spec | {"levels": {}}).with_levels_of(current).levels
+    return spec
 
 
-def adopted(component: Component, model: str) -> dict[str, Any] | None:
-    """The component's rule with the parameters that last night fitted; None if it fitted none."""
-    fits = reports.sections_of(reports.latest(component.course)).get("models", component.pk)
-    fitted = fitted_model(fits, model)
-    return (
-        with_criterion(stand_ins.rule_for(component.rule_digest), fitted) if fitted.get("criterion") else None
-    )
+def compared(target: Target, source: Mapping[str, Any]) -> list[RuleChange]:
+    """A criterion from the comparison for each place, which keeps the rest of its rule."""
+    plain = backends.build_rule(source)
+    fitted = _fitted_difficulties(target) if plain.criterion.uses_difficulty() else {}
+    found = []
+    for (course, component), current in zip(target.places, target.rules, strict=True):
+        own = plain.spec() | {"difficulties": fitted.get(getattr(component, "pk", None), {})}
+        found.append(RuleChange(course, component, backends.build_rule(with_criterion(current, own))))
+    return found
 
 
 def advised(target: Target) -> list[RuleChange]:

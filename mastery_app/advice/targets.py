@@ -6,25 +6,23 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
+from mastery_app.advice.questions import question_counts
 from mastery_app.catalog import setup
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT, Targets, clean_accuracy
 from mastery_app.core import promise
-from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.promise import Outcome
 from mastery_app.core.rule import MasteryRule
-from mastery_app.models import Component, Course, Tag
+from mastery_app.models import Component, Course
 from mastery_app.nightly import fits, reports
 from mastery_app.nightly import targets as nightly
 from mastery_app.nightly.targets import WHOLE
 from mastery_app.progress import log
 from mastery_app.rules import followers
-from mastery_app.storage import bulk
 
 # Where last night's figures are missing or for other rules, a course up to this size is read afresh.
 MOST_ANSWERS_REREAD = 50_000
@@ -67,20 +65,6 @@ def set_by_keys(course_key: str, accuracy: object, components: object = None, **
     return setup.in_course(course_key, work)
 
 
-def question_counts(components: Sequence[Component]) -> dict[int, int]:
-    """By component id, the items that can count for it."""
-    counts = dict.fromkeys((component.pk for component in components), 0)
-    for batch in bulk.batched(list(counts), bulk.IDS_PER_QUERY):
-        tags = Tag.objects.filter(component__in=batch, item__voided=False)
-        counts.update(tags.values_list("component").annotate(Count("pk")))
-    return counts
-
-
-def promised(rule: MasteryRule, accuracy: float) -> float:
-    """A rule with a target is held to its own, and any other to the one in question."""
-    return rule.threshold if followers.has_target(rule) else accuracy
-
-
 @dataclass(frozen=True)
 class Prospect:
     """One topic under today's rule and under a target. An outcome is None where it is not known."""
@@ -96,7 +80,8 @@ class Prospect:
 
     @property
     def promised(self) -> float:
-        return promised(self.rule, self.accuracy)
+        """A rule with a target is held to its own, and any other to the one in question."""
+        return self.rule.threshold if followers.has_target(self.rule) else self.accuracy
 
     @property
     def falls_short(self) -> bool:
@@ -110,6 +95,10 @@ class Prospect:
     @property
     def lack_of_questions(self) -> list[str]:
         return self.offered.lack_of_questions(self.questions)
+
+    @property
+    def warnings_today(self) -> list[str]:
+        return self.rule.warnings() or self.rule.lack_of_questions(self.questions)
 
 
 class Prospects:
@@ -135,10 +124,10 @@ class Prospects:
             return found
         if sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
             return nightly.figures(targets, list(fits.read(targets.course, components)))
-        for key in (
-            {WHOLE, *(key for key in digests if digests[key] != now.get(key))} if digests != now else ()
-        ):
-            found["promise"].get(key, {})["outcome"] = None
+        if digests != now:
+            for key, each in found["promise"].items():
+                if key == WHOLE or digests[key] != now.get(key):
+                    each["outcome"] = None
         return found
 
     def _under_target(self, figures: nightly.Figures, key: str) -> Outcome | None:

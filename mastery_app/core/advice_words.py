@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from mastery_app.core.criteria import BUILT_IN
 from mastery_app.core.fitting.models import FEWEST_ANSWERS
 from mastery_app.core.i18n import gettext, gettext_noop, ngettext, percent
+from mastery_app.core.rule import MasteryRule
 from mastery_app.core.simulation import HORIZON
 
 Stored = Mapping[str, Any]
@@ -14,6 +16,7 @@ EVIDENCE_LABELS = {
     "keep": gettext_noop("Keep the rule"),
     "extrapolated": gettext_noop("Beyond the data"),
     "insufficient": gettext_noop("Not enough data"),
+    "weak": gettext_noop("Look at the content"),  # in place of any of these, if it `hides_a_weak_topic`
 }
 MODEL_LABELS = {
     "bkt": gettext_noop("Bayesian knowledge tracing"),
@@ -27,8 +30,20 @@ SAME_SHARE = 0.05
 WEAK_AFTERWARDS = 0.75
 
 
+def hides_a_weak_topic(advice: Stored) -> bool:
+    """Whether the offered rule asks for less where learners go on to get many answers wrong."""
+    offered, current = advice["offered"], advice["current"]
+    return (
+        bool(offered) and offered["questions"] < current["questions"] and offered["score"] < WEAK_AFTERWARDS
+    )
+
+
 def headline(advice: Stored) -> str:
     """What to do."""
+    if hides_a_weak_topic(advice):
+        return gettext(
+            "Look at the questions and the teaching: an easier rule would only make this topic look mastered."
+        )
     if advice["evidence"] == "insufficient":
         return gettext("There are too few answers to advise on the rule yet.")
     if advice["evidence"] == "keep":
@@ -45,15 +60,12 @@ def headline(advice: Stored) -> str:
             advice["direction"],
             gettext("The current rule looks right, but too few learners have gone past it."),
         )
-    run = advice["offered"]["run_length"]
-    return (
-        ngettext(
-            "Change to a rule that takes %d correct answer from scratch.",
-            "Change to a rule that takes %d correct answers in a row from scratch.",
-            run,
-        )
-        % run
-    )
+    return gettext("Change to this rule: %s.") % offered_rule(advice).summary()
+
+
+def offered_rule(advice: Stored) -> MasteryRule:
+    spec = {part: advice["offered"][part] for part in ("criterion", "params", "threshold")}
+    return MasteryRule.from_spec(spec, {kind.name: kind for kind in BUILT_IN}, {})
 
 
 def consequence(advice: Stored) -> str:
@@ -84,14 +96,13 @@ def consequence(advice: Stored) -> str:
             gettext("Within %(answers)d answers, %(new)s of learners would reach mastery instead of %(old)s.")
             % {"answers": HORIZON, **_shares(advice, "reached")}
         )
-    return " ".join(sentences)
+    return gettext("Modelled: %s") % " ".join(sentences)
 
 
 def assumption() -> str:
     """Why the consequence can differ from what learners were seen to do."""
     return (
-        gettext("These figures are for a class in which everyone keeps practising, for up to %d answers.")
-        % HORIZON
+        gettext("The model is of a class in which everyone keeps practising, for up to %d answers.") % HORIZON
     )
 
 
@@ -141,22 +152,25 @@ def basis(advice: Stored) -> str:
         "chance": percent(min(round(advice["confidence"], 2), 0.99)),
     }
     if advice["evidence"] == "keep":
-        return gettext("Learners who met the best alternative and answered again: %(seen)d.") % figures
+        return gettext("Observed: %(seen)d learners met the best alternative and answered again.") % figures
     return (
         gettext(
-            "Learners who met this rule and answered again: %(seen)d. Chance that it is better: %(chance)s."
+            "Observed: %(seen)d learners met this rule and answered again. "
+            "Modelled: the chance that it is better is %(chance)s."
         )
         % figures
     )
 
 
 def in_full(advice: Stored) -> str:
+    if hides_a_weak_topic(advice):
+        return headline(advice)
     if advice["evidence"] == "supported":
         return " ".join([headline(advice), consequence(advice), basis(advice)])
     sentences = [headline(advice), basis(advice)]
     if advice["evidence"] == "extrapolated" and advice["offered"]:
-        nearest = gettext("The nearest rule that the answers cover takes %d in a row from scratch.")
-        sentences += [nearest % advice["offered"]["run_length"], consequence(advice)]
+        nearest = gettext("The nearest rule that the answers cover is this: %s.")
+        sentences += [nearest % offered_rule(advice).summary(), consequence(advice)]
     return " ".join(sentences)
 
 

@@ -13,7 +13,7 @@ from mastery_app.core.sequences import Sequences
 
 Z = 1.959964  # for 95%
 FEWEST_TO_FLAG = 5  # learners
-# A topic is too hard if few who gave it a fair try reach the target, and their latest answers are far from it.
+# A topic is too hard if few who gave it a fair try reach the target, and their last answers are far off.
 FEW = 0.25
 FAR = 0.1
 

@@ -143,7 +143,7 @@ class MasteryRule:
         )
 
     def filled(self, estimate: float, state: Floats) -> float:
-        """How full a learner's bar is. What a wrong answer would add is in it already, so none lengthens it."""
+        """How full a learner's bar is. It holds what a wrong answer would add, so none lengthens it."""
         return self.place(self._best_by_missing(state) if self._misses_can_raise else estimate)
 
     def _best_by_missing(self, state: Floats) -> float:

@@ -1,10 +1,11 @@
-import mastery_app.models.fields
 from django.db import migrations, models
+
+import mastery_app.models.fields
 
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("mastery_app", "0003_history_of_changes"),
+        ("mastery_app", "0010_remove_overrides"),
     ]
 
     operations = [

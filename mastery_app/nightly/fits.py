@@ -23,8 +23,6 @@ from mastery_app.nightly import reports
 from mastery_app.progress import log
 from mastery_app.rules import stand_ins
 
-# A component with this many answers is not read from further courses: it would cost time and change nothing.
-ENOUGH_ANSWERS = 5000
 MOST_SIBLINGS_ASKED = 8  # for a fit, by a course that has none of its own
 
 Stored = Mapping[str, Any]
@@ -78,7 +76,9 @@ def fitted(course: Course, own: Iterable[Topic], removals: Mapping[int, int]) ->
 
     add(own)
     for sibling in course.siblings():
-        add(read(sibling, [c for c in sibling.components.order_by("pk") if by_key[c.key] < ENOUGH_ANSWERS]))
+        # The fit would not use more of a component, so the oldest courses may go unread.
+        wanting = (c for c in sibling.components.order_by("pk") if by_key[c.key] < calibration.MOST_PER_GROUP)
+        add(read(sibling, list(wanting)))
     groups = {key: group for group, key in enumerate(sorted(by_key))}
     parts = [(sample, np.array([groups[key]])) for key, sample in excerpts]
     return {

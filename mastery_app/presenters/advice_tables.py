@@ -54,6 +54,7 @@ def advice_table(course: Course) -> Table:
             advice["learners_needed"],
             advice.get("components"),
             advice_words.in_full(advice),
+            (advice["offered"] or {}).get("criterion"),
         )
         for key, advice in found
     ]
@@ -61,7 +62,7 @@ def advice_table(course: Course) -> Table:
         *("component", "method", *_BEST, "evidence", "seen"),
         *(f"offered_{name}" for name in _OFFERED),
         *(f"current_{name}" for name in _CURRENT),
-        *("confidence", "learners_needed", "pooled_over", "explanation"),
+        *("confidence", "learners_needed", "pooled_over", "explanation", "offered_criterion"),
     )
     return Table(columns, rows)
 

@@ -1,6 +1,7 @@
 """What the pages about rules show: the evidence beside the form and a preview."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
-from mastery_app import conf
-from mastery_app.advice import offers, previews
+from mastery_app.advice import adoption, offers, previews
 from mastery_app.advice.previews import Effect
 from mastery_app.advice.proposals import Target
+from mastery_app.advice.questions import question_counts
 from mastery_app.changes import history
 from mastery_app.changes.drafts import RuleChange
+from mastery_app.core.errors import RuleError
 from mastery_app.core.preview import Curve, own_point, pooled
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Action, Component, Course, RuleRevision
@@ -21,10 +23,13 @@ from mastery_app.nightly import reports
 from mastery_app.presenters.history import MOST_NAMED, People, people
 from mastery_app.presenters.output import graphs
 from mastery_app.presenters.output.charts import Spec
-from mastery_app.rules import stand_ins
+from mastery_app.rules import followers, stand_ins
 
 MOST_LISTED = 200
 RECENT_CHANGES = 5
+MOST_RULES_GUESSED = 30
+# Another course's curve for fewer learners would come too close to showing one of them.
+FEWEST_SHARED = 5
 # For a larger component, a page takes its warnings from last night too.
 MOST_ANSWERS_REREAD = 20_000
 
@@ -53,14 +58,46 @@ def evidence(target: Target) -> Evidence:
         live = previews.current_preview(component)
         if isinstance(live.rule, stand_ins.StandIn):
             return Evidence(live.rule, live.rule.warnings())
-        curve, warnings = curve if is_current else live.curve, warnings or live.warnings()
+        lack = rule.lack_of_questions(question_counts([component])[component.pk])
+        curve, warnings = curve if is_current else live.curve, warnings or lack + live.warnings()
     words = advice.pooled(component) or advice.own(component)
     return Evidence(rule, warnings, graphs.Graph(str(component), curve), words)
 
 
 def _too_easy(rule: MasteryRule) -> list[str]:
-    is_easy = rule.run_length is not None and rule.run_length < conf.FEWEST_ANSWERS()
-    return [_("With so few answers, a learner can reach mastery by luck.")] if is_easy else []
+    return [_("A learner can meet this rule by luck.")] if adoption.is_too_easy(rule) else []
+
+
+def guessers(rule: MasteryRule) -> str:
+    """Empty for a rule that cannot run."""
+    if isinstance(rule, stand_ins.StandIn):
+        return ""
+    try:
+        chance = adoption.guesser_chance(rule)
+    except RuleError:
+        return ""
+    if chance < 0.01:
+        return _("Fewer than 1 in 100 guessers pass.")
+    return _("About %d in 100 guessers pass.") % round(100 * chance)
+
+
+def are_few(rules: Iterable[MasteryRule]) -> bool:
+    """Whether a table can afford to simulate guessers for each."""
+    return len(set(rules)) <= MOST_RULES_GUESSED
+
+
+def family_graphs(component: Component, own: Curve | None) -> list[graphs.Graph]:
+    """This component's curve in each course of the family that has one; nothing if no other does."""
+    course = component.course
+    twins = Component.objects.filter(course__in=course.siblings(), key=component.key).select_related("course")
+    curves = {course: own}
+    for twin in twins.order_by("-course")[: graphs.MOST_SERIES - 1]:
+        curve = reports.sections_of(reports.latest(twin.course)).get("curve", twin.pk)
+        if curve and curve["learners"] >= FEWEST_SHARED:
+            curves[twin.course] = curve
+    names = Counter(map(str, curves))
+    named = {f"{c} ({c.key})" if names[str(c)] > 1 else str(c): curve for c, curve in curves.items()}
+    return [graphs.Graph(name, curve) for name, curve in named.items() if curve and len(curves) > 1]
 
 
 class Outlook:
@@ -75,6 +112,19 @@ class Outlook:
     def new_rules(self) -> list[MasteryRule]:
         found = [effect.after for effect in self.effects] or [c.rule for c in self._changes if c.rule]
         return list(dict.fromkeys(found))
+
+    @property
+    def shows_guessers(self) -> bool:
+        return are_few(self.new_rules)
+
+    @property
+    def shared_target(self) -> float | None:
+        found = {rule.threshold if followers.has_target(rule) else None for rule in self.new_rules}
+        return found.pop() if len(found) == 1 else None
+
+    @property
+    def lacking_questions(self) -> int:
+        return sum(bool(effect.lack_of_questions) for effect in self.effects)
 
     @cached_property
     def old_rules(self) -> list[MasteryRule]:
@@ -99,10 +149,10 @@ class Outlook:
     @cached_property
     def warnings(self) -> list[str]:
         """Those from the answers stand in the table if there are several components."""
-        general = [warning for rule in self.new_rules for warning in rule.warnings() or _too_easy(rule)]
-        return list(dict.fromkeys(general)) + (
-            self.effects[0].new.warnings() if len(self.effects) == 1 else []
-        )
+        general = [warning for rule in self.new_rules for warning in rule.warnings()]
+        if self.shows_guessers:
+            general += [warning for rule in self.new_rules for warning in _too_easy(rule)]
+        return list(dict.fromkeys(general)) + (self.effects[0].own_warnings if len(self.effects) == 1 else [])
 
     @property
     def listed(self) -> list[Effect]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
+from django.utils.translation import gettext as _
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,6 +17,9 @@ from mastery_app.rest.base import PAGE, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, TEXT, attributes, list_of, page_of, record
 
 _COURSE = record({"key": KEY, "name": NAME})
+_OF_COURSE = {"name": NAME, "family": NAME, "auto_update": FLAG}
+_COURSE_IN_FULL = record({"key": KEY, **_OF_COURSE})
+_CHANGE_COURSE = "mastery_app.change_course"
 _OF_COMPONENT = {"name": NAME, "description": TEXT, "requires": list_of(KEY)}
 _COMPONENT = record({"key": KEY, **_OF_COMPONENT})
 _OF_ITEM = {"name": NAME, "components": list_of(KEY)}
@@ -28,6 +33,26 @@ class Courses(ApiView):
         sees_all = self.has_permission("mastery_app.view_course")
         courses = Course.objects.all() if sees_all else host.courses_taught(request.user)
         return Response(self.page(courses.order_by("pk"), lambda course: attributes(course, _COURSE)))
+
+
+class OneCourse(ApiView):
+    @Operation("mastery_app.view_course", host.teaches, gives=_COURSE_IN_FULL)
+    def get(self, request: Request, course: str) -> Response:
+        """A course."""
+        return Response(attributes(self.course, _COURSE_IN_FULL))
+
+    @Operation(_CHANGE_COURSE, host.may_change_rules, takes=record({}, _OF_COURSE), gives=_COURSE_IN_FULL)
+    def put(self, request: Request, course: str) -> Response:
+        """Create a course, or change what is given. Changing `family` takes `mastery_app.change_course`."""
+        # A family shows its courses each other's figures, which is not one instructor's to decide.
+        if not self.has_permission(_CHANGE_COURSE) and self.body.get("family") not in (
+            None,
+            self.course.family,
+        ):
+            raise PermissionDenied(_("Changing the family takes the permission %s.") % _CHANGE_COURSE)
+        setup.set_course(course, **self.body)
+        self.found_course = catalog.existing_course(course)
+        return self.get(request, course)
 
 
 def _component(component: Component, requires: Mapping[str, list[str]]) -> dict[str, Any]:

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from mastery_app import host, inputs
-from mastery_app.advice import previews
+from mastery_app.advice import adoption, previews, targets
 from mastery_app.advice.previews import Effect
 from mastery_app.changes import by_keys
 from mastery_app.changes.drafts import RuleChange
+from mastery_app.changes.targets import DEFAULT
+from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.json_data import plain
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course, Rule
@@ -31,7 +34,13 @@ _PARTS = {
 }
 _HOW = {"keep_earned": FLAG | {"default": True}, "reason": TEXT}
 _IN_FORCE = record(
-    {"rule": record(_CRITERION | _PARTS), "inherited": FLAG, "summary": TEXT, "warnings": list_of(TEXT)}
+    {
+        "rule": record(_CRITERION | _PARTS),
+        "inherited": FLAG,
+        "summary": TEXT,
+        "guesser_chance": shapes.SHARE,
+        "warnings": list_of(TEXT),
+    }
 )
 _POINT = record(
     {
@@ -46,6 +55,8 @@ _EFFECT = record(
     {"component": KEY, "before": _POINT, "after": _POINT, "warnings": list_of(TEXT)}
     | dict.fromkeys(("learners", "mastered", "gained", "unmet"), COUNT)
 )
+_PREVIEW = record({"gained": COUNT, "unmet": COUNT, "left_out": COUNT, "results": list_of(_EFFECT)})
+_TARGET = {"accuracy": NUMBER | {"default": DEFAULT}, "components": list_of(KEY)}
 
 
 def _existing(view: ApiView) -> tuple[Course | None, Component | None]:
@@ -67,6 +78,7 @@ class RuleView(ApiView):
                 "rule": rule.spec(),
                 "inherited": not is_own,
                 "summary": rule.summary(),
+                "guesser_chance": adoption.guesser_chance(rule),
                 "warnings": rule.warnings(),
             }
         )
@@ -110,12 +122,40 @@ class RulePreview(ApiView):
         _CHANGE,
         host.teaches,
         takes=record(_CRITERION, _PARTS),
-        gives=record({"gained": COUNT, "unmet": COUNT, "left_out": COUNT, "results": list_of(_EFFECT)}),
+        gives=_PREVIEW,
         cost=HEAVY,
     )
     def post(self, request: Request, **place: str) -> Response:
         """What the rule would do to the answers so far. `unmet` counts masteries that it would not give."""
-        change = RuleChange(*_existing(self), backends.build_rule(self.body))
-        preview = previews.preview([change])
-        totals = {"gained": preview.gained, "unmet": preview.unmet, "left_out": preview.left_out}
-        return Response(plain(totals | {"results": list(map(_effect, preview.effects))}))
+        return _previewed([RuleChange(*_existing(self), backends.build_rule(self.body))])
+
+
+def _previewed(changes: list[RuleChange]) -> Response:
+    preview = previews.preview(changes)
+    totals = {"gained": preview.gained, "unmet": preview.unmet, "left_out": preview.left_out}
+    return Response(plain(totals | {"results": list(map(_effect, preview.effects))}))
+
+
+class TargetView(ApiView):
+    @Operation(
+        _CHANGE,
+        host.may_change_rules,
+        takes=record({}, _TARGET | _HOW),
+        gives=record({"action": or_null(COUNT)}),
+        cost=HEAVY,
+    )
+    def put(self, request: Request, course: str) -> Response:
+        """Set the target of the course, or of some components. `action` is null if nothing changed."""
+        given = {"accuracy": DEFAULT} | self.body
+        return Response({"action": targets.set_by_keys(course, actor=request.user, **given)})
+
+
+class TargetPreview(ApiView):
+    @Operation(_CHANGE, host.teaches, takes=record({}, _TARGET), gives=_PREVIEW, cost=HEAVY)
+    def post(self, request: Request, course: str) -> Response:
+        """What the target would do to the answers so far."""
+        keys = set(targets.clean_components(self.body.get("components")))
+        components = [each for each in self.course.components.order_by("pk") if each.key in keys]
+        if len(components) < len(keys):
+            raise InvalidInputError({"components": _("Not found in this course.")})
+        return _previewed(targets.setting(self.course, components, self.body.get("accuracy", DEFAULT)))

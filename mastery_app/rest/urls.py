@@ -8,6 +8,7 @@ _COMPONENT = COURSE + COMPONENT
 urlpatterns = [
     endpoint("schema/", schema.Schema, "schema"),
     endpoint("courses/", catalog.Courses, "courses"),
+    endpoint(COURSE, catalog.OneCourse, "course"),
     endpoint(f"{COURSE}answers/", answers.OneAnswer, "answers"),
     endpoint(f"{COURSE}answers/batch/", answers.AnswerBatch, "answer_batch"),
     endpoint(f"{COURSE}retractions/", answers.OneRetraction, "retractions"),
@@ -24,6 +25,8 @@ urlpatterns = [
     endpoint("rule/preview/", rules.RulePreview, "site_rule_preview"),
     endpoint(f"{COURSE}rule/preview/", rules.RulePreview, "course_rule_preview"),
     endpoint(f"{_COMPONENT}rule/preview/", rules.RulePreview, "component_rule_preview"),
+    endpoint(f"{COURSE}target/", rules.TargetView, "target"),
+    endpoint(f"{COURSE}target/preview/", rules.TargetPreview, "target_preview"),
     endpoint(f"{COURSE}tables/", tables.Tables, "tables"),
     endpoint(f"{COURSE}tables/<slug:table>/", tables.TableRows, "table"),
     endpoint(f"{COURSE}tables/<slug:table>.<slug:ending>", tables.TableFile, "table_file"),

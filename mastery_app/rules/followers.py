@@ -1,4 +1,4 @@
-"""A target gives each component a rule of its own, only to hold its fit. Those still follow the wider rule."""
+"""A target gives each component its own rule only to hold its fit. Those still follow the wider rule."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -11,6 +11,8 @@ from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from mastery_app.core.rule import MasteryRule
+from mastery_app.presenters import rule_pages
 from mastery_app.presenters.output import charts
 
 register = template.Library()
@@ -41,6 +43,12 @@ def percent(share: float | None, decimals: int = 0) -> str:
     if figure(share) == UNDEFINED or share is None:
         return UNDEFINED
     return _("%(number)s%%") % {"number": figure(100 * share, decimals)}
+
+
+@register.filter
+def guessers(rule: MasteryRule) -> str:
+    """A sentence on how many blind guessers would meet the rule."""
+    return rule_pages.guessers(rule)
 
 
 @register.filter

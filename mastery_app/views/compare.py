@@ -1,6 +1,7 @@
 """Criteria side by side on the course's own answers."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.utils.translation import gettext as _
@@ -23,8 +24,8 @@ class CompareForm(BackendsForm):
         self.specs: list[dict[str, Any]] = []
         self.fields["component"] = forms.ModelChoiceField(
             course.components.order_by("pk"),
-            label=_("Component"),
-            empty_label=_("All components together"),
+            label=_("Topic"),
+            empty_label=_("All topics together"),
             required=False,
         )
         self.fields["rule"] = forms.MultipleChoiceField(
@@ -80,6 +81,11 @@ class ComparePage(ThresholdsTab):
             "component": component,
             "left_out": comparison.left_out,
             "sides": sides,
+            "adoptable": [
+                (side, urlencode({"components": component.pk if component else ""} | dict(side.adoption)))
+                for side in sides
+                if side.adoption
+            ],
             "missing": missing,
             "chart": graphs.overlay({side.name: side.curve for side in sides}),
             "pairs": comparisons.pairs(sides),

@@ -1,9 +1,12 @@
 """Edit, preview and apply a rule: the steps that the admin and the instructors' pages share."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
@@ -11,16 +14,19 @@ from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
 from mastery_app import host
-from mastery_app.advice import proposals
+from mastery_app.advice import adoption, proposals, targets
 from mastery_app.advice.proposals import Target
 from mastery_app.changes import background, drafts
 from mastery_app.changes.drafts import RuleChange
-from mastery_app.core.errors import RuleError
+from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.presets import presets
 from mastery_app.models import Component, Course
-from mastery_app.presenters import rule_pages
+from mastery_app.presenters import rule_pages, target_page
 from mastery_app.views import once
+from mastery_app.views.paging import paged
 from mastery_app.views.rule_forms import ConfirmForm, RuleForm
+
+_OF_SOURCE = ("source", "accuracy", "rule")
 
 
 def picked(components: QuerySet[Component], given: QueryDict) -> list[Component]:
@@ -38,6 +44,32 @@ def id_list(components: Iterable[Component]) -> str:
     return ",".join(str(component.pk) for component in components)
 
 
+def asked_accuracy(given: QueryDict) -> float | None:
+    try:
+        return float(given.get("accuracy", ""))
+    except ValueError:
+        return None
+
+
+def question_context(request: HttpRequest, course: Course, only: Sequence[Component] = ()) -> dict[str, Any]:
+    """For `thresholds/_question.html`."""
+    question = target_page.Question(course, asked_accuracy(request.GET), only)
+    kept = (
+        {"source": "question", "course": course.pk, "components": id_list(only)}
+        if "source" in request.GET
+        else {}
+    )
+    links = [(each, f"?{urlencode(kept | {'accuracy': each})}") for each in question.prospects.choices]
+    return {"question": question, "choices": links, "page": paged(request, question.topics), "course": course}
+
+
+def _as_spec(text: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(spec := json.loads(text), dict):
+            return spec
+    raise InvalidInputError({"rule": _("Expected a JSON object.")})
+
+
 class Steps(TemplateView):
     """A subclass checks the permission, and puts the step's template in its own frame."""
 
@@ -53,9 +85,11 @@ class Steps(TemplateView):
 
 
 class ChangeSteps(Steps):
-    """The rule comes from the form, or from a `source`: "advice", or "inherit" to remove it.
+    """The rule comes from the form, or from a `source`.
 
-    `preset` fills the form, and `adopt` previews it with a fitted model. Only a POST applies anything.
+    That is "target" with an `accuracy`, "update" for its newer fit, "advice", "compared" with a `rule`, or
+    "inherit" to remove it. The source "question" asks for the target. `preset` fills the form, and `adopt`
+    previews it with a fitted model. Only a POST applies anything.
     """
 
     target: Target
@@ -67,32 +101,52 @@ class ChangeSteps(Steps):
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
             return once.earlier_answer(request) or self._take(request.POST.get("step"))
-        except RuleError as error:
+        except (RuleError, InvalidInputError) as error:
             form = RuleForm(self.target, request.POST if "criterion" in request.POST else None)
             return self._form(form, _("Nothing was changed. %s") % error)
 
     post = get
 
     def _take(self, step: str | None) -> HttpResponse:
-        if (source := self.given.get("source")) in ("advice", "inherit"):
-            changes = proposals.advised(self.target) if source == "advice" else self.target.removal()
+        source, course = self.given.get("source"), self.target.course
+        if source == "question" and course:
+            page = question_context(self.request, course, self.target.components)
+            return self.show("thresholds/_question.html", may_change=True, is_step=True, **page)
+        if (changes := self._from(source)) is not None:
             if not changes:
                 return self._form(RuleForm(self.target), _("There is no advice to follow at the moment."))
             if step == "edit":
                 rule = changes[0].rule
                 return self._form(RuleForm(self.target, spec=rule.spec() if rule else None))
-            return self._decide(changes, [("source", source)])
+            return self._decide(
+                changes, [(name, self.given[name]) for name in _OF_SOURCE if name in self.given]
+            )
         form = RuleForm(self.target, self.request.POST) if step else self._started()
         if form.is_valid() and step != "edit":
             return self._decide(form.changes, form.carried())
         return self._form(form)
 
+    def _from(self, source: str | None) -> list[RuleChange] | None:
+        target = self.target
+        match source:
+            case "target" if target.course or target.components:
+                return targets.setting(target.course, target.components, asked_accuracy(self.given))
+            case "update" if target.course:
+                return targets.of_course(target.course).updates()
+            case "advice":
+                return proposals.advised(target)
+            case "compared":
+                return proposals.compared(target, _as_spec(self.given.get("rule", "")))
+            case "inherit":
+                return target.removal()
+        return None
+
     def _started(self) -> RuleForm:
         if preset := presets().get(self.given.get("preset", "")):
             return RuleForm(self.target, spec=preset.spec)
         if self.target.only and (model := self.given.get("adopt")):
-            if not (spec := proposals.adopted(self.target.only, model)):
-                return RuleForm(self.target)  # the fit is gone, or withdrawn with its report
+            if not (spec := adoption.adoptable(self.target.only).get(model)):
+                return RuleForm(self.target)  # the fit is gone, withdrawn with its report, or of no use
             return RuleForm(self.target, spec=spec).submitted()
         return RuleForm(self.target)
 
@@ -117,8 +171,11 @@ class ChangeSteps(Steps):
             draft = drafts.rules(changes, actor=self.request.user, **confirm.how())
             return once.act(self.request, lambda: once.outcome(background.apply(draft), self.back_url()))
         outlook = rule_pages.Outlook(changes, self.may_see_names)
-        # One form cannot hold a different advice for each component.
-        is_adjustable = self.given.get("source") != "advice" or self.target.only is not None
+        # One form cannot hold a different rule for each component, nor a fit.
+        source = self.given.get("source")
+        is_adjustable = source not in ("target", "update") and (
+            source not in ("advice", "compared") or len(changes) == 1
+        )
         return self.show(
             "thresholds/_preview.html",
             is_adjustable=is_adjustable,

@@ -1,4 +1,4 @@
-"""Instructors' pages about thresholds: the advice, the graphs, the models, and changing a rule."""
+"""Instructors' pages about thresholds: the target, the advice, graphs, models, and changing a rule."""
 
 from collections import Counter
 from functools import cached_property
@@ -9,13 +9,16 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app.advice import offers, proposals
+from mastery_app.advice import adoption, offers, proposals, targets
 from mastery_app.advice.offers import Concern
 from mastery_app.advice.proposals import Target
+from mastery_app.catalog import setup
+from mastery_app.models import Submission
 from mastery_app.presenters import rule_pages
 from mastery_app.presenters.output import graphs
+from mastery_app.views import once
 from mastery_app.views.history import HistoryTab
-from mastery_app.views.rule_steps import ChangeSteps, id_list, picked
+from mastery_app.views.rule_steps import ChangeSteps, id_list, picked, question_context
 
 MOST_IN_FULL = 5
 OVERLAID_AT_FIRST = 4
@@ -30,8 +33,34 @@ class ThresholdsTab(HistoryTab):
 
 
 class ThresholdsPage(ThresholdsTab):
-    template_name = "mastery_app/thresholds/course.html"
+    template_name = "mastery_app/thresholds/target.html"
     title = gettext_lazy("Thresholds")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        history = {"history": self.listed(rule_pages.recent_changes(self.course))}
+        return super().get_context_data(**kwargs) | question_context(self.request, self.course) | history
+
+
+class AutoUpdate(ThresholdsTab):
+    """The tick box that lets the night apply a newer fit."""
+
+    http_method_names = ["post"]
+
+    def is_allowed(self) -> bool:
+        return self.may_change
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def work() -> Submission:
+            setup.set_course(self.course.key, auto_update=(is_on := "auto_update" in request.POST))
+            on, off = _("The nightly run now applies updates."), _("Updates now wait for you to apply them.")
+            return once.outcome(on if is_on else off, self.url("thresholds"))
+
+        return once.act(request, work)
+
+
+class RuleDetailsPage(ThresholdsTab):
+    template_name = "mastery_app/thresholds/course.html"
+    title = gettext_lazy("Graphs and simple rules")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         advice = offers.CourseAdvice(self.sections)
@@ -42,12 +71,12 @@ class ThresholdsPage(ThresholdsTab):
         advised = [concern.component for concern in urgent if concern.is_advised]
         return super().get_context_data(**kwargs) | {
             "concerns": listed,
+            "shows_guessers": rule_pages.are_few(concern.rule for concern in concerns),
             "urgent": urgent[:MOST_IN_FULL],
             "more_urgent": len(urgent[MOST_IN_FULL:]),
             "advised": {"count": len(advised), "is_many": len(advised) > 1, "ids": id_list(advised)},
             "pooled": pooled
             and {"words": advice.pooled(pooled[0]), "count": len(pooled), "ids": id_list(pooled)},
-            "history": self.listed(rule_pages.recent_changes(self.course)),
             **self._overlay(listed),
         }
 
@@ -83,7 +112,12 @@ class ComponentThresholdsPage(ThresholdsTab):
         component = self.component
         failure = self.sections.get("failure", component.pk)
         fits = offers.models_in_words(self.sections.get("models", component.pk))
+        family = rule_pages.family_graphs(component, self.sections.get("curve", component.pk))
         return super().get_context_data(**kwargs) | {
+            "topic": targets.Prospects(self.course).of([component])[0],
+            "adoptable": adoption.adoptable(component) if self.may_change else {},
+            "family": family,
+            "family_chart": graphs.overlay({each.name: each.curve for each in family if each.curve}),
             "component": component,
             "ids": id_list([component]),
             "failure": failure,

@@ -54,7 +54,7 @@ def test_run_lengths_of_the_paper(alpha, answers):
 
 
 def test_the_default_rule_in_words():
-    assert rule("ema").summary() == "7 correct answers in a row from scratch"
+    assert rule("ema").summary() == "A running average of 90%, after at least 7 answers"
     assert (
         rule("moving_average", 0.6, params={"window": 5}).details()[0]
         == "3 of the last 5 answers must be correct."

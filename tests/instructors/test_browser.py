@@ -34,7 +34,7 @@ def test_find_the_stuck_learner_and_see_why_by_keyboard(stories, page, visit):
     visit(reverse("mastery_app:home"))
     press(page, "spinner on Fractions")
     expect(page.get_by_text("No three correct in a row in the latest ten answers")).to_be_visible()
-    expect(page.get_by_text("4 correct answers in a row from scratch")).to_be_visible()
+    expect(page.get_by_text("4 correct answers in a row")).to_be_visible()
     expect(page.locator(".mastery-chart svg")).to_be_visible()
     expect(page.locator(".mastery-answers tbody tr")).to_have_count(10)
     press(page, "Adding")

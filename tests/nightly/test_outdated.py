@@ -15,7 +15,7 @@ from course_metrics.models import NightlyScore
 from course_metrics.services import exports
 from course_metrics.views.reports.pages import PAGES
 from mastery_app import api, registry
-from mastery_app.advice import comparisons, offers, proposals
+from mastery_app.advice import adoption, comparisons, offers, proposals
 from mastery_app.models import Course, Job, Report
 from mastery_app.nightly import reports, runner
 from mastery_app.nightly.steps import Output, Step
@@ -94,7 +94,7 @@ def test_offers_are_withdrawn_until_the_next_run(advised):
         [refitted] = proposals.changes(proposals.Target(advised, [fractions]), elo, refit=True)
         found = [
             proposals.advised(proposals.Target(advised, components)),
-            proposals.adopted(fractions, "bkt"),
+            adoption.adoptable(fractions),
             offers.needing_a_look(advised, sections),
             sides,
             refitted.rule.difficulties,
@@ -119,7 +119,7 @@ def test_pooled_advice_is_withdrawn(db):
 def test_pages_say_why_they_offer_nothing(advised, client, admin_client):
     fractions = advised.components.get(key="fractions")
     pages = [
-        (client, url("thresholds")),
+        (client, url("rule_details")),
         (client, url("component_thresholds", "fractions")),
         (client, f"{url('change_rule')}?components={fractions.pk}"),
         (admin_client, reverse("admin:mastery_app_component_change", args=[fractions.pk])),

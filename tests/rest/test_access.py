@@ -21,9 +21,11 @@ ALLOWED = {
     **{name: {"get": TEACHERS | {"learner", "server"}} for name in ("progress", "next_up")},
     **{name: {"get": TEACHERS | {"server"}} for name in ("tables", "table", "table_file")},
     **{name: {"get": TEACHERS} for name in ("components", "items")},
-    **dict.fromkeys(("component", "item", "outline"), READ_AND_EDIT),
+    **dict.fromkeys(("course", "component", "item", "outline"), READ_AND_EDIT),
     **dict.fromkeys(("course_rule", "component_rule"), READ_AND_EDIT | {"delete": {"editor"}}),
     **{name: {"post": TEACHERS} for name in ("course_rule_preview", "component_rule_preview")},
+    "target": {"put": {"editor"}},
+    "target_preview": {"post": TEACHERS},
     "site_rule": {"get": set(), "put": set(), "delete": set()},
     "site_rule_preview": {"post": set()},
 }

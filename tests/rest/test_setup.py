@@ -46,7 +46,7 @@ def test_preview_set_and_remove_a_rule(admin, ann):
     assert not api.get_progress(user=ann.user, **place).mastered
 
     own = admin.ok("put", "component_rule", rule | {"reason": "Too long"}, **place)
-    assert (own["inherited"], own["summary"]) == (False, "2 correct answers in a row from scratch")
+    assert (own["inherited"], own["summary"]) == (False, "2 correct answers in a row")
     assert Action.objects.filter(actor=admin.user, reason="Too long").exists()
     assert admin.ok("put", "component_rule", own["rule"], **place) == own
 

@@ -16,6 +16,7 @@ def test_from_advice_to_preview_to_apply_to_undo(live_server, simulated, page, s
     before = masters("fractions")
     sign_in(instructor)
     page.goto(live_server.url + reverse("mastery_app:thresholds", args=["c"]))
+    page.get_by_role("link", name="Graphs and simple rules").click()
     page.get_by_role("link", name="Preview this change").first.click()
     gained = int(page.locator("dt:text('Would gain it') + dd").inner_text())
     expect(page.locator(".mastery-chart svg")).to_contain_text("New rule")
@@ -31,6 +32,7 @@ def test_from_advice_to_preview_to_apply_to_undo(live_server, simulated, page, s
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("status")).to_contain_text("The change is undone.")
     page.get_by_role("link", name="Thresholds").click()
+    page.get_by_role("link", name="Graphs and simple rules").click()
     expect(page.get_by_role("link", name="Preview this change").first).to_be_visible()
     assert masters("fractions") == before
 
@@ -41,7 +43,7 @@ def test_an_admin_chooses_another_criterion_and_names_a_level(
     answer("ann", "01101")
     sign_in(admin_user)
     page.goto(live_server.url + reverse("admin:mastery_app_component_changelist"))
-    page.get_by_role("link", name="7 correct answers in a row from scratch").click()
+    page.get_by_role("link", name="A running average of 90%, after at least 7 answers").click()
     expect(page.get_by_label("Answers in a row", exact=True)).to_be_hidden()
     page.get_by_text("Other criteria").click()
     page.get_by_role("radio", name="Correct answers in a row").check()
@@ -56,7 +58,7 @@ def test_an_admin_chooses_another_criterion_and_names_a_level(
     expect(page.get_by_label("Name of level 1")).to_have_value("Started")
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Apply").click()
-    expect(page.locator("#result_list")).to_contain_text("2 correct answers in a row from scratch")
+    expect(page.locator("#result_list")).to_contain_text("2 correct answers in a row")
     assert (masters(), api.get_progress(learner="ann", course="c", component="x").level) == (
         {"ann"},
         "Started",

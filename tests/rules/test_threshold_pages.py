@@ -14,7 +14,7 @@ from tests.support import plain
 def test_pages_open_without_answers_or_a_report(db, admin_client):
     api.set_course(course="a/b", name="Empty")
     for _ in range(2):
-        for name in ("thresholds", "compare", "change_rule"):
+        for name in ("thresholds", "rule_details", "compare", "change_rule"):
             assert admin_client.get(reverse(f"mastery_app:{name}", args=["a/b"])).status_code == 200
         api.set_component(course="a/b", component="x/y")
     page = admin_client.get(reverse("mastery_app:component_thresholds", args=["a/b", "x/y"]))
@@ -28,16 +28,16 @@ def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admi
 
     api.set_component(course="c", component="fractions", name="<b>x</b>")
     for address in (
-        reverse("mastery_app:thresholds", args=["c"]),
-        reverse("mastery_app:thresholds", args=["c"]) + "?curve=corrected",
+        reverse("mastery_app:rule_details", args=["c"]),
+        reverse("mastery_app:rule_details", args=["c"]) + "?curve=corrected",
         reverse("mastery_app:component_thresholds", args=["c", "fractions"]),
     ):
         page = admin_client.get(address, headers={"Accept-Language": "de"}).text
         assert ("fewer questions per learner" in page, "<svg" in page, "<b>x" in page) == (True, True, False)
-    assert "Change to a rule" in needing_a_look()["fractions"]
+    assert "Change to this rule" in needing_a_look()["fractions"]
     api.set_rule(course="c", component="fractions", criterion="ema", retry_interval=0)
     assert "fractions" not in needing_a_look()
-    assert "Under its earlier rule" in admin_client.get(reverse("mastery_app:thresholds", args=["c"])).text
+    assert "Under its earlier rule" in admin_client.get(reverse("mastery_app:rule_details", args=["c"])).text
     api.set_rule(course="c", component="angles", criterion="m_of_n", threshold=9)
     assert "Nobody can reach" in needing_a_look()["angles"]
 

@@ -120,6 +120,9 @@ class Calibrated(Criterion):
             threshold
         )
 
+    def headline(self, threshold: float) -> str:
+        return gettext("%s expected right on the next five questions") % percent(threshold)
+
     def threshold_grid(self) -> Sequence[float]:
         return (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 

@@ -57,7 +57,10 @@ class Graph:
     def spec(self) -> Spec | None:
         if not self.curve:
             return None
-        series = [_rows(_("Observed"), self.curve), _rows(_("If nobody stopped"), self.curve, "_corrected")]
+        series = [
+            _rows(_("Observed"), self.curve),
+            _rows(_("Modelled: if nobody stopped"), self.curve, "_corrected"),
+        ]
         labelled = series[0] if any(row["own"] for row in series[0]) or not series[1] else series[1]
         flags = [row | {"text": _("The rule: %s") % self.threshold} for row in labelled if row["own"]]
         return _spec(series, _labels(labelled, [row for rows in series for row in rows]), flags)

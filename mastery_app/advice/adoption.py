@@ -1,0 +1,73 @@
+"""A fitted model as a component's rule, with a threshold that suits the model."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from mastery_app import conf
+from mastery_app.advice import previews, proposals, targets
+from mastery_app.changes.targets import DEFAULT
+from mastery_app.core import guessing
+from mastery_app.core.advice import GUESSER_RUN
+from mastery_app.core.criteria import ConsecutiveCorrect
+from mastery_app.core.errors import InvalidInputError, RuleError
+from mastery_app.core.preview import FEW, FEWEST_TO_JUDGE, Curve, own_point, rule_previews
+from mastery_app.core.rule import LONG_RUN, MasteryRule
+from mastery_app.models import Component
+from mastery_app.nightly import reports
+from mastery_app.rules import backends
+
+_LAXEST = MasteryRule(ConsecutiveCorrect(), GUESSER_RUN)
+
+
+@lru_cache(maxsize=4096)
+def guesser_chance(rule: MasteryRule) -> float:
+    """Stored rules are shared by their digest, so a page seldom has to simulate."""
+    return guessing.pass_chance(rule)
+
+
+def is_too_easy(rule: MasteryRule) -> bool:
+    """If it takes too few answers, or passes more guessers than three in a row do."""
+    is_short = rule.run_length is not None and rule.run_length < conf.FEWEST_ANSWERS()
+    return is_short or guesser_chance(rule) > guesser_chance(_LAXEST)
+
+
+def is_usable(rule: MasteryRule) -> bool:
+    """Whether a page may offer it."""
+    with suppress(InvalidInputError, RuleError):
+        if rule.run_length and rule.run_length <= LONG_RUN and not is_too_easy(rule):
+            rule.ensure_sound()
+            return True
+    return False
+
+
+def adoptable(component: Component) -> dict[str, dict[str, Any]]:
+    """By model, the spec of the component's rule with last night's fit. Unusable ones are left out."""
+    fits = reports.sections_of(reports.latest(component.course)).get("models", component.pk)
+    if not (models := [model for model in (fits or {}).get("models", ()) if model.get("criterion")]):
+        return {}
+    [reading] = previews.readings([component])
+    today, course = previews.current_previews(reading)[component.pk], targets.of_course(component.course)
+    # Where no threshold keeps to the target, the model must at least do no worse than today's rule.
+    goals = [course.accuracy(component) or course.accuracy() or DEFAULT, own_point(today.curve)["score"] or 1]
+    found = {}
+    for model in models:
+        with suppress(InvalidInputError, RuleError):
+            rule = backends.build_rule(proposals.with_criterion(today.rule, model))
+            curve = rule_previews(reading.practice(rule, [component]), [component.pk])[component.pk].curve
+            if threshold := _lowest_threshold(rule, curve, goals):
+                found[model["model"]] = proposals.with_criterion(today.rule, model | {"threshold": threshold})
+    return found
+
+
+def _lowest_threshold(rule: MasteryRule, curve: Curve, goals: list[float]) -> float | None:
+    """That enough learners were seen to meet, after which they answered as well as a goal asks."""
+
+    def is_seen(point: Mapping[str, Any]) -> bool:
+        return bool(point["scored"] >= FEWEST_TO_JUDGE and point["reached"] >= FEW * curve["learners"])
+
+    points = list(filter(is_seen, curve["points"]))
+    good = (point["threshold"] for goal in goals for point in points if point["score"] >= goal)
+    return next((each for each in good if is_usable(replace(rule, threshold=each))), None)
