@@ -1,6 +1,5 @@
 """A fitted model as a component's rule, with a threshold that suits the model."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -11,14 +10,18 @@ from mastery_app.advice import previews, proposals, targets
 from mastery_app.changes.targets import DEFAULT
 from mastery_app.core import guessing
 from mastery_app.core.advice import GUESSER_RUN
-from mastery_app.core.criteria import ConsecutiveCorrect
+from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect
+from mastery_app.core.effort_score import effort_score
 from mastery_app.core.errors import InvalidInputError, RuleError
-from mastery_app.core.preview import FEW, FEWEST_TO_JUDGE, Curve, own_point, rule_previews
+from mastery_app.core.practice import Practice
+from mastery_app.core.preview import FEW, FEWEST_TO_JUDGE, own_point
 from mastery_app.core.rule import LONG_RUN, MasteryRule
 from mastery_app.models import Component
 from mastery_app.nightly import reports
 from mastery_app.rules import backends
 
+# Knowledge tracing that was fitted to few lucky guesses keeps guessers out only very close to 1.
+THRESHOLDS = (*PAPER_THRESHOLDS, 0.995, 0.998, 0.999)
 _LAXEST = MasteryRule(ConsecutiveCorrect(), GUESSER_RUN)
 
 
@@ -56,18 +59,16 @@ def adoptable(component: Component) -> dict[str, dict[str, Any]]:
     for model in models:
         with suppress(InvalidInputError, RuleError):
             rule = backends.build_rule(proposals.with_criterion(today.rule, model))
-            curve = rule_previews(reading.practice(rule, [component]), [component.pk])[component.pk].curve
-            if threshold := _lowest_threshold(rule, curve, goals):
+            if threshold := _lowest_threshold(reading.practice(rule, [component]), goals):
                 found[model["model"]] = proposals.with_criterion(today.rule, model | {"threshold": threshold})
     return found
 
 
-def _lowest_threshold(rule: MasteryRule, curve: Curve, goals: list[float]) -> float | None:
+def _lowest_threshold(practice: Practice, goals: list[float]) -> float | None:
     """That enough learners were seen to meet, after which they answered as well as a goal asks."""
-
-    def is_seen(point: Mapping[str, Any]) -> bool:
-        return bool(point["scored"] >= FEWEST_TO_JUDGE and point["reached"] >= FEW * curve["learners"])
-
-    points = list(filter(is_seen, curve["points"]))
-    good = (point["threshold"] for goal in goals for point in points if point["score"] >= goal)
-    return next((each for each in good if is_usable(replace(rule, threshold=each))), None)
+    curves = effort_score(practice.trace, practice.answers.score, THRESHOLDS)
+    is_seen = (curves.scored[0] >= FEWEST_TO_JUDGE) & (curves.reached[0] >= FEW * curves.learners[0])
+    good = (
+        each for goal in goals for each in curves.thresholds[is_seen & (curves.score[0] >= goal)].tolist()
+    )
+    return next((each for each in good if is_usable(replace(practice.rule, threshold=each))), None)

@@ -11,7 +11,7 @@ import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Floats
 from mastery_app.core.criteria import Criterion
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.i18n import gettext, gettext_noop, ngettext, number
 from mastery_app.core.parameters import Backend, Number, clean_all
 from mastery_app.core.values import AnswerValue, ResponseTime
@@ -60,7 +60,7 @@ class MasteryRule:
             "threshold": lambda: kind.threshold.clean(_given(spec, "threshold", kind.threshold)),
             "values": lambda: _steps(_mapping(spec, "values"), values),
             "retry_interval": lambda: RETRY_INTERVAL.clean(_given(spec, "retry_interval", RETRY_INTERVAL)),
-            "levels": lambda: _levels(_mapping(spec, "levels"), kind.threshold),
+            "levels": lambda: _levels(_mapping(spec, "levels"), kind.level_scale()),
             "difficulties": lambda: _numbers(_mapping(spec, "difficulties"), DIFFICULTY),
         }
         for name, read in readers.items():
@@ -144,7 +144,9 @@ class MasteryRule:
 
     def filled(self, estimate: float, state: Floats) -> float:
         """How full a learner's bar is. It holds what a wrong answer would add, so none lengthens it."""
-        return self.place(self._best_by_missing(state) if self._misses_can_raise else estimate)
+        with suppress(RuleError):  # a third party's criterion may fail on answers that nobody gave
+            estimate = self._best_by_missing(state) if self._misses_can_raise else estimate
+        return self.place(estimate)
 
     def _best_by_missing(self, state: Floats) -> float:
         best, nothing = -np.inf, np.zeros(1)
@@ -172,7 +174,7 @@ class MasteryRule:
         """Each level keeps its place on the bar. One that this scale has no room for is dropped."""
         if not other.levels:
             return replace(self, levels={})
-        scale, levels = self.criterion.threshold, dict[str, float]()
+        scale, levels = self.criterion.level_scale(), dict[str, float]()
         for name, start in other.levels.items():
             moved = round(self._from_scale_of(other, start), 0 if scale.whole else 4)
             with suppress(ValueError):
@@ -196,7 +198,7 @@ class MasteryRule:
     @cached_property
     def tried(self) -> "MasteryRule":
         """Itself, once it has run and described itself without a `RuleError`."""
-        _ = self.summary(), self.details(), self.empty_at, self._misses_can_raise
+        _ = self.summary(), self.details(), self.empty_at
         return self
 
     def ensure_sound(self) -> None:

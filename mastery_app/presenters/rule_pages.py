@@ -77,8 +77,8 @@ def guessers(rule: MasteryRule) -> str:
     except RuleError:
         return ""
     if chance < 0.01:
-        return _("Fewer than 1 in 100 guessers pass.")
-    return _("About %d in 100 guessers pass.") % round(100 * chance)
+        return _("Fewer than 1 in 100 guessers would pass.")
+    return _("About %d in 100 guessers would pass.") % round(100 * chance)
 
 
 def are_few(rules: Iterable[MasteryRule]) -> bool:

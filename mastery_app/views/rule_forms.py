@@ -208,7 +208,7 @@ class RuleForm(BackendsForm):
         name, steps = self.cleaned_data.get("criterion", ""), self.cleaned_data.get("value", [])
         self.check_chosen("criterion", self.criteria, [name])
         self.check_chosen("value", self.values, steps)
-        levels = self._levels(self.criteria[name].threshold) if name else {}
+        levels = self._levels(self.criteria[name].level_scale()) if name else {}
         if self.errors:
             return
         values = {step: self.params("value", step, self.values[step]) for step in steps}

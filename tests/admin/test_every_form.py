@@ -51,8 +51,10 @@ def entries(known):
     text = {"position": 5, "key": "s2", "title": "Two", "kind": "text", "expected_seconds": ""}
     return {
         "mastery_app_course": [
-            {"key": "geo", "name": "Geometry"} | row("instructors", 0, user=known.ann, may_change_rules=True),
-            {"name": "Shapes"} | row("instructors", 0, user=known.bob, may_change_rules=False),
+            {"key": "geo", "name": "Geometry", "family": "Shapes", "auto_update": True}
+            | row("instructors", 0, user=known.ann, may_change_rules=True),
+            {"name": "Shapes", "family": "", "auto_update": False}
+            | row("instructors", 0, user=known.bob, may_change_rules=False),
             row("instructors", 1, user=known.ann, may_change_rules=True),
         ],
         "mastery_app_component": [

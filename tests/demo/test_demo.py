@@ -95,11 +95,13 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
 
     enter(page, demo, "admin")
     page.get_by_role("link", name="Components", exact=True).click()
-    page.get_by_role("row", name="Fractions as decimals").get_by_role("link", name="from scratch").click()
+    page.get_by_role("row", name="Fractions as decimals").get_by_role(
+        "link", name="A running average"
+    ).click()
     page.get_by_label("Threshold", exact=True).locator("visible=true").fill("0.95")
     page.get_by_role("button", name="Preview").click()
     page.get_by_role("button", name="Apply").click()
-    sees(page.get_by_role("row", name="Fractions as decimals"), "9 correct answers in a row")
+    sees(page.get_by_role("row", name="Fractions as decimals"), "95%, after at least 9 answers")
 
     enter(page, demo, "instructor")
     page.get_by_role("link", name="Fractions and percentages").first.click()
@@ -108,13 +110,41 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
     for finding in (with_wrong_key, "Weakest prerequisite", "learners are stuck"):
         sees(page.get_by_role("main"), finding)
     page.get_by_role("link", name="Thresholds", exact=True).click()
+    page.get_by_role("link", name="Graphs and simple rules").click()
     sees(page.locator(".mastery-chart svg"), "Effort")
-    sees(page.get_by_role("row", name="Fractions as decimals").last, "9 correct answers in a row")
+    sees(page.get_by_role("row", name="Fractions as decimals").last, "95%, after at least 9 answers")
 
     enter(page, demo, "learner")
     page.get_by_role("link", name="Why? Fractions as decimals").click()
     sees(page.get_by_role("main"), "under an earlier rule")
-    sees(page.get_by_role("main"), "9 correct answers in a row from scratch")
+    sees(page.get_by_role("main"), "A running average of 95%, after at least 9 answers")
+
+
+def test_the_teacher_of_a_class_of_25_sets_a_target_and_the_bars_change(demo, page):
+    def bars():
+        enter(page, demo, "learner")
+        page.goto(f"{demo.url}/mastery/me/geometry-now/")
+        names = "Naming angles", "Perimeter"
+        return [int(page.get_by_role("progressbar", name=name).get_attribute("value")) for name in names]
+
+    angles, perimeter = bars()
+    assert angles == int(100 * (1 - 0.7**5) / 0.9)  # all five were right, and the quiz has no more
+
+    enter(page, demo, "instructor")
+    page.get_by_role("link", name="Geometry, this term").first.click()
+    sees(page.get_by_role("main"), "for 25 enrolled learners")
+    sees(page.get_by_role("main"), "only 5 questions so far")
+    page.get_by_role("link", name="Thresholds", exact=True).click()
+    sees(page.locator("#target"), "from another in its family")
+    sees(page.get_by_role("row", name="First proofs"), "Too hard for the target")
+    page.get_by_role("link", name="80%").click()
+    page.get_by_role("button", name="Preview a target of 80%").click()
+    page.get_by_role("button", name="Apply").click()
+    sees(page.locator("#target"), "This target is in force")
+    assert violations(page) == []
+
+    now = bars()
+    assert (now[0], now[1] != perimeter) == (100, True)
 
 
 def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_mastery(demo, page):

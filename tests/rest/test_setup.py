@@ -71,3 +71,35 @@ def test_an_outline_comes_back_as_it_can_be_sent(admin):
     assert stored["units"][0]["slides"][0]["expected_seconds"] == 30
     assert admin.ok("get", "course_metrics:v1:outline", course="alg") == stored
     assert admin.ok("put", "course_metrics:v1:outline", stored, course="alg") == stored
+
+
+def test_preview_and_set_a_target(admin, ann):
+    admin.ok(
+        "post",
+        "answers",
+        {"user": str(ann.user.pk), "item": "q3", "score": 0, "components": ["sums"]},
+        course="alg",
+    )
+    preview = admin.ok("post", "target_preview", {"accuracy": 0.8}, course="alg")
+    assert [(each["component"], each["after"]["threshold"]) for each in preview["results"]] == [("sums", 0.8)]
+    action = admin.ok("put", "target", {"accuracy": 0.8, "reason": "Ours"}, course="alg")["action"]
+    assert Action.objects.get(pk=action).actor == admin.user
+    assert admin.ok("put", "target", {"accuracy": 0.8}, course="alg") == {"action": None}
+    rule = admin.ok("get", "component_rule", course="alg", component="sums")
+    assert (rule["rule"]["criterion"], rule["guesser_chance"] < 0.15) == ("calibrated", True)
+    for method, name in (("put", "target"), ("post", "target_preview")):
+        for bad in ({"accuracy": 80}, {"accuracy": None}, {"components": []}):
+            assert list(admin(method, name, bad, course="alg").json()["problems"]) == list(bad)
+    assert admin("post", "target_preview", {"components": ["none"]}, course="alg").status_code == 400
+
+
+def test_an_editor_changes_a_course_but_not_its_family(admin, caller):
+    made = admin.ok("put", "course", {"family": "algebra"}, course="new")
+    assert made == {"key": "new", "name": "", "family": "algebra", "auto_update": False}
+    api.add_instructor(user=(editor := caller("editor")).user, course="new", may_change_rules=True)
+    changed = editor.ok(
+        "put", "course", {"name": "N", "family": "algebra", "auto_update": True}, course="new"
+    )
+    assert changed == made | {"name": "N", "auto_update": True}
+    assert editor("put", "course", {"name": "M", "family": "other"}, course="new").status_code == 403
+    assert editor.ok("get", "course", course="new") == changed

@@ -98,7 +98,7 @@ def test_the_course_s_own_answers_warn_of_a_rule_out_of_reach(answer, admin_clie
         answer(f"l{n}", "1", item="q")
     page = admin_client.get(edit_url(), {"components": Component.objects.get().pk}).text
     assert "This takes 7 answers, and 0 of 10 learners have given as many." in page
-    assert "seen only 1 question and need 7" in page
+    assert "only 1 question so far, and the rule needs 7" in page
 
 
 @pytest.mark.parametrize("model", ["bkt", "elo"])
@@ -125,7 +125,7 @@ def test_only_those_allowed_may_change_a_rule_and_only_in_their_course(answer, m
     assert [client_for(user).post(revert).status_code for user in (reader, editor)] == [404, 404]
     assert client_for(editor).get(url, {"components": foreign.pk}).status_code == 404
     assert client_for(editor).get(url, {"components": "1e3"}).status_code == 404
-    assert "No component is ticked" in client_for(editor).get(url, {"ticked": ""}).text
+    assert "No topic is ticked" in client_for(editor).get(url, {"ticked": ""}).text
     assert client_for(staff).get(edit_url()).status_code == 403
 
     staff.user_permissions.add(Permission.objects.get(codename="change_rule"))

@@ -63,6 +63,11 @@ class Criterion(Backend, ABC):
         """The thresholds that an effort-score graph shows."""
         return PAPER_THRESHOLDS
 
+    @classmethod
+    def level_scale(cls) -> Number:
+        """Where a named level may start."""
+        return cls.threshold
+
     def start(self, learners: int) -> Floats:
         return np.repeat(np.array(self.initial(), dtype=np.float64)[:, None], learners, axis=1)
 

@@ -120,6 +120,10 @@ class Calibrated(Criterion):
             threshold
         )
 
+    @classmethod
+    def level_scale(cls) -> Number:
+        return Criterion.threshold  # a level may lie below the lowest target
+
     def headline(self, threshold: float) -> str:
         return gettext("%s expected right on the next five questions") % percent(threshold)
 
