@@ -80,5 +80,7 @@ def test_the_histories_reach_the_states_that_matter():
                     reached.add((sources[0], after[pair].slipped))
     assert reached >= EVERYTHING.keys() - {"regrade"} | {f"undo {kind}" for kind in CHANGES}
     assert reached >= {
-        (source, slipped) for source in ("earned", "kept", "granted", "undone rule") for slipped in (True, False)
+        (source, slipped)
+        for source in ("earned", "kept", "granted", "undone rule")
+        for slipped in (True, False)
     }
