@@ -47,7 +47,7 @@ def arguments(row):
 
 
 class Stage:
-    """An empty database with one course. A change is previewed first, and made through the API if it can be."""
+    """One course in an empty database. A change is previewed, then made through the API if it can be."""
 
     def __init__(self, clock, folder):
         self._clock, self._folder = clock, folder

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from tests.history.scripts import CHANGES, ENROLLED, EVERYTHING, PAIRS, Author, Model
+from tests.history.scripts import CHANGES, ENROLLED, PAIRS, Author, Model
 from tests.support.commands import printed
 from tests.support.plain_history import Fold
 
@@ -78,7 +78,7 @@ def test_the_histories_reach_the_states_that_matter():
                 sources = [name for name, since in Fold(model, *pair).sources().items() if since]
                 if len(sources) == 1:
                     reached.add((sources[0], after[pair].slipped))
-    assert reached >= EVERYTHING.keys() - {"regrade"} | {f"undo {kind}" for kind in CHANGES}
+    assert reached >= {"record", "retract", *CHANGES, *(f"undo {kind}" for kind in CHANGES)}
     assert reached >= {
         (source, slipped)
         for source in ("earned", "kept", "granted", "undone rule")

@@ -87,7 +87,8 @@ def test_a_file_and_a_backfill_give_what_live_answers_give(new_stage, backfill, 
         stage = new_stage()
         before = ending(stage, [*past, arrival])
         send(rows)
-        assert (after := stage.everyone()) != before
+        after = stage.everyone()
+        assert after != before
         return after, ending(stage, later)
 
     live = results(lambda rows: [api.record_answer(**arguments(row)) for row in rows])
