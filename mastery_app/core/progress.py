@@ -180,7 +180,7 @@ def _is_miss(value: Any) -> Any:
 
 
 def _fall(before: Any, after: Any) -> Any:
-    return np.maximum(before, after + _LEAST_FALL)
+    return np.where(abs(after - before) < _LEAST_FALL, after + _LEAST_FALL, before)
 
 
 def _still_matters(since_counted: Any, rule: MasteryRule) -> Any:
