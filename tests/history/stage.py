@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from mastery_app import api
 from mastery_app.changes import drafts, history
-from mastery_app.models import Component, Course, Import, Item, Learner
+from mastery_app.models import Action, Component, Course, Import, Item, Learner
 from mastery_app.models.fields import to_microseconds
 from mastery_app.rules.backends import build_rule
 from tests.history.scripts import COHORTS, ENROLLED, PAIRS, RULES
@@ -119,9 +119,17 @@ class Stage:
         return Item.objects.get(course=self._course, key=key)
 
     def _change(self, kind, draft, through_api=None):
-        promised = history.preview(draft).counts
+        promised = counts(history.preview(draft).counts)
+        rules = self._rules_that_hold()
         through_api() if through_api else history.apply(draft)
-        return counts(promised), counts(self._newest_entry(kind))
+        if self._now in self._of_site and self._rules_that_hold() == rules:
+            # It has not touched the course, so the course's history need not list it.
+            self._entries[self._now] = Action.objects.latest("pk").pk
+            return promised, (0, 0, 0)
+        return promised, counts(self._newest_entry(kind))
+
+    def _rules_that_hold(self):
+        return [info.rule.spec() for info in api.get_course_progress(learner="ann", course=KEY)]
 
     def _rule(self, rules, keep):
         changes = [

@@ -46,7 +46,7 @@ def play(script, stage, heard):
             assert promised == reported
             assert reported[:2] == tuple(sum(who in ENROLLED for who, _ in pairs) for pairs in (gained, lost))
 
-        if step.kind.startswith("import"):
+        if step.kind == "import_answers":
             assert heard == []
         else:
             assert net(heard) == dict.fromkeys(gained, 1) | dict.fromkeys(lost, -1)

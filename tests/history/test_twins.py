@@ -24,7 +24,8 @@ def ending(stage, script):
 def twin_scripts(kind):
     """A history in which one change is undone after several others, and the same without that change.
 
-    Only those are given in which every step can be taken in both, and the undo has something to put right.
+    What already is as asked goes on no record, so the later changes must ask for something new in both.
+    The undo must also have something to put right.
     """
     for seed in count():
         author = Author(seed)
@@ -32,10 +33,12 @@ def twin_scripts(kind):
         [change] = author.write(1, {kind: 1}) if kind != "revoke" or can_revoke(author.model) else [None]
         later = author.write(7, {"record": 15} | CHANGES)
         twin = Model()
-        if change and all(map(twin.take, past + later)) and twin.everyone() != author.model.everyone():
+        if not change or regrades_what_it_brought(change, later) or not all(map(twin.take, past + later)):
+            continue
+        others = [vars(known) for known in author.model.changes if known.at != change.at]
+        if list(map(vars, twin.changes)) == others and twin.everyone() != author.model.everyone():
             undo = Step(author.now + 10, "undo", {"change": change.at, "keep": False})
-            if not regrades_what_it_brought(change, later):
-                yield [*past, change, *later, undo], past + later
+            yield [*past, change, *later, undo], past + later
 
 
 def can_revoke(model):

@@ -14,6 +14,7 @@ SITE, COURSE = "(site)", "(course)"  # any other place of a rule is a component
 BUILT_IN = {"criterion": "ema", "params": {"alpha": 0.7}, "threshold": 0.9, "retry_interval": 3600}
 NO_TIME = -math.inf
 TOLERANCE = 1e-9
+UNMOVED = 1e-6  # an estimate that nears its floor moves by less than this
 
 
 @dataclass(eq=False)
@@ -257,7 +258,9 @@ class Fold:
 def has_fallen(rule, counted, since):
     """Whether kept or granted mastery has slipped, given an estimate below the threshold."""
     trace = [first_estimate(rule), *estimates(rule, counted)]
-    before_mistakes = [
-        trace[number] for number, a in enumerate(counted) if a.moment > since and value(rule, a) < 1
-    ]
-    return bool(before_mistakes) and (trace[-1] < max(before_mistakes) - TOLERANCE or trace[-1] == 0)
+    for answer, before, after in zip(counted, trace, trace[1:], strict=False):
+        if answer.moment > since and value(rule, answer) < 1:
+            has_not_moved = abs(after - before) < UNMOVED
+            if trace[-1] < (after + UNMOVED if has_not_moved else before) - TOLERANCE:
+                return True
+    return False
