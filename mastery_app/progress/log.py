@@ -138,8 +138,12 @@ class Slice:
         return Progress.objects.filter(of_learners(self.learners), component__in=self._ids)
 
     @cached_property
+    def _unedited(self) -> History:
+        return history.load(self.components[0].course, self._ids, self._few_learners)
+
+    @cached_property
     def history(self) -> History:
-        found = history.load(self.components[0].course, self._ids, self._few_learners)
+        found = self._unedited
         if self.amendments:
             named = {
                 item: Training(ids) for item, ids in self.amendments.named.items() if item in found.items
@@ -184,7 +188,8 @@ class Slice:
     @cached_property
     def _items(self) -> list[QuerySet[Any, Any] | list[int]]:
         """The ids of the items that train the components at any time, in as many parts as queries need."""
-        if not any(change.tags for change in self.history.changes):
+        # `Tag` still shows a tagging that the edit leaves out.
+        if not any(change.tags for change in (*self._unedited.changes, *self.history.changes)):
             return [Tag.objects.filter(component__in=self._ids).values("item")]
         ids = set(self._ids)
         items = dict.fromkeys(item for item, component in self.history.tags if component in ids)

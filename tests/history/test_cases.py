@@ -192,3 +192,10 @@ def test_of_30_tries_50_minutes_apart_every_second_one_counts(alg, order):
         alg.wait(max(0, minute - alg.minute))
         alg.record("ann", "q1", 1, at=time_of(minute))
     assert (on("ann").attempts, masters()) == (15, {"ann": 250})
+
+
+def test_the_preview_of_undoing_a_tagging_counts_the_answers_that_come_back(alg):
+    alg.answer("ann", q1=1, q2=1)
+    tagging = alg.change(api.set_item, course="alg", item="q1", components=["y"])
+    alg.answer("ann", q3=1)
+    assert counts(api.preview_undo(course="alg", action=tagging)) == alg.undo(tagging) == (1, 0, 0)
