@@ -21,7 +21,7 @@ from mastery_app.core.progress import ProgressColumns
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.rulebook import Rulebook
 from mastery_app.core.times import NO_TIME
-from mastery_app.core.training import ALL
+from mastery_app.core.training import ALL, NONE
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,15 @@ class _Fold:
 
         self.reach = ledger.first_reach.copy()
         # A change that keeps nothing also strikes what it takes away from all the time before it.
-        self.ceiling, self.lifts = np.full_like(self.reach, ALL), {}
-        for change, (tags, values) in reversed(ledger.reaches.items()):
+        reach, struck = self.reach.copy(), []
+        for change, (tags, values) in ledger.reaches.items():
             if not change.keeps:
-                self.lifts[change] = self.ceiling[tags]
-                self.ceiling[tags] = np.minimum(self.ceiling[tags], values)
+                struck.append((change, tags, values < reach[tags]))
+            reach[tags] = values
+        self.ceiling, self.lifts = np.full_like(self.reach, ALL), {}
+        for change, tags, is_taken in reversed(struck):
+            self.lifts[change] = self.ceiling[tags]
+            self.ceiling[tags[is_taken]] = NONE
 
         # Rules are numbered. `lived` is the one that learners saw, which differs if it was undone since.
         self.digests: dict[str, int] = {}
@@ -92,12 +96,13 @@ class _Fold:
         retagged = self._retagged(change)
         if change.keeps:
             self._keep(change, reruled, Source.KEPT)
-            others = np.setdiff1d(retagged, reruled, assume_unique=True)
-            self._keep(change, others, Source.VOIDED if change.voided else Source.RETAGGED)
-            self._keep_what_was_lived(change, [reruled, relived, retagged])
         else:
             self.kept.take(reruled)
             self.kept.take(retagged[self.kept.source[retagged] == Source.UPGRADED.number])
+        # The ceiling hides what a change strikes, so that one keeps only mastery that rests on other answers.
+        others = np.setdiff1d(retagged, reruled, assume_unique=True)
+        self._keep(change, others, Source.VOIDED if change.voided else Source.RETAGGED)
+        self._keep_what_was_lived(change, [reruled, relived, retagged] if change.keeps else [retagged])
 
         self.rule, self.lived = rule, lived
         self.lived_since[relived] = len(self.turns)

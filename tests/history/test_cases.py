@@ -199,3 +199,17 @@ def test_the_preview_of_undoing_a_tagging_counts_the_answers_that_come_back(alg)
     tagging = alg.change(api.set_item, course="alg", item="q1", components=["y"])
     alg.answer("ann", q3=1)
     assert counts(api.preview_undo(course="alg", action=tagging)) == alg.undo(tagging) == (1, 0, 0)
+
+
+def test_a_tagging_that_keeps_nothing_leaves_mastery_where_it_takes_no_answer(alg):
+    ann = alg.answer("ann", q1=1, q2=1, q3=1)
+    alg.change(api.set_item, course="alg", item="q1", components=["y"])
+    alg.change(api.set_item, course="alg", item="q1", components=["z"], keep_earned=False)
+    assert masters() == {"ann": ann}
+
+
+def test_a_tagging_that_keeps_nothing_takes_no_mastery_by_adding_a_wrong_answer(alg):
+    alg.change(api.set_item, course="alg", item="q2", components=["y"])
+    ann = alg.answer("ann", q1=1, q2=0, q3=1, q4=1)
+    alg.change(api.set_item, course="alg", item="q2", components=["x"], keep_earned=False)
+    assert (on("ann").attempts, masters()) == (4, {"ann": ann})
