@@ -159,7 +159,7 @@ class Fold:
         changes = self.history.in_force()
         return {
             "earned": self.first_met(self.rule(changes), changes, self.answers),
-            "kept": self.kept(changes, self.answers),
+            "kept": self.kept(changes, self.answers, self.rule, self.met_or_kept),
             "granted": self.granted(changes),
             "undone rule": self.met_under_undone_rule(self.with_undone_rules(), self.answers),
         }
@@ -187,11 +187,12 @@ class Fold:
             return self.component in answer.named
         return answer.item in self.named_on or self.component in added(changes, answer.item)
 
-    def first_met(self, rule, changes, answers, after=()):
-        limits = [*after, *(change.at for change in changes if self.pair in change.revoked)]
+    def first_met(self, rule, changes, answers, among=None):
+        revocations = [change.at for change in changes if self.pair in change.revoked]
         counted = without_retries(rule, self.counting(changes, answers))
         for answer, estimate in zip(counted, estimates(rule, counted), strict=True):
-            if meets(rule, estimate) and all(answer.at > at for at in limits):
+            may_earn = all(answer.at > at for at in revocations) and (among is None or answer in among)
+            if may_earn and meets(rule, estimate):
                 return answer.moment
         return None
 
@@ -207,20 +208,25 @@ class Fold:
                 since = since or (change.at, math.inf)
         return since
 
-    def kept(self, changes, answers):
+    def met_or_kept(self, changes, answers):
+        earned = self.first_met(self.rule(changes), changes, answers)
+        return earliest(earned, self.kept(changes, answers, self.rule, self.met_or_kept))
+
+    def kept(self, changes, answers, rule_after, had):
+        """What the last change that matters here leaves of the mastery that `had` finds just before it."""
         if not changes or self.takes_away(changes[-1]):
             return None
         *earlier, change = changes
         given = [answer for answer in answers if answer.is_given_before(change)]
         before, after = self.counting(earlier, given), self.counting(changes, given)
-        is_new_rule = self.rule(earlier) != self.rule(changes)
+        is_new_rule = rule_after(earlier) != rule_after(changes)
         if before == after and not is_new_rule:
-            return self.kept(earlier, given)
+            return self.kept(earlier, given, rule_after, had)
         if not after or (is_new_rule and not change.keep):
             return None
         if not change.keep:
             given = [answer for answer in given if answer in after or answer not in before]
-        return earliest(self.first_met(self.rule(earlier), earlier, given), self.kept(earlier, given))
+        return had(earlier, given)
 
     def with_undone_rules(self):
         """The changes in force, and the start and end of each rule whose undo keeps mastery."""
@@ -239,20 +245,13 @@ class Fold:
 
     def met_under_undone_rule(self, events, answers):
         held, in_force = self.rules_then(events)
-        for count in range(len(events), 0, -1):
-            *earlier, event = so_far = events[:count]
-            given = [answer for answer in answers if answer.is_given_before(event)]
-            before, after = self.counting(earlier, given), self.counting(so_far, given)
-            is_new_rule = self.rules_then(earlier) != self.rules_then(so_far)
-            if before == after and not is_new_rule and not self.takes_away(event):
-                continue
-            met = self.first_met(held, events, answers, after=[event.at]) if held != in_force else None
-            if self.takes_away(event) or not after or (is_new_rule and not event.keep):
-                return met
-            if not event.keep:
-                given = [answer for answer in given if answer in after or answer not in before]
-            return earliest(met, self.met_under_undone_rule(earlier, given))
-        return None
+        met = None
+        if held != in_force:
+            others = [count for count in range(len(events)) if self.rules_then(events[:count])[0] != held]
+            began = events[others[-1]] if others else Change(0)
+            since = [answer for answer in answers if not answer.is_given_before(began)]
+            met = self.first_met(held, events, answers, among=since)
+        return earliest(met, self.kept(events, answers, self.rules_then, self.met_under_undone_rule))
 
 
 def has_fallen(rule, counted, since):
