@@ -41,7 +41,7 @@ def merge(
     erasures = privacy.erasures(course_key, {_names(answer) for answer in answers})
     current = [answer for answer in answers if not _was_erased(answer, erasures)] if erasures else answers
     learners |= _new_learners(course_key, set(map(_names, current)) - learners.keys(), fail)
-    wanted = _newest(answers, learners)
+    wanted = _newest(answers, learners, read_at)
     # One without a time may have come since the erasure: then the log has it.
     erased = {identity for identity, answer in wanted.items() if erasures and _was_erased(answer, erasures)}
     found, withdrawn = [], []
@@ -131,7 +131,9 @@ def _add_learners(people: list[Names], course: Course) -> tuple[dict[Names, int]
     return ids | {(None, name): pk for name, pk in outsiders.items()}, refused
 
 
-def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tuple[int, Any], GradedAnswer]:
+def _newest(
+    answers: list[GradedAnswer], learners: dict[Names, int], read_at: int
+) -> dict[tuple[int, Any], GradedAnswer]:
     """By learner and key, each answer as it first came but with the grade that wins."""
     newest: dict[tuple[int, Any], GradedAnswer] = {}
     for answer in answers:
@@ -139,10 +141,14 @@ def _newest(answers: list[GradedAnswer], learners: dict[Names, int]) -> dict[tup
             continue
         first = newest.setdefault((learner, answer.key), answer)
         if first is not answer and grades.is_news(
-            answer.score, sortable(answer.graded_at), first.score, sortable(first.graded_at)
+            answer.score, _graded_at(answer, read_at), first.score, _graded_at(first, read_at)
         ):
             newest[learner, answer.key] = replace(first, score=answer.score, graded_at=answer.graded_at)
     return newest
+
+
+def _graded_at(answer: GradedAnswer, read_at: int) -> int:
+    return read_at if answer.graded_at is None else answer.graded_at
 
 
 def _is_news(answer: GradedAnswer, score: float, graded_at: int | None) -> bool:
@@ -168,7 +174,7 @@ def _load(
             key=np.array([a.key for a in answers], object),
             score=np.array([a.score for a in answers], np.float64),
             at=np.array([NO_TIME if a.at is None else a.at for a in answers], np.int64),
-            graded_at=np.array([read_at if a.graded_at is None else a.graded_at for a in answers], np.int64),
+            graded_at=np.array([_graded_at(a, read_at) for a in answers], np.int64),
             response_time=np.array([a.response_time for a in answers], np.float64),
             hints=np.array([a.hints for a in answers], np.int64),
         )
