@@ -27,6 +27,10 @@ def minute_of(time):
     return None if time is None else (to_microseconds(time) - to_microseconds(START)) / 60e6
 
 
+def set_clock(clock, minute):
+    clock.move_to(time_of(minute).timestamp(), tick=False)  # a datetime would change the time zone too
+
+
 def counts(found):
     return found.gained, found.lost, found.kept
 
@@ -53,7 +57,7 @@ class Stage:
         self._clock, self._folder = clock, folder
         self._entries, self._imports, self._of_site = {}, {}, set()  # by the minute of their step
         call_command("flush", interactive=False, inhibit_post_migrate=True)
-        clock.move_to(START, tick=False)
+        set_clock(clock, 0)
         api.set_course(course=KEY, name="Algebra")
         for learner, cohort in COHORTS.items():
             api.enrol(learner=learner, course=KEY, cohort=cohort, enrolled=learner in ENROLLED)
@@ -62,7 +66,7 @@ class Stage:
     def take(self, step):
         """Returns the counts that a preview promised and those then reported, or None without a preview."""
         self._now = step.at
-        self._clock.move_to(time_of(step.at), tick=False)
+        set_clock(self._clock, step.at)
         return getattr(self, f"_{step.kind}")(**step.what)
 
     def everyone(self):

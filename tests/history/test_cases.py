@@ -5,7 +5,7 @@ import pytest
 from mastery_app import api
 from mastery_app.models import Learner
 from tests.history.scripts import Row
-from tests.history.stage import START, counts, import_rows, minute_of, time_of
+from tests.history.stage import counts, import_rows, minute_of, set_clock, time_of
 from tests.support.commands import printed
 
 AHEAD = 200 * 24 * 60
@@ -20,7 +20,7 @@ class Class:
 
     def wait(self, minutes=1):
         self.minute += minutes
-        self._clock.move_to(time_of(self.minute), tick=False)
+        set_clock(self._clock, self.minute)
 
     def answer(self, learner, **scores_by_item):
         """Returns the minute of the last answer."""
@@ -46,7 +46,7 @@ class Class:
 
 @pytest.fixture
 def alg(transactional_db, time_machine):
-    time_machine.move_to(START, tick=False)
+    set_clock(time_machine, 0)
     api.set_rule(course="alg", criterion="ncc", threshold=3)
     yield Class(time_machine)
     assert printed("mastery_verify") == "alg: equals a replay\n"
