@@ -347,9 +347,9 @@ class HistoryEntry(NamedTuple):
     kept: int
 
 
-def get_history(*, course: Key) -> list[HistoryEntry]:
-    """Every change that touched the course, the newest first."""
-    found = catalog.existing_course(inputs.valid_key("course", course))
+def get_history(*, course: Key | None) -> list[HistoryEntry]:
+    """Every change that touched the course, the newest first. With None, those that reach beyond one."""
+    found = None if course is None else catalog.existing_course(inputs.valid_key("course", course))
     return [
         HistoryEntry(
             a.pk, a.kind, a.created_at, a.actor_id, a.reason, a.undone_at, *impacts.counts_of(a, course=found)

@@ -68,8 +68,7 @@ def void(course: str, item: str, **how: Any) -> int:
 def action(course_key: str | None, action_id: object) -> Action:
     """One that was made in this course or, without one, for the site or several courses."""
     course = None if course_key is None else catalog.existing_course(course_key)
-    actions = history.of_course(course) if course else Action.objects.filter(course=None)
-    found = actions.filter(pk=action_id).first() if isinstance(action_id, int) else None
+    found = history.of_course(course).filter(pk=action_id).first() if isinstance(action_id, int) else None
     if found is None:
         raise InvalidInputError({"action": _("This course has no such action.")})
     if found.course != course:

@@ -36,8 +36,8 @@ from mastery_app.rules import backends, in_force
 from mastery_app.storage import bulk, locks
 
 
-def of_course(course: Course) -> QuerySet[Action]:
-    """Every change that touched it, the newest first."""
+def of_course(course: Course | None) -> QuerySet[Action]:
+    """Every change that touched it, the newest first. With None, those of the site or of several courses."""
     wider = Impact.objects.filter(course=course, action__course=None).values("action")
     return Action.objects.filter(Q(course=course) | Q(pk__in=wider)).order_by("-at", "-pk")
 

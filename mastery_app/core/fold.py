@@ -62,7 +62,7 @@ class _Fold:
         reach, struck = self.reach.copy(), []
         for change, (tags, values) in ledger.reaches.items():
             if not change.keeps:
-                struck.append((change, tags, values < reach[tags]))
+                struck.append((change, tags, (values < reach[tags]) | bool(change.voided)))
             reach[tags] = values
         self.ceiling, self.lifts = np.full_like(self.reach, ALL), {}
         for change, tags, is_taken in reversed(struck):

@@ -139,3 +139,19 @@ def test_a_large_change_becomes_a_job(
     with django_capture_on_commit_callbacks(execute=True):
         job = background.undo(Action.objects.get(reason="exam"), actor=None)
     assert (job.status, masters()) == (Job.Status.DONE, {"three", "five"})
+
+
+def test_a_site_rule_that_touched_no_course_is_still_listed_and_undone(db):
+    api.set_rule(criterion="ncc")
+    [change] = api.get_history(course=None)
+    api.undo_action(course=None, action=change.id)
+    assert api.get_rule().criterion.name == "ema"
+
+
+def test_a_voiding_that_keeps_nothing_reaches_a_component_that_the_item_has_left(answer, masters):
+    api.set_rule(course="c", criterion="ncc", threshold=3)
+    answer("ann", "111")
+    api.set_item(course="c", item="q0", components=["y"])
+    assert masters() == {"ann"}
+    api.void_item(course="c", item="q0", reason="The answer was given away", keep_earned=False)
+    assert masters() == set()

@@ -219,6 +219,7 @@ class Fold:
         *earlier, change = changes
         given = [answer for answer in answers if answer.is_given_before(change)]
         before, after = self.counting(earlier, given), self.counting(changes, given)
+        given = [answer for answer in given if change.keep or answer.item not in change.voided]
         is_new_rule = rule_after(earlier) != rule_after(changes)
         if before == after and not is_new_rule:
             return self.kept(earlier, given, rule_after, had)
