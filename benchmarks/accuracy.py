@@ -135,8 +135,9 @@ def print_advice(logs: Path | None, first_seed: int) -> None:
                 "of the rest": table[~few].mean(),
             }
         print(f"{title}: regret and curve errors\n{pd.DataFrame(summary).round(4).to_string()}\n")
-    for name in LOGS if logs else ():
-        print(name, dict(Counter(advice["evidence"] for advice in grades(read_log(logs, name)))))
+    if logs:
+        for name in LOGS:
+            print(name, dict(Counter(advice["evidence"] for advice in grades(read_log(logs, name)))))
 
 
 def print_targets(logs: Path | None, first_seed: int) -> None:

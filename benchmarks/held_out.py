@@ -23,7 +23,7 @@ HELD_OUT, CLASS_SIZE, FIRST_ANSWERS, SMALL_COURSE = 0.3, 25, 50, 10
 FEWEST_FOLLOWING = 300
 REFITS = 10
 FIXED_RULES: list[tuple[Criterion, Sequence[float]]] = [
-    *((ExponentialMovingAverage(alpha=alpha), np.arange(1, 100) / 100) for alpha in (0.7, 0.8, 0.9)),
+    *((ExponentialMovingAverage(alpha=alpha), [n / 100 for n in range(1, 100)]) for alpha in (0.7, 0.8, 0.9)),
     (ConsecutiveCorrect(), range(1, FIRST_ANSWERS)),
 ]
 # Each log is judged with the defaults of another system's.
@@ -87,7 +87,7 @@ def yardstick(sample: Sample, accuracies: Floats) -> Floats:
 
 def judge(calibration: Calibration, sample: Sample) -> pd.DataFrame:
     estimates = np.empty(len(sample.scores))
-    for group in np.flatnonzero(sample.learners):
+    for group in np.flatnonzero(sample.learners).tolist():
         own = sample.take(sample.groups == group)
         trace = Trace(Calibrated(**calibration.params(group)), own.sequences, own.values)
         estimates[sample.answer_groups == group] = trace.estimates
@@ -136,7 +136,7 @@ def defaults_of(log: Log) -> Params:
 def shipped_defaults(folder: Path) -> Params:
     """The two large logs weigh alike."""
     fitted = pd.DataFrame([defaults_of(Log.read(folder, name)) for name in LOGS[:2]])
-    return {name: round(mean, DIGITS) for name, mean in fitted.mean().items()}
+    return {str(name): round(mean, DIGITS) for name, mean in fitted.mean().items()}
 
 
 def _print(title: str, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -149,16 +149,14 @@ def print_real(folder: Path, seeds: Sequence[int]) -> None:
         defaults = defaults_of(logs[DEFAULTS_FROM[name]])
         splits = pd.concat(measure(log, defaults, seed) for seed in seeds)
         by_target = splits.groupby("target")
-        summary = {way: by_target.agg(way) for way in ("mean", "median", "min", "max", "count")}
+        summary = {way: by_target.agg(way) for way in ("mean", "median", "min", "max")}
         _print(f"{name}: {len(seeds)} splits, with the defaults of {DEFAULTS_FROM[name]}", summary)
         ratios.append(splits.loc[[TARGETS[0]], "over_yardstick"].to_numpy())
         if draws := [draw for seed in seeds for draw in small_courses(log, defaults, seed, 20)]:
             tables = {f"{fewest}+ following answers": share_close(draws, fewest) for fewest in (1, 100)}
             _print(f"{len(draws)} draws of {SMALL_COURSE} components: within 0.03 below the target", tables)
-    both = pd.Series(np.sqrt(ratios[0] * ratios[1])).agg(["mean", "median", "min", "max", "count"])
-    print(
-        f"Over the yardstick at {TARGETS[0]}, geometric mean of the large logs\n{both.round(2).to_string()}\n"
-    )
+    both = pd.Series(np.sqrt(ratios[0] * ratios[1])).describe()
+    print(f"Over the yardstick at {TARGETS[0]}, geometric mean of two logs:", both.round(2).to_dict(), "\n")
 
 
 def simulated_log(scenarios: Sequence[Learners], seed: int, learners: int = 300) -> Log:

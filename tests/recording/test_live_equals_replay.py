@@ -3,7 +3,8 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +23,7 @@ RULES = [
     ("bkt", {"init": 0.25, "learn": 0.08, "slip": 0.12, "guess": 0.3, "forget": 0.02}, 0.7),
     ("pfa", {"beta": -0.5, "gamma": 0.7, "delta": -0.3}, 0.65),
     ("elo", {"step": 1.0, "guess": 0.2}, 0.75),
+    ("calibrated", plain.CALIBRATED, 0.6),
 ]
 
 answers = st.fixed_dictionaries(
@@ -111,3 +113,21 @@ def test_live_progress_equals_a_plain_replay(db, criterion, params, threshold, h
 
         assert_progress_is_a_replay()
         transaction.set_rollback(True)
+
+
+def test_a_calibrated_rule_costs_no_extra_query(db):
+    def queries(course, **rule):
+        api.set_rule(course=course, **rule)
+        counts = []
+        for number in range(6):
+            with CaptureQueriesContext(connection) as captured:
+                api.record_answer(learner=course, course=course, item=f"q{number}", score=1, components=["x"])
+            counts.append(len(captured))
+        assert api.get_progress(learner=course, course=course, component="x").mastered
+        return counts
+
+    fitted = {"criterion": "calibrated", "params": plain.CALIBRATED, "threshold": 0.8}
+    simple = {"criterion": "ncc", "threshold": 3}
+    for course, rule in (("a", fitted), ("b", simple)):  # a process reads each rule once
+        queries(course, **rule)
+    assert queries("c", **fitted) == queries("d", **simple)

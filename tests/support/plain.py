@@ -1,6 +1,21 @@
 """Mastery written out plainly, one learner and one answer at a time, to check the real thing against."""
 
 import math
+from itertools import pairwise
+
+# The parameters of `calibrated` for an easy topic, where hints cost a little.
+CALIBRATED = {
+    "ease_1": 1.2,
+    "ease_3": 0.9,
+    "ease_6": 0.2,
+    "ease_12": 0.5,
+    "ease_24": -0.3,
+    "ease_48": 0.1,
+    "overall": 0.4,
+    "recent": 0.7,
+    "steady": 0.6,
+    "full_value": 0.9,
+}
 
 
 def estimates(criterion, params, values, difficulties=None):
@@ -64,7 +79,35 @@ def _elo(values, difficulties, step, guess=0, start=0):
     return guess + (1 - guess) * _sigmoid(skill)
 
 
-_ESTIMATES = {f.__name__[1:]: f for f in (_ncc, _moving_average, _weighted_average, _ema, _bkt, _pfa, _elo)}
+def _ease(answers, curve):
+    knots = sorted((int(name.removeprefix("ease_")), ease) for name, ease in curve.items())
+    for (low, at_low), (high, at_high) in pairwise(knots):
+        if answers <= high:
+            return at_low + (at_high - at_low) * math.log(answers / low) / math.log(high / low)
+    return knots[-1][1]
+
+
+def _calibrated(values, _, overall, recent, steady, full_value=1, **curve):
+    values = [min(value / full_value, 1) for value in values]
+    estimate, floor, ceiling, right = 0, 0, 0.7, 0
+    for given, value in enumerate(values, 1):
+        right = (right if given <= 50 else 0.98 * right) + value
+        share = _sigmoid(
+            _ease(given, curve)
+            + overall * math.log((1 + right) / (1 + min(given, 50) - right))
+            + recent * _ema(values[:given], _, 0.7)
+            + steady * _ema(values[:given], _, 0.9)
+        )
+        floor = value * (0.87 * floor + 0.13)
+        ceiling = min(max(ceiling + 0.05 * value - 0.05 * (1 - value), 0.5), 1)
+        share = min(max(share, floor), {1: 0.24, 2: 0.48}.get(given, ceiling))
+        estimate = min(max(share, estimate - (1 - value)), estimate + value)
+    return estimate
+
+
+_ESTIMATES = {
+    f.__name__[1:]: f for f in (_ncc, _moving_average, _weighted_average, _ema, _bkt, _pfa, _elo, _calibrated)
+}
 
 
 def effort_and_score(sequences, criterion, params, threshold):

@@ -33,12 +33,12 @@ from mastery_app.core.sequences import Sequences
 # The prior covariance of a component's curve around its course's, in logits: the sum of a shift of the whole
 # curve, one that fades with practice, and one at each knot alone.
 _FADING = np.array(KNOTS) ** -0.5
-COMPONENT_SPREAD = 0.25 + 0.5 * np.outer(_FADING, _FADING) + 0.25 * np.eye(len(KNOTS))
+COMPONENT_SPREAD = 0.25 + 0.5 * np.outer(_FADING, _FADING) + 0.1 * np.eye(len(KNOTS))
 # Likewise for a course around the defaults.
 COURSE_SPREAD = COMPONENT_SPREAD / 4
 WEIGHT_SPREAD = 0.05
 # A curve is lowered by this many standard errors, so that a topic of which little is known asks for more.
-CAUTION = 0.25
+CAUTION = 1 / 3
 
 MOST_PER_GROUP, FEWEST_PER_GROUP, MOST_IN_ALL = 5000, 500, 200_000  # answers
 LONGEST_STEP, SHORTEST_STEP, MAX_STEPS = 2.0, 0.01, 30
@@ -82,8 +82,8 @@ def joined(parts: Sequence[tuple[Sample, Ints]], group_count: int) -> Sample:
 
 
 def fit(sample: Sample, defaults: Mapping[str, float] | None = None) -> Calibration:
-    """Predict the raw scores from the values. Without answers the result is `defaults`, or the shipped ones."""
-    share = MOST_IN_ALL // max(np.count_nonzero(sample.learners), 1)
+    """Predict the raw scores from the values. Without answers, the result is the defaults."""
+    share = MOST_IN_ALL // max(int(np.count_nonzero(sample.learners)), 1)
     sample = excerpt(sample, min(max(share, FEWEST_PER_GROUP), MOST_PER_GROUP))
     start = Calibrated(**(defaults or {})).params
     centre = np.array([start[name] for name in (*CURVE, *WEIGHTS)])
@@ -187,7 +187,7 @@ def _maximise(rows: _Rows, centre: Floats, group_count: int) -> tuple[Floats, Fl
         course, departures = course + stride * step, departures + stride * own_steps
         if length < SHORTEST_STEP:
             break
-    return course, departures, covariances
+    return course, departures, np.asarray(covariances, dtype=np.float64)
 
 
 def _step_within_bounds(information: Floats, gradient: Floats, course: Floats) -> Floats:
