@@ -146,11 +146,11 @@ def test_a_rule_that_is_far_too_strict_gets_supported_advice():
     assert offered["seen"] == effort_score(trace, sample.scores, [offered["threshold"]]).scored.item()
     assert (
         advice_words.headline(advice)
-        == "Change to a rule that takes 3 correct answers in a row from scratch."
+        == "Change to a rule that takes 4 correct answers in a row from scratch."
     )
     assert (
         advice_words.consequence(advice)
-        == "About 6 fewer questions per learner, with the same accuracy afterwards."
+        == "About 5 fewer questions per learner, with the same accuracy afterwards."
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 
 from benchmarks import held_out
@@ -94,24 +95,19 @@ def test_the_fit_is_the_maximum_that_a_general_optimiser_finds(monkeypatch):
         recent, steady = (plain.estimates("ema", {"alpha": alpha}, scores) for alpha in (0.7, 0.9))
         for n in range(1, 14):
             right, ahead = sum(scores[:n]), scores[n : n + 5]
-            own = np.outer(np.eye(2)[group], CURVE_BASIS[n - 1]).ravel()
-            learner = [np.log((1 + right) / (1 + n - right)), recent[n - 1], steady[n - 1]]
-            rows.append([*CURVE_BASIS[n - 1], *learner, *own, np.mean(ahead), len(ahead) / 5 / n**0.5])
-    rows, centre = np.array(rows), [Calibrated().params[name] for name in (*CURVE, *WEIGHTS)]
+            terms = [*CURVE_BASIS[n - 1], np.log((1 + right) / (1 + n - right)), recent[n - 1], steady[n - 1]]
+            rows.append([*terms, *np.kron(np.eye(2)[group], terms), np.mean(ahead), len(ahead) / 5 / n**0.5])
+    rows, centre = np.array(rows), dict.fromkeys(CURVE, 0) | dict.fromkeys(WEIGHTS, 1)
+    spread = block_diag(calibration.COURSE_SPREAD, *[calibration.COMPONENT_SPREAD] * 2)
 
     def loss(point):
-        logits, (curve, weights) = rows[:, :-2] @ point, np.split(point[:9] - centre, [6])
-        prior = curve @ np.linalg.solve(calibration.COURSE_SPREAD, curve) + weights @ weights / 0.05
-        prior += sum(
-            own @ np.linalg.solve(calibration.COMPONENT_SPREAD, own) for own in (point[9:15], point[15:])
-        )
-        return rows[:, -1] @ (np.logaddexp(0, logits) - rows[:, -2] * logits) + prior / 2
+        logits, offset = rows[:, :-2] @ point, point - [*centre.values(), *[0] * 18]
+        misfit = rows[:, -1] @ (np.logaddexp(0, logits) - rows[:, -2] * logits)
+        return misfit + offset @ np.linalg.solve(spread, offset) / 2
 
-    best = minimize(loss, np.zeros(21), bounds=[(0 if 6 <= n < 9 else None, None) for n in range(21)]).x
-    for group, own in enumerate(best[9:].reshape(2, 6)):
-        assert list(fit(sample).params(group).values()) == pytest.approx(
-            [*best[:6] + own, *best[6:9], 1], abs=0.01
-        )
+    course, *departures = minimize(loss, np.zeros(27)).x.reshape(3, 9)
+    for params, own in zip(fit(sample, centre).groups, departures, strict=True):
+        assert list(params.values()) == pytest.approx([*course + own, 1], abs=0.01)
 
 
 def test_easy_topics_ask_for_less_and_hard_ones_for_more():

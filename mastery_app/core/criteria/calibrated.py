@@ -36,17 +36,17 @@ def _weight(label: str, default: float) -> Number:
 # logs of ASSISTments 2009 (WPI; Feng, Heffernan and Koedinger 2009) and Statics (Open Learning Initiative,
 # CMU), as prepared by Gervet, Koedinger, Schneider and Mitchell (2020).
 CURVE = {
-    "ease_1": _ease(gettext_noop("Ease of the topic after 1 answer"), 0.53),
-    "ease_3": _ease(gettext_noop("Ease after 3 answers"), 0.32),
-    "ease_6": _ease(gettext_noop("Ease after 6 answers"), 0.14),
-    "ease_12": _ease(gettext_noop("Ease after 12 answers"), -0.01),
-    "ease_24": _ease(gettext_noop("Ease after 24 answers"), -0.15),
-    "ease_48": _ease(gettext_noop("Ease after 48 answers"), -0.24),
+    "ease_1": _ease(gettext_noop("Ease of the topic after 1 answer"), 0.51),
+    "ease_3": _ease(gettext_noop("Ease after 3 answers"), 0.28),
+    "ease_6": _ease(gettext_noop("Ease after 6 answers"), 0.08),
+    "ease_12": _ease(gettext_noop("Ease after 12 answers"), -0.06),
+    "ease_24": _ease(gettext_noop("Ease after 24 answers"), -0.17),
+    "ease_48": _ease(gettext_noop("Ease after 48 answers"), -0.27),
 }
 WEIGHTS = {
     "overall": _weight(gettext_noop("Weight of all the answers"), 0.35),
-    "recent": _weight(gettext_noop("Weight of the last three or so"), 0.74),
-    "steady": _weight(gettext_noop("Weight of the last ten or so"), 0.57),
+    "recent": _weight(gettext_noop("Weight of the last three or so"), 0.85),
+    "steady": _weight(gettext_noop("Weight of the last ten or so"), 0.45),
 }
 FULL_VALUE = Number(
     gettext_noop("Value of a typical correct answer"),

@@ -1,13 +1,15 @@
 """The fit behind the `calibrated` criterion, for all the components of a course or a family at once.
 
-It is one logistic regression of the share right on the next five answers. The course has the weights and a
-curve, and each component departs from that curve as far as its own answers bear out.
+It is one logistic regression of the share right on the next five answers. The course has a curve and weights,
+and each component departs from them as far as its own answers bear out.
 
 To read a course in batches, keep the `excerpt` of each batch, and `fit` what `joined` makes of them.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -30,15 +32,24 @@ from mastery_app.core.effort_score import FOLLOW_UP
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences
 
-# The prior covariance of a component's curve around its course's, in logits: the sum of a shift of the whole
-# curve, one that fades with practice, and one at each knot alone.
 _FADING = np.array(KNOTS) ** -0.5
-COMPONENT_SPREAD = 0.25 + 0.5 * np.outer(_FADING, _FADING) + 0.1 * np.eye(len(KNOTS))
-# Likewise for a course around the defaults.
-COURSE_SPREAD = COMPONENT_SPREAD / 4
-WEIGHT_SPREAD = 0.05
+# In logits: a shift of the whole curve, one that fades with practice, and one at each knot alone.
+_CURVE_SPREAD = 0.25 + 0.5 * np.outer(_FADING, _FADING) + 0.1 * np.eye(len(KNOTS))
+
+
+def _spread(curve: Floats, weight: float) -> Floats:
+    covariance = weight * np.eye(len(CURVE) + len(WEIGHTS))
+    covariance[: len(CURVE), : len(CURVE)] = curve
+    return covariance
+
+
+# The prior covariances of a component around its course, and of a course around the defaults.
+COMPONENT_SPREAD = _spread(_CURVE_SPREAD, 1 / 30)
+COURSE_SPREAD = _spread(_CURVE_SPREAD / 4, 1 / 20)
 # A curve is lowered by this many standard errors, so that a topic of which little is known asks for more.
 CAUTION = 1 / 3
+# Decisions are about learners who earn about this much an answer.
+NEAR_MASTERY = 0.9
 
 MOST_PER_GROUP, FEWEST_PER_GROUP, MOST_IN_ALL = 5000, 500, 200_000  # answers
 LONGEST_STEP, SHORTEST_STEP, MAX_STEPS = 2.0, 0.01, 30
@@ -87,20 +98,31 @@ def fit(sample: Sample, defaults: Mapping[str, float] | None = None) -> Calibrat
     sample = excerpt(sample, min(max(share, FEWEST_PER_GROUP), MOST_PER_GROUP))
     start = Calibrated(**(defaults or {})).params
     centre = np.array([start[name] for name in (*CURVE, *WEIGHTS)])
-    unseen_margin = CAUTION * np.sqrt(np.diag(COMPONENT_SPREAD))
-    centre[: len(CURVE)] += unseen_margin  # the defaults are already lowered
+    centre[: len(CURVE)] += _margin(COMPONENT_SPREAD)  # the defaults are already lowered
 
     usual_value, full_values = _full_values(sample)
     course, departures, covariances = _maximise(_Rows.of(sample, full_values), centre, sample.group_count)
-    curve, weights = np.split(course, [len(CURVE)])
-    curves = curve + departures - CAUTION * np.sqrt(np.diagonal(covariances, axis1=1, axis2=2))
     return Calibration(
-        _params(curve - unseen_margin, weights, usual_value),
-        tuple(_params(each, weights, value) for each, value in zip(curves, full_values, strict=True)),
+        _params(course, COMPONENT_SPREAD, usual_value),
+        tuple(map(_params, course + departures, covariances, full_values)),
     )
 
 
-def _params(curve: Floats, weights: Floats, full_value: float) -> Params:
+@cache
+def _near_mastery() -> Floats:
+    """What the coefficients multiply for such a learner, with a row for each knot."""
+    tallies = list(accumulate([np.array(NEAR_MASTERY)] * MEMORY, tally, initial=np.array(NO_TALLIES)))
+    return np.hstack([np.eye(len(KNOTS)), [evidence(tallies[knot]) for knot in KNOTS]])
+
+
+def _margin(covariance: Floats) -> Floats:
+    return np.asarray(CAUTION * np.sqrt((_near_mastery() @ covariance * _near_mastery()).sum(axis=1)))
+
+
+def _params(coefficients: Floats, covariance: Floats, full_value: float) -> Params:
+    curve, weights = coefficients[: len(CURVE)], coefficients[len(CURVE) :]
+    # A weight below 0 would count a right answer against the learner, so the curve takes over its effect.
+    curve = curve + _near_mastery()[:, len(CURVE) :] @ np.minimum(weights, 0) - _margin(covariance)
     amounts = [*curve.tolist(), *weights.tolist(), float(full_value)]
     # Adding 0.0 turns -0.0, which JSON would keep, into 0.0.
     return {
@@ -145,57 +167,47 @@ class _Rows:
             weights=followers / FOLLOW_UP / np.sqrt(position + 1),
         )
 
+    def derivatives(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """The log-likelihood's gradient and information at each group's row of coefficients."""
+        count, knots, groups = len(coefficients), len(CURVE), self.cells // MEMORY
+        logits = (coefficients[:, :knots] @ CURVE_BASIS.T).take(self.cells)
+        for weight, row in zip(coefficients.T[knots:], self.evidence, strict=True):
+            logits += weight.take(groups) * row
+        chances = sigmoid(logits)
+        errors, variances = self.weights * (self.outcomes - chances), self.weights * chances * (1 - chances)
+
+        def by_cell(amounts: Floats) -> Floats:
+            return np.bincount(self.cells, amounts, count * MEMORY).reshape(count, MEMORY).astype(np.float64)
+
+        def by_coefficient(amounts: Floats) -> Floats:
+            learners = (np.bincount(groups, amounts * row, count) for row in self.evidence)
+            return np.column_stack([by_cell(amounts) @ CURVE_BASIS, *learners])
+
+        across = np.stack([by_coefficient(variances * row) for row in self.evidence], axis=1)
+        curve = CURVE_BASIS.T * by_cell(variances)[:, None] @ CURVE_BASIS
+        return by_coefficient(errors), np.block([[curve, across[:, :, :knots].transpose(0, 2, 1)], [across]])
+
 
 def _maximise(rows: _Rows, centre: Floats, group_count: int) -> tuple[Floats, Floats, Floats]:
-    """The course's curve and weights, each group's departure from that curve, and the covariance of each.
+    """The course's coefficients, each group's departure from them, and the covariance of each departure.
 
     In each of Newton's steps the departures are eliminated first, so the work grows as the groups do.
     """
-    knots, size = len(CURVE), len(centre)
-    precision = np.eye(size) / WEIGHT_SPREAD
-    precision[:knots, :knots] = np.linalg.inv(COURSE_SPREAD)
-    own_precision = np.linalg.inv(COMPONENT_SPREAD)
-    knot_pairs = (CURVE_BASIS[:, :, None] * CURVE_BASIS[:, None, :]).reshape(MEMORY, -1)
-
-    def by_cell(amounts: Floats) -> Floats:
-        return np.bincount(rows.cells, amounts, group_count * MEMORY).reshape(-1, MEMORY).astype(np.float64)
-
-    course, departures = centre.copy(), np.zeros((group_count, knots))
+    precision, own_precision = np.linalg.inv(COURSE_SPREAD), np.linalg.inv(COMPONENT_SPREAD)
+    course, departures = centre.copy(), np.zeros((group_count, len(centre)))
     for _ in range(MAX_STEPS):
-        curves = (course[:knots] + departures) @ CURVE_BASIS.T
-        chances = sigmoid(curves.take(rows.cells) + course[knots:] @ rows.evidence)
-        errors, variances = rows.weights * (rows.outcomes - chances), rows.weights * chances * (1 - chances)
-        weighted = rows.evidence * variances
-
-        slopes = by_cell(errors) @ CURVE_BASIS
-        own = (by_cell(variances) @ knot_pairs).reshape(-1, knots, knots)
-        shared = np.concatenate([own, np.stack([by_cell(row) @ CURVE_BASIS for row in weighted], 2)], 2)
-        across = shared.sum(axis=0)
-        information = precision + np.block([[across], [across[:, knots:].T, weighted @ rows.evidence.T]])
-        gradient = np.append(slopes.sum(axis=0), rows.evidence @ errors) - precision @ (course - centre)
-
-        covariances = np.linalg.inv(own + own_precision)
-        alone = np.einsum("gij,gj->gi", covariances, slopes - departures @ own_precision)
-        pull = covariances @ shared
-        information -= np.tensordot(shared, pull, ([0, 1], [0, 1]))
-        gradient -= np.tensordot(alone, shared, 2)
-
-        step = _step_within_bounds(information, gradient, course)
+        gradients, information = rows.derivatives(course + departures)
+        covariances = np.linalg.inv(information + own_precision).astype(np.float64)
+        alone = np.einsum("gij,gj->gi", covariances, gradients - departures @ own_precision)
+        pull = covariances @ information
+        step = np.linalg.solve(
+            precision + own_precision @ pull.sum(axis=0),
+            own_precision @ (departures + alone).sum(axis=0) - precision @ (course - centre),
+        )
         own_steps = alone - pull @ step
         length = max(np.abs(step).max(), np.abs(own_steps).max(initial=0))
         stride = LONGEST_STEP / max(length, LONGEST_STEP)
         course, departures = course + stride * step, departures + stride * own_steps
         if length < SHORTEST_STEP:
             break
-    return course, departures, np.asarray(covariances, dtype=np.float64)
-
-
-def _step_within_bounds(information: Floats, gradient: Floats, course: Floats) -> Floats:
-    """A weight stops at 0, for below it a right answer would count against the learner."""
-    is_weight, held = np.arange(len(course)) >= len(CURVE), np.zeros(len(course), dtype=bool)
-    while True:
-        step = np.where(held, -course, 0.0)
-        step[~held] = np.linalg.solve(information[~held][:, ~held], (gradient - information @ step)[~held])
-        if not (negative := is_weight & (course + step < 0)).any():
-            return step
-        held |= negative
+    return course, departures, covariances
