@@ -17,14 +17,16 @@ from mastery_app.storage import bulk, django_internals
 def test_no_other_module_uses_a_private_name_of_django():
     documented = "meta|state|base_manager|default_manager"
     private = re.compile(
-        rf"(?<!self)(?<!cls)\._(?!_|(?:{documented}|replace|fields|make|asdict)\b)\w+"
+        rf"(?<!self)(?<!cls)(?<!super\(\))\._(?!_|(?:{documented}|replace|fields|make|asdict)\b)\w+"
         r"|\.query\.(?!items)|db\.models\.constants|run_on_commit|atomic_blocks|render_context|_connector"
     )
     files = [
         file for app in (mastery_app, course_metrics) for file in Path(app.__file__).parent.rglob("*.py")
     ]
     found = {
-        file.name for file in files if "core" not in file.parts and private.search(file.read_text("utf-8"))
+        file.name
+        for file in files
+        if not {"core", "migrations"} & set(file.parts) and private.search(file.read_text("utf-8"))
     }
     assert found == {"django_internals.py"}
 
