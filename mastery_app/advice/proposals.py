@@ -105,10 +105,8 @@ def _with_fitted_params(target: Target, changes: list[RuleChange]) -> list[RuleC
         rule, course = change.rule, change.course
         assert rule
         criterion = rule.criterion
-        fitted = [name for name, each in criterion.parameters.items() if getattr(each, "fitted", False)]
-        if fitted and criterion.name == current.criterion.name:
-            held = {name: current.criterion.params[name] for name in fitted}
-            rule = followers.with_fit(rule, criterion.params | held)
+        if criterion.fitted_params() and criterion.name == current.criterion.name:
+            rule = followers.with_fit(rule, criterion.params | current.criterion.fitted_params())
         elif course and followers.has_target(rule):
             rule = followers.with_fit(rule, of_course(course).params(change.component))
             found += [] if change.component else of_course(course).fitted_for(rule)

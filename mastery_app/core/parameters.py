@@ -101,6 +101,14 @@ class Backend:
         if problems:
             raise InvalidInputError(problems)
 
+    @classmethod
+    def chosen_parameters(cls) -> dict[str, Parameter]:
+        """Those that a person sets."""
+        return {name: each for name, each in cls.parameters.items() if not getattr(each, "fitted", False)}
+
+    def fitted_params(self) -> dict[str, Any]:
+        return {name: value for name, value in self.params.items() if name not in self.chosen_parameters()}
+
     def conflicts(self) -> dict[str, str]:
         """Problems between parameters that are each within bounds, by parameter name."""
         return {}

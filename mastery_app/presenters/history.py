@@ -47,6 +47,9 @@ def differences(before: MasteryRule, after: MasteryRule) -> list[Difference]:
     found = [Difference(what, old[what], new[what]) for what in new if old[what] != new[what]]
     if before.difficulties != after.difficulties and len(before.difficulties) == len(after.difficulties):
         found.append(Difference(_("Item difficulties"), _("Earlier values"), _("Fitted again")))
+    fits = before.criterion.fitted_params(), after.criterion.fitted_params()
+    if all(fits) and fits[0] != fits[1]:
+        found.append(Difference(_("Prediction"), _("An earlier fit"), _("Fitted again")))
     return found
 
 
@@ -55,6 +58,7 @@ def _aspects(rule: MasteryRule) -> dict[str, str]:
     parameters = ", ".join(
         f"{_(rule.criterion.parameters[name].label)} {value if isinstance(value, str) else number(value)}"
         for name, value in rule.criterion.params.items()
+        if name not in rule.criterion.fitted_params()
     )
     return {
         _("Rule"): f"{rule.summary()}. {rule.criterion.describe(rule.threshold)}".strip(),

@@ -47,10 +47,6 @@ def field_for(parameter: Parameter) -> forms.Field:
     return NumberField(parameter, **options)
 
 
-def _asked_for(kind: type[Backend]) -> dict[str, Parameter]:
-    return {key: each for key, each in kind.parameters.items() if not getattr(each, "fitted", False)}
-
-
 @dataclass(frozen=True)
 class Option:
     """A criterion or an answer value, with the fields that open when it is chosen."""
@@ -74,7 +70,7 @@ class BackendsForm(forms.Form):
 
     def declare(self, group: str, kinds: Mapping[str, type[Backend]]) -> None:
         for name, kind in kinds.items():
-            for key, parameter in _asked_for(kind).items():
+            for key, parameter in kind.chosen_parameters().items():
                 self.fields[f"{group}.{name}.{key}"] = field_for(parameter)
 
     def full_clean(self) -> None:
@@ -113,7 +109,7 @@ class BackendsForm(forms.Form):
                     self.add_error(field, self.fields[field].error_messages["required"])
 
     def params(self, group: str, name: str, kind: type[Backend]) -> dict[str, Any]:
-        return {key: self.cleaned_data[f"{group}.{name}.{key}"] for key in _asked_for(kind)}
+        return {key: self.cleaned_data[f"{group}.{name}.{key}"] for key in kind.chosen_parameters()}
 
     def criterion_spec(self, name: str) -> dict[str, Any]:
         params = self.params("criterion", name, self.criteria[name])

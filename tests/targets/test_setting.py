@@ -144,6 +144,7 @@ def test_the_tick_box_lets_the_night_apply_it_once_and_keep_mastery(
         True,
     )
     assert update.kept
+    assert "Fitted again" in words(read(client, url("actions", "c")))
     assert before <= {pair[:2] for pair in masteries()}
     client.post(url("auto_update", "c"))
     assert not box()
