@@ -59,18 +59,21 @@ def measure(
     repeats = activity.repeats()
     for quantity in quantities:
         name = quantity.name
-        if (overall := column(quantity, "in_course", activity, len(activity.ids))) is not None:
-            learners[name] = overall
-        if (values := column(quantity, "in_units", activity, len(activity))) is None:
+        overall = column(quantity, "in_course", activity, len(activity.ids))
+        if not _defines(quantity, "in_units"):
+            learners[name] = _floats(overall, len(activity.ids))
             continue
-        units[name] = values
-        if overall is None:
-            learners[name], learners[BY_RECOMMENDED + name] = _normalised(activity, values)
+        units[name] = _floats(column(quantity, "in_units", activity, len(activity)), len(activity))
+        if not _defines(quantity, "in_course"):
+            learners[name], learners[BY_RECOMMENDED + name] = _normalised(activity, units[name])
+        else:
+            learners[name] = _normalised(activity, units[name])[0] if overall is None else overall
         if quantity.category == BEHAVIOURAL:
             again = column(quantity, "in_units", repeats, len(activity))
             units[REPEAT + name] = np.where(activity.visits > 1, _floats(again, len(activity)), np.nan)
-        if (published := column(quantity, "published_in_units", activity, len(activity))) is not None:
-            units[PUBLISHED + name] = published
+        if _defines(quantity, "published_in_units"):
+            published = column(quantity, "published_in_units", activity, len(activity))
+            units[PUBLISHED + name] = _floats(published, len(activity))
 
     def by_id(rows: Table) -> Table:
         rows = rows.copy()
@@ -87,6 +90,11 @@ def measure(
     )
 
 
+def _defines(quantity: Quantity, method: str) -> bool:
+    """Every batch must have the same columns, so they cannot depend on what a method returns for one."""
+    return getattr(type(quantity), method) is not getattr(Quantity, method)
+
+
 def _column(
     on_failure: OnFailure | None, quantity: Quantity, method: str, activity: Activity, size: int
 ) -> Floats | None:
@@ -97,7 +105,7 @@ def _column(
         if on_failure is None:
             raise
         on_failure(quantity, error)
-        return np.full(size, np.nan)  # every batch must have the same columns
+        return None
 
 
 def _floats(values: Floats | None, size: int) -> Floats:

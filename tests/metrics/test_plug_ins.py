@@ -71,7 +71,30 @@ class FailsWhenJudged(Completion):
         raise KeyError("boom")
 
 
-@pytest.mark.parametrize("kind", [FailsOnPauses, FailsWhenJudged])
+class FailsOrGivesNothing(FailsOnPauses):
+    def in_units(self, activity):
+        super().in_units(activity)
+
+    in_course = published_in_units = in_units
+
+
+class GivesNothingWithoutPauses(FailsOnPauses):
+    def in_units(self, activity):
+        return activity.visits / 10 if activity.reading["pauses"].any() else None
+
+
+def test_a_quantity_may_give_nothing_for_some_batches(settings, monkeypatch):
+    monkeypatch.setattr(learner_records, "LEARNERS_PER_BATCH", 1)
+    settings.MASTERY = {"QUANTITIES": [f"{__name__}.GivesNothingWithoutPauses"]}
+    course = outlined()
+    click(course, "ann", (0, "slide", "u0s0"), (9, "logout"))
+    click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
+    night(course)
+    rows = [row for row in exported(course, "quantities") if row["visits"]]
+    assert [(row["learner"], row["fragile"]) for row in rows] == [("ann", None), ("bob", 0.1)]
+
+
+@pytest.mark.parametrize("kind", [FailsOnPauses, FailsWhenJudged, FailsOrGivesNothing])
 def test_a_quantity_that_fails_for_some_learners_is_named_and_left_out(
     settings, monkeypatch, admin_client, kind
 ):
@@ -79,6 +102,7 @@ def test_a_quantity_that_fails_for_some_learners_is_named_and_left_out(
     course = outlined()
     click(course, "ann", *EXAMPLE)
     click(course, "bob", (0, "slide", "u0s0"), (5, "pause"), (9, "logout"))
+    click(course, "cy", (0, "slide", "u0s0"), (9, "logout"))
     night(course)
     without = [exported(course, name) for name in ("metric", "quantities")]
     settings.MASTERY = {"QUANTITIES": [f"{__name__}.{kind.__name__}"]}
