@@ -4,11 +4,11 @@ import os
 
 from celery import Celery
 
-from mastery_app.beat import BEAT_SCHEDULE
+from mastery_app.beat import schedule_nightly
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "demo.settings")
 
 app = Celery("demo")
-app.conf.beat_schedule = BEAT_SCHEDULE
 app.set_default()  # for every thread of the web server
 app.autodiscover_tasks()
+schedule_nightly(app)

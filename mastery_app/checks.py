@@ -15,7 +15,7 @@ from django.template.loader_tags import BlockNode, ExtendsNode
 from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
-from mastery_app import conf, registry
+from mastery_app import beat, conf, registry
 from mastery_app.core import criteria, values
 from mastery_app.core.errors import MasteryError
 from mastery_app.host import Host
@@ -183,16 +183,21 @@ def check_urls(**kwargs: Any) -> list[CheckMessage]:
 def check_schedule(**kwargs: Any) -> list[CheckMessage]:
     from celery import current_app
 
-    if any(entry.get("task") == "mastery_app.nightly" for entry in current_app.conf.beat_schedule.values()):
+    def has_our_task(schedule: Any) -> bool:
+        return any(entry.get("task") == beat.TASK for entry in schedule.values())
+
+    if has_our_task(current_app.conf.beat_schedule):
         return []
-    return [
-        Warning(
-            "Celery beat does not schedule the nightly job, so reports may never be computed.",
-            hint="Add mastery_app.beat.BEAT_SCHEDULE to CELERY_BEAT_SCHEDULE, and import your Celery app in "
-            "the project's __init__.py. If cron runs `manage.py mastery_nightly`, silence this check.",
-            id="mastery.W002",
+    problem = "Celery beat does not schedule the nightly job, so reports may never be computed."
+    if has_our_task(getattr(settings, "CELERY_BEAT_SCHEDULE", {})):
+        problem += (
+            " CELERY_BEAT_SCHEDULE names it, but only an app with namespace='CELERY' reads that setting."
         )
-    ]
+    hint = (
+        "Call mastery_app.beat.schedule_nightly(app) after you configure your Celery app, and import the app "
+        "in the project's __init__.py. If cron runs `manage.py mastery_nightly`, silence this check."
+    )
+    return [Warning(problem, hint=hint, id="mastery.W002")]
 
 
 @register("mastery", Tags.database)

@@ -4,6 +4,7 @@ from django.core.checks import run_checks
 
 from mastery_app import api
 from mastery_app.beat import BEAT_SCHEDULE
+from mastery_app.checks import check_schedule
 from mastery_app.core.criteria import Criterion, ExponentialMovingAverage
 
 urlpatterns = []
@@ -81,6 +82,12 @@ def test_deployment_needs_a_schedule(monkeypatch):
     assert [check for check, _ in found(include_deployment_checks=True)] == ["mastery.W002"]
     monkeypatch.setitem(current_app.conf, "beat_schedule", BEAT_SCHEDULE)
     assert found(include_deployment_checks=True) == []
+
+
+def test_a_schedule_that_the_app_does_not_read_is_named(settings):
+    settings.CELERY_BEAT_SCHEDULE = BEAT_SCHEDULE
+    [warning] = check_schedule()
+    assert ("namespace='CELERY'" in warning.msg, "schedule_nightly(app)" in warning.hint) == (True, True)
 
 
 def test_a_stored_rule_whose_criterion_is_gone(db, settings):

@@ -3,6 +3,8 @@
 import re
 
 import pytest
+from celery import Celery
+from celery.beat import Scheduler
 from django.core.management import get_commands
 from django.template import Context, Template
 
@@ -52,8 +54,18 @@ def test_the_assertions_in_the_references_example_hold(make_user):
     exec(examples("docs/reference.md")[0], {"user": make_user()})
 
 
-def test_the_beat_entry_names_a_task():
+@pytest.mark.parametrize("is_loaded", [False, True], ids=["lazy", "loaded"])
+@pytest.mark.parametrize(
+    ("namespace", "setting"),
+    [("CELERY", "CELERY_BEAT_SCHEDULE"), (None, "CELERYBEAT_SCHEDULE"), (None, "beat_schedule"), (None, "X")],
+)
+def test_the_nightly_job_joins_the_schedule_of_any_celery_app(namespace, setting, is_loaded):
     from mastery_app.tasks import nightly_job as nightly
 
-    exec(examples("docs/operating.md")[0], settings := {})
-    assert [entry["task"] for entry in settings["CELERY_BEAT_SCHEDULE"].values()] == [nightly.name]
+    app = Celery(set_as_current=False, fixups=[])
+    app.config_from_object({setting: {"own": {"task": "own", "schedule": 60}}}, namespace=namespace)
+    if is_loaded:
+        assert app.conf.timezone is None
+    exec(examples("docs/operating.md")[0], {"app": app})
+    scheduled = {entry.task for entry in Scheduler(app).schedule.values()}
+    assert scheduled == {nightly.name} | (set() if setting == "X" else {"own"})

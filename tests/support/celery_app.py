@@ -2,8 +2,9 @@
 
 from celery import Celery
 
-from mastery_app.beat import BEAT_SCHEDULE
+from mastery_app.beat import schedule_nightly
 
 app = Celery("host")
-app.conf.update(beat_schedule=BEAT_SCHEDULE, broker_connection_retry_on_startup=True)
+app.conf.update(broker_connection_retry_on_startup=True)
 app.autodiscover_tasks()
+schedule_nightly(app)
