@@ -4,7 +4,7 @@ from mastery_app.models.backfill import AnswerIds, Backfill, Erasure, Withdrawal
 from mastery_app.models.catalog import Component, Course, Instructor, Item, Learner, Tag
 from mastery_app.models.changes import Action, Impact, LearnerImpact, RecordedMastery, Restarted, Tagging
 from mastery_app.models.imports import AnswerChange, Import, UploadPart
-from mastery_app.models.jobs import Job
+from mastery_app.models.jobs import Job, Lease
 from mastery_app.models.prerequisites import Prerequisite
 from mastery_app.models.progress import Progress
 from mastery_app.models.reports import Part, Report, Section, StepResult
@@ -30,6 +30,7 @@ __all__ = [
     "Job",
     "Learner",
     "LearnerImpact",
+    "Lease",
     "Part",
     "PendingCall",
     "Prerequisite",

@@ -30,7 +30,7 @@ class AnswerIds(models.Model):
 
 
 class Erasure(models.Model):
-    """Keeps a backfill from bringing back what was erased. It holds a digest in place of a name."""
+    """Keeps what was erased from coming back. It holds a digest in place of a name."""
 
     digest = models.CharField(max_length=64, unique=True)
     at = InstantField()

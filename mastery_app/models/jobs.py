@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models.catalog import Course
+from mastery_app.models.fields import InstantField
 
 
 class Job(models.Model):
@@ -32,3 +33,11 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+class Lease(models.Model):
+    """Work that a process has begun. It renews the lease while it lives, and deletes it at the end."""
+
+    name = models.CharField(max_length=100, unique=True)
+    attempts = models.IntegerField(default=1)
+    renewed_at = InstantField()

@@ -28,7 +28,7 @@ from mastery_app.importers import uploads
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult, Submission
 from mastery_app.nightly import reports
 from mastery_app.nightly.steps import Output, Step, registered_steps
-from mastery_app.storage import bulk, handlers, locks, pending
+from mastery_app.storage import bulk, handlers, jobs, locks, pending, primary
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ MOST_RETRIES = 5
 Dispatch = Callable[[int, list[int]], None]
 
 
+@primary.reading()
 def run(course: Course, dispatch: Dispatch | None = None) -> Report:
     """Bring the course's report up to date. A failure is recorded on the report that is returned.
 
@@ -52,9 +53,29 @@ def run(course: Course, dispatch: Dispatch | None = None) -> Report:
         report, is_new = _open(course)
     _carry_out(report, dispatch)
     report.refresh_from_db()
+    report.course = course  # which may be deleted before the caller has named it
     return report
 
 
+def run_unless_deleted(course: Course, dispatch: Dispatch | None = None) -> Report | None:
+    """As `run`, but it raises nothing. A run that could not even be recorded gives an unsaved report."""
+    try:
+        report = run(course, dispatch)
+    except Exception as error:
+        _log_failure(course)
+        report = Report(course=course, status=Report.Status.FAILED, error=describe_error(error))
+    return report if _exists(course) else None
+
+
+def fail(report_id: int, reason: str) -> None:
+    _close(_running(report_id), Report.Status.FAILED, reason)
+
+
+def fail_course(course: Course, reason: str) -> None:
+    fail(_open(course)[0].pk, reason)
+
+
+@primary.reading()
 def run_part(report_id: int, part_id: int) -> None:
     """Compute one part, if it is still wanted, and publish the report if no other is left."""
     report = _running(report_id).select_related("course").first()
@@ -75,6 +96,7 @@ def run_part(report_id: int, part_id: int) -> None:
 
 def tidy_up() -> None:
     """The part of the night that belongs to no course."""
+    jobs.fail_abandoned()
     uploads.discard_stale()
     Submission.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
     Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
@@ -129,8 +151,17 @@ def _recording_failure(report: Report) -> Iterator[None]:
         with translation.override(None):
             yield
     except Exception as error:
-        logger.exception("The nightly run for course %r failed.", report.course.key)
-        _close(_running(report.pk), Report.Status.FAILED, describe_error(error))
+        _log_failure(report.course)
+        fail(report.pk, describe_error(error))
+
+
+def _log_failure(course: Course) -> None:
+    if _exists(course):
+        logger.exception("The nightly run for course %r failed.", course.key)
+
+
+def _exists(course: Course) -> bool:
+    return Course.objects.filter(pk=course.pk).exists()
 
 
 def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
@@ -252,10 +283,10 @@ def _prune(newest: Report) -> None:
 
 
 def run_here(course_key: str | None) -> Iterator[Report]:
-    """For one course, or for all, in this process. A course that fails stops no other."""
+    """For one course, or for all, in this process. A course that fails or is deleted stops no other."""
     if course_key is None:
         tidy_up()
-    return map(run, catalog.one_or_all_courses(course_key))
+    return filter(None, map(run_unless_deleted, catalog.one_or_all_courses(course_key)))
 
 
 def raise_for_failures(runs: Iterable[Report]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import connection, router
 from django.db.models import QuerySet
 from django.db.models.constants import OnConflict
 from django.template import Context
@@ -16,6 +16,12 @@ def in_transaction() -> bool:
 
 def callbacks_on_commit() -> Iterator[Callable[[], object]]:
     return (callback for _savepoints, callback, _robust in connection.run_on_commit)
+
+
+def route_first(first: object) -> None:
+    """Put a database router before the site's own, if it has any."""
+    if router.routers and first not in router.routers:
+        router.routers = [first, *router.routers]
 
 
 def as_sql(rows: QuerySet[Any, Any]) -> tuple[str, Any]:

@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -10,11 +12,13 @@ from django.utils.translation import gettext as _
 
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.models import Course, Job
-from mastery_app.storage import handlers, locks
+from mastery_app.storage import handlers, leases, locks, primary
 
 logger = logging.getLogger(__name__)
 
 BROKER_TIMEOUT = 2  # seconds
+# By then Redis has delivered a dead worker's task again, unless there is no broker or it has lost the task.
+ABANDONED_AFTER = 3 * 3600
 
 # One of `handlers.named` that returns a sentence for the person waiting. A worker that dies is replaced,
 # so it must be safe to run again.
@@ -40,7 +44,10 @@ def _start(job: Job) -> None:
     if (
         not current_app.conf.broker_write_url and not current_app.conf.broker_url
     ) or current_app.conf.task_always_eager:
-        run(job.pk)
+        try:
+            run(job.pk)
+        except leases.HeldError:
+            _finish(job.pk, Job.Status.FAILED, _("The database was busy, so nothing was started."))
     else:
         try:
             _send(current_app, job.pk)
@@ -48,7 +55,8 @@ def _start(job: Job) -> None:
             logger.exception("Could not reach the Celery broker.")
             problem = _("The task queue did not answer, so nothing was started. Is Redis running? (%s)")
             _finish(job.pk, Job.Status.FAILED, problem % type(error).__name__)
-    job.refresh_from_db()
+    with suppress(Job.DoesNotExist):  # it went with its course
+        job.refresh_from_db()
 
 
 def _send(app: Any, job_id: int) -> None:
@@ -59,10 +67,30 @@ def _send(app: Any, job_id: int) -> None:
 
 
 def run(job_id: int) -> None:
+    """Raises `leases.HeldError` while another process may be running the job."""
+    leases.run(_lease_name(job_id), partial(_run, job_id), partial(_finish, job_id, Job.Status.FAILED))
+
+
+def fail_abandoned() -> None:
+    """End the jobs whose process has died, and that no worker has taken over."""
+    silent = leases.silent_for(ABANDONED_AFTER)
+    names = set(silent.values_list("name", flat=True))
+    for pk in Job.objects.filter(status=Job.Status.RUNNING).values_list("pk", flat=True):
+        if _lease_name(pk) in names:
+            _finish(pk, Job.Status.FAILED, _("The process that ran this job was stopped. Start it again."))
+    locks.retrying(silent.delete)
+
+
+def _lease_name(job_id: int) -> str:
+    return f"job:{job_id}"
+
+
+@primary.reading()
+def _run(job_id: int) -> None:
     unfinished = Job.objects.filter(pk=job_id, finished_at=None)
-    if not locks.retrying(lambda: unfinished.update(status=Job.Status.RUNNING)):
+    locks.retrying(lambda: unfinished.update(status=Job.Status.RUNNING))
+    if (job := unfinished.first()) is None:
         return
-    job = Job.objects.get(pk=job_id)
     try:
         message = handlers.get(job.handler)(job)
     except MasteryError as error:

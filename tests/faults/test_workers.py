@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from contextlib import ExitStack
 
@@ -13,7 +14,7 @@ from tests.support.servers import wait_until
 pytestmark = pytest.mark.standalone
 
 SCORES = [[1, 1, 1, 1, 1, 1, 1, 0, 1], [0, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 0, 1]]
-SETTINGS = {"CRITERIA": ["tests.faults.traps.Trapped"], "ANSWERS_PER_PART": 30}
+SETTINGS = {"CRITERIA": ["tests.faults.traps.Trapped"], "ANSWERS_PER_PART": 30, "WORKER_TIMEOUT": 2}
 
 FILL = f"""
 api.set_rule(course="alg", criterion="trapped")
@@ -127,3 +128,56 @@ def test_a_killed_rule_change_leaves_the_old_rule_whole(site, trap):
     site.python(change)
     assert [row["mastered"] for row in site.export("progress", "alg")] == [True] * 6
     assert "differing" not in site.manage("mastery_verify")
+
+
+DEADLY = """
+from pathlib import Path
+from mastery_app import tasks
+from mastery_app.nightly import runner
+from mastery_app.storage import jobs
+from tests.support.celery_app import app
+from tests.support.servers import wait_until
+
+def course(key, criterion):
+    api.set_rule(course=key, criterion=criterion)
+    for learner in "ab":
+        api.record_answer(learner=learner, course=key, item="q", score=1, components=["x"])
+    return models.Course.objects.get(key=key)
+
+def run_now(course):
+    jobs.submit(runner.run_job, title="Run now", course=course)
+
+caught = Path({caught!r})
+run_now(course("long", "trapped"))
+wait_until(caught.exists)
+# What each worker does now and then, as if the visibility timeout had passed.
+with app.connection_for_write(transport_options=dict(visibility_timeout=-1)) as broker:
+    broker.default_channel.qos.restore_visible(interval=1)
+
+run_now(course("job", "deadly"))
+tasks.nightly_course.delay(course("night", "deadly").pk)
+ended = models.Report.objects.exclude(status="running").values_list("course__key", "status", "error")
+all_jobs = models.Job.objects.order_by("pk").values_list("status", "message")
+wait_until(lambda: ended.exists() and all_jobs.filter(status="failed").exists())
+meanwhile = [all_jobs.first(), list(ended)]
+caught.unlink()
+wait_until(lambda: not all_jobs.filter(finished_at=None).exists())
+print(json.dumps([*meanwhile, list(all_jobs)]))
+"""
+
+
+def test_a_long_job_runs_once_and_work_that_kills_its_worker_fails_with_the_reason(make_site, trap):
+    settings = SETTINGS | {"CRITERIA": ["tests.faults.traps.Trapped", "tests.faults.traps.Deadly"]}
+    site = make_site(
+        "postgresql", broker=True, TEST_MASTERY=json.dumps(settings), TRAP_FOLDER=str(trap.folder)
+    )
+    trap.arm()
+    with site.worker("--concurrency=4") as worker:
+        long_job, runs, jobs = site.python(DEADLY.format(caught=str(trap.folder / "caught")))
+        assert len(re.findall(r"run_job\[(.*?)\] retry", worker.output())) > 1, "it was delivered again"
+    reason = jobs[1][1]
+    assert "stopped in the middle of this 3 times" in reason
+    # A second run of the long job would have passed the trap, and ended it.
+    assert (long_job, runs) == (["running", ""], [["night", "failed", reason]])
+    assert jobs == [["done", "The reports are up to date."], ["failed", reason]]
+    assert (trap.folder / "deaths").read_text() == "x" * 6

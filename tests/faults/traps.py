@@ -1,6 +1,7 @@
 """A criterion that stops at a chosen moment, so that a test can kill or overtake its process."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -20,6 +21,19 @@ class Trapped(ExponentialMovingAverage):
             deadline = time.monotonic() + 120
             while (folder / "caught").exists() and time.monotonic() < deadline:
                 time.sleep(0.02)
+        return super().step(state, value, difficulty)
+
+
+class Deadly(ExponentialMovingAverage):
+    """Kills any process that steps a whole class, as running out of memory does. `deaths` counts them."""
+
+    name = "deadly"
+
+    def step(self, state, value, difficulty):
+        if state.shape[1] > 1:
+            with Path(os.environ["TRAP_FOLDER"], "deaths").open("a") as deaths:
+                deaths.write("x")
+            os.kill(os.getpid(), signal.SIGKILL)
         return super().step(state, value, difficulty)
 
 

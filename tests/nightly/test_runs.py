@@ -11,7 +11,7 @@ from mastery_app.models import Course, Job, Part, Report, StepResult
 from mastery_app.nightly import reports, runner
 from mastery_app.nightly.analyses import ComponentStep
 from mastery_app.nightly.steps import Output, Step
-from tests.support.commands import export
+from tests.support.commands import export, printed
 
 
 class Fragile(ExponentialMovingAverage):
@@ -176,3 +176,29 @@ def test_old_jobs_are_pruned(db):
         Job.objects.create(title=f"{days} days old", finished_at=timezone.now() - timedelta(days=days))
     call_command("mastery_nightly")
     assert Job.objects.get().title == "29 days old"
+
+
+@pytest.mark.parametrize("moment", ["_open", "_plan", "_store_once", "_publish", "_prune"])
+def test_a_course_that_is_deleted_during_the_night_stops_no_other(
+    transactional_db, monkeypatch, caplog, moment
+):
+    for key in ("gone", "later"):
+        answer("ann", 1, course=key)
+    stage = getattr(runner, moment)
+
+    def after_the_deletion(*arguments):
+        Course.objects.filter(key="gone").delete()
+        return stage(*arguments)
+
+    monkeypatch.setattr(runner, moment, after_the_deletion)
+    assert printed("mastery_nightly").startswith("later: published")
+    assert not caplog.records
+
+
+def test_a_run_that_cannot_even_begin_stops_no_other(course, monkeypatch):
+    answer("ann", 1, course="later")
+    hold = reports.hold
+    monkeypatch.setattr(reports, "hold", lambda held: 1 / 0 if held == course else hold(held))
+    with pytest.raises(CommandError, match="alg: ZeroDivisionError"):
+        printed("mastery_nightly")
+    assert Report.objects.get(status="published").course.key == "later"

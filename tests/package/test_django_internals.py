@@ -2,9 +2,10 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection, router, transaction
 from django.db.models.signals import pre_delete
 from django.template import Context, Template
 
@@ -76,3 +77,13 @@ def test_includes_share_a_scope_that_ends_with_the_rendering():
     for _rendering in range(2):
         Template("{{ note }}{% include inner %}").render(context)
     assert [scope is scopes[0] for scope in scopes] == [True, True, False, False]
+
+
+def test_a_router_goes_first_once_and_only_where_the_site_has_one(settings):
+    first = SimpleNamespace(db_for_read=lambda model, **hints: "first")
+    django_internals.route_first(first)
+    assert router.db_for_read(Course) == "default"
+    settings.DATABASE_ROUTERS = [own := SimpleNamespace(db_for_read=lambda model, **hints: "own")]
+    for _ in range(2):
+        django_internals.route_first(first)
+    assert (router.db_for_read(Course), router.routers) == ("first", [first, own])
