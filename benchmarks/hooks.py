@@ -1,5 +1,6 @@
 """Each way in for a host's answers, against the plain Django that stores the same answer."""
 
+from datetime import timedelta
 from itertools import count
 from types import ModuleType
 from typing import Any
@@ -11,6 +12,7 @@ from django.core.management import call_command
 from django.db import transaction
 from django.test import Client, override_settings
 from django.urls import include, path
+from django.utils import timezone
 from rest_framework import authentication, permissions, serializers, viewsets
 
 from benchmarks import courses
@@ -95,6 +97,17 @@ def rest(bench: Bench, user: Any) -> None:
             lambda: post("/plain/", [row] * BATCH),
             rounds=3,
         )
+
+        def timed_batch(direction: int) -> None:
+            who, start = (
+                {"user": None, "learner": f"batch{next(_numbers)}"},
+                timezone.now() - timedelta(days=1),
+            )
+            answers = [ours() | who | {"at": start + timedelta(seconds=n)} for n in range(BATCH)]
+            post(f"{url}batch/", {"answers": answers[::direction]})
+
+        newest, oldest = lambda: timed_batch(-1), lambda: timed_batch(1)
+        bench.compare("REST, a batch sent newest first", newest, "oldest first", oldest, at_most=2, rounds=3)
 
 
 def past_answer(row: Attempt) -> dict[str, Any]:

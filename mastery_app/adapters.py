@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.inputs import Change, GradedAnswer
+from mastery_app.storage import primary
 
 MAX_NAME_LENGTH = 90
 
@@ -31,14 +32,18 @@ class Adapter(NamedTuple):
     def origin(self) -> str:
         return f"adapter:{self.name}"
 
-    def changes(self, event: Any) -> list[Change]:
-        """What the event means to us, all of it checked."""
+    @primary.reading()
+    def changes(self, event: Any, heard: list[Any] | None = None) -> list[Change]:
+        """What the event means to us, all of it checked. `heard` gains what was given, right or wrong."""
         result = self.translate(event) if self.model else self.translate(**event)
         if result is None:
             return []
-        if isinstance(result, Mapping) or not isinstance(result, Iterable):
-            return [self._change(result, event)]
-        changes = [self._change(given, event) for given in result]
+        heard = [] if heard is None else heard
+        for given in result if isinstance(result, Iterable) and not isinstance(result, Mapping) else [result]:
+            heard.append(
+                dict(given) if isinstance(given, Mapping) else given
+            )  # a generator may reuse its dict
+        changes = [self._change(given, event) for given in heard]
         _refuse_shared_keys(changes)
         return changes
 

@@ -1,11 +1,16 @@
 """How answers reach us from a host: its own signals and models, or the signal that we offer."""
 
-from collections.abc import Iterable, Iterator
-from inspect import signature
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from inspect import isasyncgenfunction, iscoroutinefunction, signature
 from itertools import chain
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connections
 from django.db.models import Model, signals
 from django.dispatch import Signal
 
@@ -36,6 +41,8 @@ def connect(
     model = source if isinstance(source, type) and issubclass(source, Model) else None
     if not (model or isinstance(source, Signal)) or not callable(adapter):
         raise ImproperlyConfigured("connect() takes a model class or a signal, and then a function.")
+    if iscoroutinefunction(adapter) or isasyncgenfunction(adapter):
+        raise ImproperlyConfigured("An adapter is a plain function, even where async code sends its signal.")
     if not (history is None or callable(history)):
         raise ImproperlyConfigured("`history` is a function, such as lambda: Attempt.objects.all().")
     name = name or (model._meta.label_lower if model else _path(adapter))
@@ -77,8 +84,8 @@ def _watch(model: type[Model], hook: "_RowHook") -> None:
     name = hook.adapter.name
     for sender in _family(model._meta.concrete_model or model):
         _listen(signals.post_save, hook.saved, sender, name)
+        _listen(signals.pre_save, hook.saving, sender, name)
         if not hook.adapter.keep_deleted:
-            _listen(signals.pre_save, hook.saving, sender, name)
             _listen(signals.pre_delete, hook.deleting, sender, name)
             _listen(signals.post_delete, hook.deleted, sender, name)
     for field in model._meta.many_to_many:
@@ -96,7 +103,31 @@ class _SignalHook:
         if not arguments.get("raw"):
             if self.wanted is not None:
                 arguments = {name: value for name, value in arguments.items() if name in self.wanted}
-            hook_calls.handle(self.adapter, arguments)
+            _outside_event_loop(lambda: hook_calls.handle(self.adapter, arguments))
+
+
+def _outside_event_loop(work: Callable[[], None]) -> None:
+    """Django refuses queries in async code. We wait for a thread, as the loop may end before a task."""
+    if not _refuses_queries():
+        work()
+        return
+
+    def in_thread() -> None:
+        try:
+            work()
+        finally:
+            connections.close_all()
+
+    with ThreadPoolExecutor(1, "mastery-hook") as thread:
+        thread.submit(copy_context().run, in_thread).result()
+
+
+def _refuses_queries() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return not os.environ.get("DJANGO_ALLOW_ASYNC_UNSAFE")
 
 
 class _RowHook:
@@ -112,9 +143,9 @@ class _RowHook:
         if raw:
             setattr(instance, _IS_RAW, True)  # loaddata sets its many-to-many fields next
             return
-        before = self._recall(instance).get(instance.pk, ())
+        before = self._recall(instance).get(instance.pk, [])
         if created:
-            hook_calls.handle(self.adapter, instance, before, using)
+            hook_calls.handle(self.adapter, instance, before or None, using)
         else:
             # The instance may hold F() expressions, or stale values that `update_fields` left unsaved.
             hook_calls.handle_stored(self.adapter, instance.pk, before, using)

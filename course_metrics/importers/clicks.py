@@ -15,7 +15,7 @@ from course_metrics.services import event_log, streams
 from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.times import NO_TIME
-from mastery_app.importers import content_keys, matching
+from mastery_app.importers import content_keys, erased, matching
 from mastery_app.importers.answers import Coded
 from mastery_app.importers.base import Importer
 from mastery_app.importers.reading.source import OnProgress, Source
@@ -64,11 +64,13 @@ class ClickImporter(Importer):
         self.outline = DerivedOutline()
         self.voided_ids: set[str] = set()
         self._spool = Spool(scratch)
+        self._sieve = erased.Sieve(source)
         self._learners = matching.LearnerNames(self.options)
         self._places: Vocabulary[Place] = Vocabulary()
 
     def add(self, learner: Coded, place: Coded, **columns: np.ndarray) -> None:
         """The columns are row, key, at, type, tab, position and seek_to."""
+        columns, (learner, place) = self._sieve.sift(columns, learner, place)
         if len(columns["row"]):
             columns["learner"] = self._learners.codes(learner[1])[learner[0]]
             columns["place"] = self._places.codes(place[1])[place[0]]

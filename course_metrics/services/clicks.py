@@ -1,16 +1,18 @@
 """Record one learner's events."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from django.contrib.auth import get_user_model
 
 from course_metrics.inputs import Click, Clicks
 from course_metrics.models import Slide, Unit
 from course_metrics.services import event_log, streams
+from mastery_app.catalog import privacy
 from mastery_app.host import get_host
 from mastery_app.inputs import Person
 from mastery_app.models import Course, PendingCall
-from mastery_app.storage import pending
+from mastery_app.storage import pending, primary
 
 
 def append(learner_id: int, events: Iterable[Click], slides: streams.Ids, units: streams.Ids) -> int:
@@ -22,6 +24,12 @@ def append(learner_id: int, events: Iterable[Click], slides: streams.Ids, units:
     )
 
 
+def erased_at(person: Person) -> int:
+    """Events up to this time stay out. It is before all times for someone who was never erased."""
+    return max(privacy.erasures(person.course, [(person.user, person.learner)]).values(), default=-1)
+
+
+@primary.reading()
 def _teaches(person: Person) -> bool:
     user = get_user_model()._base_manager.filter(pk=person.user).first()
     course = Course.objects.filter(key=person.course).first()
@@ -29,6 +37,9 @@ def _teaches(person: Person) -> bool:
 
 
 def _write(batch: Clicks) -> int:
+    since = erased_at(batch)
+    if not (batch := replace(batch, events=[event for event in batch.events if event.at > since])).events:
+        return 0
     found = streams.find(batch, clickstream__isnull=False)
     if not found and batch.user is not None and _teaches(batch):
         return 0

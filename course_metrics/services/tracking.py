@@ -65,15 +65,19 @@ def receive(user: Any, course: Course, read: Callable[[int], bytes]) -> Receipt:
     batch = _parse(read(MAX_BYTES + 1))
     clock_error = _clock_error(stream, now - round(1000 * batch["sent"]))
     receipt, accepted = Receipt(), {}
+    person = Person(course=course.key, user=user.pk)
+    erased_at = clicks.erased_at(person)  # a browser keeps its unsent events
     for index, given in enumerate(batch["events"]):
         try:
-            accepted[index] = _click(given, now, clock_error)
+            accepted[index] = _click(given, now, clock_error, erased_at)
         except ValueError as error:
             receipt.refused[index] = str(error)
+    if erased_at >= 0 and not accepted and not stream.pk:
+        return receipt  # counting the request would create the learner again
     usage = {"minute": minute, "load": load + max(len(batch["events"]), LEAST_LOAD)}
 
     def write() -> int:
-        learner_id = stream.pk or streams.find_or_add(Person(course=course.key, user=user.pk))[0]
+        learner_id = stream.pk or streams.find_or_add(person)[0]
         slides = _ids(Slide, course, {click.slide for click in accepted.values()})
         units = _ids(Unit, course, {click.unit for click in accepted.values()})
         for index, click in accepted.items():
@@ -107,11 +111,13 @@ def _clock_error(stream: Clickstream, measured: int) -> int:
     return known if known is not None and abs(measured - known) < _JITTER else measured
 
 
-def _click(given: object, now: int, clock_error: int) -> Click:
+def _click(given: object, now: int, clock_error: int, erased_at: int) -> Click:
     def corrected(milliseconds: object) -> int:
         at = round(1000 * _MILLISECONDS(milliseconds)) + clock_error
         if at < now - MAX_AGE_DAYS * DAY:
             raise ValueError(_("It is more than %d days old.") % MAX_AGE_DAYS)
+        if at <= erased_at:
+            raise ValueError(_("It is from before the learner's data was erased."))
         return min(at, now + _JITTER)
 
     click = inputs.click(given, corrected)

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.apps import apps
+from django.db import router
 from django.db.models import Model, QuerySet
 from django.utils.dateparse import parse_duration
 from django.utils.translation import gettext as _
@@ -49,14 +50,15 @@ class Lost:
         raise AttributeError(f"{self!r} has no {name}")
 
 
-def pack(value: Any, depth: int = 0) -> list[Any]:
-    """A pair of a kind and its content. A row is kept as a reference."""
+def pack(value: Any, depth: int = 0, *, using: str | None = None) -> list[Any]:
+    """A pair of a kind and its content. A row is kept as a reference into `using`, or its primary."""
     if value is None or isinstance(value, bool):
         return ["plain", value]
     if isinstance(value, str):
         return ["text", value.encode("unicode_escape").decode()]  # PostgreSQL's JSON holds no NUL
     if isinstance(value, Model):
-        return ["row", [value._meta.label, value._state.db, str(value.pk)]]
+        using = using or router.db_for_write(type(value), instance=value)
+        return ["row", [value._meta.label, using, str(value.pk)]]
     if isinstance(value, type) and issubclass(value, Model):
         return ["model", value._meta.label]
     if isinstance(value, Mapping) and depth < MAX_DEPTH:

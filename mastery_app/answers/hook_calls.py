@@ -1,8 +1,7 @@
 """Carry out a hook's call so that its failure is kept for another try, and never reaches the host."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,48 +9,54 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Model
 
-from mastery_app import adapters, inputs
+from mastery_app import adapters
 from mastery_app.adapters import Adapter
-from mastery_app.answers import arguments, recording, withdrawals
+from mastery_app.answers import adapted, arguments, subjects, withdrawals
+from mastery_app.catalog import privacy
 from mastery_app.inputs import Change, GradedAnswer
 from mastery_app.models import PendingCall
 from mastery_app.models.fields import to_microseconds
-from mastery_app.storage import handlers, pending
+from mastery_app.storage import handlers, pending, primary
+from mastery_app.storage.savepoints import savepoint
 
 logger = logging.getLogger(__name__)
 
 
 def handle(
-    adapter: Adapter, event: Any, before: Iterable[Change] = (), using: str = DEFAULT_DB_ALIAS
+    adapter: Adapter, event: Any, before: Sequence[Change] | None = None, using: str = DEFAULT_DB_ALIAS
 ) -> None:
-    """`before` is what the same row gave until now."""
+    """`before` is what the same row gave until now, and None for a new row or a signal."""
+    heard: list[Any] = []
 
     def work() -> None:
-        with _savepoint(using):
-            changes = adapter.changes(event)
+        with savepoint(using):
+            changes = adapter.changes(event, heard)
         _once_safe(lambda: _write(adapter, changes, before), using, keep)
 
     def keep(error: Exception) -> None:
-        with _savepoint(using):
-            call = _as_pending(adapter, event)
+        with savepoint(using):
+            packed = arguments.pack(event, using=using if adapter.model else None)
+        payload = {"adapter": adapter.name, "event": packed, "saved_again": before is not None}
+        call = PendingCall(handler=handlers.name_of(try_again), payload=payload)
+        _shielded(lambda: _attribute(call, event, [*heard, *map(vars, before or ())], using), using)
         pending.keep_failed(call, error)
 
     _shielded(work, using, keep)
 
 
-def handle_stored(adapter: Adapter, pk: Any, before: Iterable[Change], using: str) -> None:
+def handle_stored(adapter: Adapter, pk: Any, before: Sequence[Change], using: str) -> None:
     for row in _stored(adapter, {"pk": pk}, using):
         handle(adapter, row, before, using)
 
 
 def handle_deletion(adapter: Adapter, before: Iterable[Change], using: str) -> None:
-    _shielded(lambda: _once_safe(lambda: _write(adapter, [], before), using), using)
+    _shielded(lambda: _once_safe(lambda: _write(adapter, [], list(before)), using), using)
 
 
 def given_by(adapter: Adapter, row: Model, using: str) -> list[Change]:
     """A row that the adapter cannot read gave nothing, and was reported when it was saved."""
     try:
-        with _savepoint(using):
+        with savepoint(using):
             return adapter.changes(row)
     except Exception:
         if connections[using].needs_rollback:
@@ -69,15 +74,11 @@ def _stored(adapter: Adapter, rows: Mapping[str, Any], using: str) -> list[Model
 
     def work() -> None:
         assert adapter.model
-        with _savepoint(using):
+        with savepoint(using):
             found.extend(adapter.model._base_manager.using(using).filter(**rows))
 
     _shielded(work, using)
     return found
-
-
-def _savepoint(using: str) -> AbstractContextManager[None]:
-    return nullcontext() if connections[using].get_autocommit() else transaction.atomic(using)
 
 
 def _shielded(work: Callable[[], None], using: str, keep: Callable[[Exception], None] | None = None) -> None:
@@ -105,34 +106,23 @@ def _once_safe(
         transaction.on_commit(lambda: _shielded(write, DEFAULT_DB_ALIAS, keep), using)
 
 
-def _write(adapter: Adapter, changes: list[Change], before: Iterable[Change] = ()) -> None:
-    current = set(map(adapters.identity, changes))
-    gone = [] if adapter.keep_deleted else [c for c in before if adapters.identity(c) not in current]
-    # Another try would double an answer with no key, so several with one among them go all or none.
-    is_repeatable = len(changes) == 1 or all(change.key for change in changes)
-    with nullcontext() if is_repeatable else transaction.atomic():
-        for change in changes:
-            outcome = recording.submit(change)
-            if outcome != "recorded" and adapter.model and not adapter.keep_deleted:
-                withdrawals.bring_back(change)
-    if gone:
-        withdrawals.withdraw(gone)
+def _write(adapter: Adapter, changes: list[Change], before: Sequence[Change] | None) -> None:
+    current, earlier = (set(map(adapters.identity, each)) for each in (changes, before or ()))
+    is_old = None if before is None else lambda change: adapters.identity(change) in earlier
+    adapted.write(adapter, changes, is_old, is_late=False)
+    if not adapter.keep_deleted:
+        withdrawals.withdraw(c for c in before or () if adapters.identity(c) not in current)
 
 
-def _as_pending(adapter: Adapter, event: Any) -> PendingCall:
-    call = PendingCall(
-        handler=handlers.name_of(try_again),
-        payload={"adapter": adapter.name, "event": arguments.pack(event)},
-    )
-    # Where it is plain whom the call is about, erasing them erases it too.
-    given = event if isinstance(event, Mapping) else {}
-    with suppress(ValueError):
-        call.course_key = inputs.clean_key(given.get("course", given.get("course_id")))
-    with suppress(ValueError):
-        call.user_id = inputs.clean_user(given.get("user", given.get("user_id")))
-    with suppress(ValueError):
-        call.outside_id = inputs.clean_key(given.get("learner"))
-    return call
+@primary.reading()
+def _attribute(call: PendingCall, event: Any, heard: list[Any], using: str) -> None:
+    named = subjects.named_in(given for given in heard if isinstance(given, Mapping))
+    if not named and isinstance(event, Mapping):
+        named = subjects.named_in([event])
+    if not named:
+        with savepoint(using):
+            named = subjects.nearest_users(event.values() if isinstance(event, Mapping) else [event])
+    privacy.attribute(call, named)
 
 
 @pending.handler("adapter")
@@ -146,5 +136,9 @@ def try_again(call: PendingCall) -> None:
             return
         raise
     at = to_microseconds(call.created_at)
-    changes = adapter.changes(event)
-    _write(adapter, [replace(c, received_at=at) if isinstance(c, GradedAnswer) else c for c in changes])
+    changes = [
+        replace(c, received_at=at) if isinstance(c, GradedAnswer) else c for c in adapter.changes(event)
+    ]
+    # As in a backfill, nothing tells which of such a row's answers without a time are new.
+    is_old = (lambda change: True) if call.payload.get("saved_again") else None
+    adapted.write(adapter, changes, is_old, is_late=True)

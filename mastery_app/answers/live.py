@@ -8,6 +8,7 @@ from django.db import connection
 
 from mastery_app import catalog
 from mastery_app.answers import grades
+from mastery_app.answers.folds import Folds, fold
 from mastery_app.answers.live_sql import Context, Statements, Trained
 from mastery_app.catalog import tags
 from mastery_app.core.practice import is_retry
@@ -46,7 +47,9 @@ def set_up(answer: GradedAnswer) -> None:
         replay.replay(replay.components_of(course, affected))
 
 
-def write(answer: GradedAnswer, *, wait: bool, has_course: bool = False) -> Outcome | None:
+def write(
+    answer: GradedAnswer, *, wait: bool, has_course: bool = False, folds: Folds | None = None
+) -> Outcome | None:
     """None, with nothing written, if it needs `set_up` first. `has_course`: we hold the course's lock.
 
     Without `wait`, a lock that someone else holds gives None too, or raises an error.
@@ -57,7 +60,7 @@ def write(answer: GradedAnswer, *, wait: bool, has_course: bool = False) -> Outc
             return None
         context, trained = statements.read(answer.components)
         if context.stored_answer_id is not None:
-            return _regrade(answer, context.learner_id, context.stored_answer_id)
+            return _regrade(answer, context.learner_id, context.stored_answer_id, folds)
         names = [component.id for component in trained] if answer.components else []
         if len(names) < len(answer.components):
             return None
@@ -85,6 +88,7 @@ def write(answer: GradedAnswer, *, wait: bool, has_course: bool = False) -> Outc
                 context._replace(item_id=item_id),
                 [] if context.voided else trained,
                 named,
+                folds,
             )
     return Outcome.RECORDED
 
@@ -97,11 +101,11 @@ def _graded_at(answer: GradedAnswer) -> int:
     return answer.received_at if answer.graded_at is None else answer.graded_at
 
 
-def _regrade(answer: GradedAnswer, learner_id: int, answer_id: int) -> Outcome:
+def _regrade(answer: GradedAnswer, learner_id: int, answer_id: int, folds: Folds | None) -> Outcome:
     stated = answer.graded_at is not None
     if not grades.regrade(answer_id, answer.score, _graded_at(answer), stated=stated, origin=answer.origin):
         return Outcome.UNCHANGED
-    replay.replay_learner(learner_id, Answer.objects.filter(pk=answer_id).values_list("item", flat=True))
+    fold(learner_id, Answer.objects.filter(pk=answer_id).values_list("item", flat=True), folds)
     return Outcome.REGRADED
 
 
@@ -125,14 +129,20 @@ def _can_step(component: Trained, context: Context, at: int, named: str) -> bool
 
 
 def _move(
-    statements: Statements, answer: GradedAnswer, context: Context, trained: list[Trained], named: str
+    statements: Statements,
+    answer: GradedAnswer,
+    context: Context,
+    trained: list[Trained],
+    named: str,
+    folds: Folds | None,
 ) -> None:
     """By one step of the criterion where that is enough, and otherwise by the whole fold."""
     item, at = context.item_id, _at(answer)
     assert item
     precedes_a_change = context.opened_at <= at <= context.changed_at
-    if precedes_a_change or not all(_can_step(component, context, at, named) for component in trained):
-        replay.replay_learner(context.learner_id, [item])
+    is_stale = folds is not None and context.learner_id in folds
+    if precedes_a_change or is_stale or not all(_can_step(each, context, at, named) for each in trained):
+        fold(context.learner_id, [item], folds)
         return
     score, response_time, hints = np.array(
         [[answer.score], [answer.response_time], [answer.hints]], dtype=float

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from django.db import transaction
 
 from mastery_app.answers import live, retractions
+from mastery_app.answers.folds import Folds
 from mastery_app.answers.live import Outcome
 from mastery_app.inputs import Change, GradedAnswer, Retraction
 from mastery_app.models import PendingCall
@@ -60,12 +61,12 @@ def _with_course(change: Change, wait: bool, call: PendingCall | None) -> Outcom
         return write_with_course(change)
 
 
-def write_with_course(change: Change) -> Outcome:
+def write_with_course(change: Change, folds: Folds | None = None) -> Outcome:
     """Inside a transaction. It takes the course's lock, and creates what the change names."""
     if isinstance(change, Retraction):
         done = Outcome.RESTORED if change.restore else Outcome.RETRACTED
-        return done if retractions.apply(change) else Outcome.UNCHANGED
+        return done if retractions.apply(change, folds) else Outcome.UNCHANGED
     live.set_up(change)
-    outcome = live.write(change, wait=True, has_course=True)
+    outcome = live.write(change, wait=True, has_course=True, folds=folds)
     assert outcome
     return outcome

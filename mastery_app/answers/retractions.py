@@ -5,9 +5,9 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from mastery_app import catalog
+from mastery_app.answers.folds import Folds, fold
 from mastery_app.inputs import Retraction
 from mastery_app.models import Answer, Course, EarlyRetraction, Learner, Withdrawal
-from mastery_app.progress import replay
 from mastery_app.storage import bulk, locks
 
 
@@ -43,7 +43,7 @@ def mark(
     return changed, len(EarlyRetraction.objects.bulk_create(awaited))
 
 
-def apply(retraction: Retraction) -> bool:
+def apply(retraction: Retraction, folds: Folds | None = None) -> bool:
     """Inside a transaction. Says whether an answer now counts that did not, or the reverse."""
     course = catalog.locked_course(retraction.course)
     learner = catalog.ensure_learner(course, retraction) if retraction.is_named else None
@@ -56,5 +56,5 @@ def apply(retraction: Retraction) -> bool:
         if retraction.restore or not answer.was_withdrawn:
             items[answer.learner].append(answer.item)
     for learner_id, item_ids in items.items():
-        replay.replay_learner(learner_id, item_ids)
+        fold(learner_id, item_ids, folds)
     return bool(items)

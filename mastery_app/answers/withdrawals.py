@@ -23,16 +23,16 @@ def withdraw(changes: Iterable[Change]) -> None:
         pending.run_after_commit(call) if locks.in_transaction() else pending.attempt(call)
 
 
-def bring_back(change: Change) -> None:
-    """After the commit too, so that it follows a withdrawal from the same transaction."""
+def bring_back(answers: Sequence[GradedAnswer]) -> None:
+    """Of one person. After the commit too, so that it follows a withdrawal from the same transaction."""
 
     def check() -> None:
-        learners = catalog.find_learners(change)
-        if Withdrawal.objects.filter(answer__learner__in=learners, answer__key=change.key).exists():
-            pending.attempt(_call([change], gone=False))
+        withdrawn = Withdrawal.objects.filter(answer__learner__in=catalog.find_learners(answers[0]))
+        keys = set(withdrawn.values_list("answer__key", flat=True))
+        if back := [answer for answer in answers if answer.key in keys]:
+            pending.attempt(_call(back, gone=False))
 
-    if isinstance(change, GradedAnswer):
-        transaction.on_commit(check, robust=True) if locks.in_transaction() else check()
+    transaction.on_commit(check, robust=True) if locks.in_transaction() else check()
 
 
 def _call(answers: Sequence[Change], *, gone: bool) -> PendingCall:

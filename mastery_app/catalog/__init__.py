@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Item, Learner, Rule
+from mastery_app.storage import primary
 from mastery_app.storage.bulk import IDS_PER_QUERY, batched
 from mastery_app.storage.locks import lock_courses
 
@@ -94,6 +95,7 @@ def ensure_learner(course: Course, person: Person) -> Learner:
     return learner
 
 
+@primary.reading()
 def require_user(user_id: Any) -> None:
     # A broken foreign key would show only at the host's commit, and fail it.
     if not get_user_model()._base_manager.filter(pk=user_id).exists():

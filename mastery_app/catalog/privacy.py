@@ -4,10 +4,11 @@ Both follow the foreign keys, so a table that an app adds later is covered witho
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import CASCADE, Model, Q, QuerySet
 
 from mastery_app.models import Course, Erasure, Learner, PendingCall
@@ -15,8 +16,31 @@ from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import bulk, locks
 
 _BOOKKEEPING = {"version", "horizon", "named", "state", "retried", "handler"}
+_SHARED = "about"  # in the payload of a call that is about several people
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
+
+
+class Subject(NamedTuple):
+    """Someone whom a call is about. The course is empty where it is not known."""
+
+    course: str
+    user: Any
+    outside_id: str | None
+
+
+def attribute(call: PendingCall, subjects: Collection[Subject]) -> None:
+    """Note whom a call is about. Its own fields can name one person in one course."""
+    courses, people = {s.course for s in subjects}, {s[1:] for s in subjects}
+    call.course_key = courses.pop() if len(courses) == 1 else ""
+    if len(subjects) == 1:
+        call.user_id, call.outside_id = people.pop()
+    elif subjects:
+        call.payload[_SHARED] = [[s.course, _as_text(s.user), s.outside_id] for s in subjects]
+
+
+def _as_text(user: Any) -> str | None:
+    return None if user is None else str(user)
 
 
 def _rows(
@@ -35,19 +59,49 @@ def _roots(
 ) -> tuple[QuerySet[Learner], QuerySet[PendingCall]]:
     learners = _rows(Learner, "course__key", user, outside_id, course)
     calls = _rows(PendingCall, "course_key", user, outside_id, course)
-    # A call may know them by their other name.
+    # A call may know them by their other name, or not know its course.
     for key, user_id, other_id in learners.values_list("course__key", "user", "outside_id"):
         calls |= _rows(PendingCall, "course_key", user_id, other_id, key)
-    return learners, calls
+        calls |= _rows(PendingCall, "course_key", user_id, None, "")
+    return learners, calls | _rows(PendingCall, "course_key", user, None, "")
+
+
+def _known_as(learners: QuerySet[Learner], asked: Subject) -> set[Subject]:
+    return {asked, *map(Subject._make, learners.values_list("course__key", "user", "outside_id"))}
+
+
+def _shared_calls(known_as: Collection[Subject]) -> Iterator[tuple[PendingCall, list[Any]]]:
+    """Those that are about this person among others, each with the others."""
+
+    def is_them(course: str, user: str | None, outside_id: str | None) -> bool:
+        return any(
+            (
+                user is not None
+                and user == _as_text(name.user)
+                and (course == name.course or not (course and name.course))
+            )
+            or (outside_id is not None and (course, outside_id) == (name.course, name.outside_id))
+            for name in known_as
+        )
+
+    for call in PendingCall.objects.filter(payload__has_key=_SHARED).order_by("pk"):
+        others = [subject for subject in call.payload[_SHARED] if not is_them(*subject)]
+        if others != call.payload[_SHARED]:
+            yield call, others
 
 
 def export(user: Any, outside_id: str | None, course: str | None) -> dict[str, list[dict[str, Any]]]:
     """The rows of each table, by its name, with keys in place of our own ids where a row has one."""
     tables: dict[str, list[dict[str, Any]]] = {}
-    for root in _roots(user, outside_id, course):
+    roots = _roots(user, outside_id, course)
+    for root in roots:
         for rows in _with_dependents(root):
             if records := _records(rows):
                 tables.setdefault(rows.model._meta.label_lower, []).extend(records)
+    for call, _others in _shared_calls(_known_as(roots[0], Subject(course or "", user, outside_id))):
+        # Its arguments and its error may tell of the others.
+        shown = {"id": call.pk, "course_key": call.course_key, "created_at": call.created_at}
+        tables.setdefault(PendingCall._meta.label_lower, []).append(shown)
     return tables
 
 
@@ -87,22 +141,42 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
         learners, calls = _roots(user, outside_id, course)
         locks.lock_courses(Course.objects.filter(pk__in=list(learners.values_list("course", flat=True))))
         locks.lock_learners(Learner.objects.filter(pk__in=list(learners.values_list("pk", flat=True))))
-        known_as = learners.values_list("course__key", "user", "outside_id")
-        for digest in {digest for names in known_as for digest in _digests(*names)}:
-            Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
-        return calls.delete()[0] + learners.delete()[0]
+        known_as = _known_as(learners, Subject(course or "", user, outside_id))
+        shared = list(_shared_calls(known_as))
+        deleted = calls.delete()[0] + learners.delete()[0]
+        for call, others in shared:  # it stays for the others, and the digests keep this person out of it
+            row = PendingCall.objects.filter(pk=call.pk)
+            if others:
+                row.update(payload=call.payload | {_SHARED: others})
+            else:
+                deleted += row.delete()[0]
+        if deleted or shared:
+            for digest in {digest for subject in known_as for digest in _digests(*subject)}:
+                Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
+        return deleted
 
     return locks.retrying(work)
 
 
-def erasures(course: str, people: Iterable[Names]) -> dict[Names, int]:
-    """When those of these people who were erased from this course last were."""
-    if not Erasure.objects.exists():  # usual, and it spares hashing every name
+def erasures(course: str, people: Collection[Names]) -> dict[Names, int]:
+    """When those of these people who were erased from this course, or from all, last were."""
+    if len(people) > 1 and not Erasure.objects.exists():  # usual, and it spares hashing every name
         return {}
-    owners = [(digest, names) for names in people for digest in _digests(course, *names)]
+    owners = [
+        (digest, names)
+        for names in people
+        for digest in _digests(course, *names) + _digests("", names[0], None)
+    ]
     times: dict[str, int] = {}
     for batch in bulk.batched([digest for digest, _names in owners], bulk.IDS_PER_QUERY):
-        times.update(bulk.raw_rows(Erasure.objects.filter(digest__in=batch).values_list("digest", "at")))
+        with (
+            connection.cursor() as cursor
+        ):  # live answers ask too, and the ORM would cost more than the query
+            among = ", ".join(["%s"] * len(batch))
+            cursor.execute(
+                f"SELECT digest, at FROM {Erasure._meta.db_table} WHERE digest IN ({among})", batch
+            )
+            times.update(cursor.fetchall())
     found: dict[Names, int] = {}
     for digest, names in owners:
         if digest in times:

@@ -10,7 +10,7 @@ from mastery_app import catalog
 from mastery_app.answers.loading import NO_COMPONENT, Columns, Loaded, Loader
 from mastery_app.core.arrays import Ints
 from mastery_app.core.times import NO_TIME
-from mastery_app.importers import answer_keys, content_keys, matching, undoing
+from mastery_app.importers import answer_keys, content_keys, erased, matching, undoing
 from mastery_app.importers.base import Importer
 from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Spool, Vocabulary, take
@@ -58,6 +58,7 @@ class AnswerImporter(Importer):
         self.retracted_keys: set[str] = set()
         self.item_names: dict[str, str] = {}
         self._spool = Spool(scratch)
+        self._sieve = erased.Sieve(source)
         self._learners = matching.LearnerNames(self.options)
         self._items: Vocabulary[str] = Vocabulary()
         self._component_sets: Vocabulary[tuple[str, ...]] = Vocabulary()
@@ -65,7 +66,10 @@ class AnswerImporter(Importer):
 
     def add(self, row: Ints, learner: Coded, item: Coded, components: Coded, **columns: np.ndarray) -> None:
         """The columns are "score" and any of those with a default."""
-        if not len(row):
+        columns, (learner, item, components) = self._sieve.sift(
+            columns | {"row": row}, learner, item, components
+        )
+        if not len(row := columns["row"]):
             return
         default = (self.options.component,) if self.options.component else None
         sets = [default if default and keys in ((), NO_SKILL) else keys for keys in components[1]]

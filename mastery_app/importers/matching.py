@@ -17,7 +17,7 @@ from mastery_app.importers.options import Options
 from mastery_app.importers.reading.source import BadFileError, Source
 from mastery_app.importers.reading.spool import Vocabulary, in_group_order
 from mastery_app.models import Answer, Import, Learner
-from mastery_app.storage import bulk
+from mastery_app.storage import bulk, primary
 
 
 class LearnerNames(Vocabulary[str]):
@@ -42,7 +42,7 @@ def learner_ids(record: Import, source: Source, names: Sequence[str]) -> Ints:
     is_linking = match not in ("", "none")
     if is_linking:
         for batch in bulk.batched(in_group_order(names), bulk.IDS_PER_QUERY):
-            ids |= _link(record, _accounts(match, batch))
+            ids |= _link(record, accounts(match, batch))
         source.summary.count(_("Learners with an account"), len(ids), even_zero=True)
     outside = catalog.ensure_outside_learners(course, (n for n in in_group_order(names) if n not in ids))
     source.summary.count(_("Learners without an account") if is_linking else _("Learners"), len(outside))
@@ -63,7 +63,8 @@ def _refuse_namesakes(record: Import, names: Sequence[str]) -> None:
         raise BadFileError(problem % min(shared))
 
 
-def _accounts(match: str, names: list[str]) -> dict[str, Any]:
+@primary.reading()
+def accounts(match: str, names: list[str]) -> dict[str, Any]:
     """The primary key of the user that each name means."""
     model = get_user_model()
     field = {"username": model.USERNAME_FIELD, "email": model.get_email_field_name(), "pk": "pk"}[match]

@@ -7,11 +7,13 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from mastery_app.core.errors import MasteryError
+from mastery_app.storage import primary
 
 
 class MasteryCommand(BaseCommand):
     """Turns an error that the user can put right into a message with no traceback."""
 
+    @primary.reading()
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)

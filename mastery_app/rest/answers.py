@@ -92,7 +92,7 @@ class OneAnswer(_Recording):
 class AnswerBatch(_Recording):
     @_batch("answers", _ANSWER)
     def post(self, request: Request, **keys: str) -> Response:
-        """Record answers in the order given: all of them or none."""
+        """Record answers, in any order: all of them or none."""
         return self.submit_all(_answer, _ANSWER)
 
 

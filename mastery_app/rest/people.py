@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.storage import primary
 
 
 def _primary_key(value: object) -> Any:
@@ -20,6 +21,7 @@ def _primary_key(value: object) -> Any:
     return pk
 
 
+@primary.reading()
 def _by_username(username: str) -> Any:
     model = get_user_model()
     try:
