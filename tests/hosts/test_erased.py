@@ -120,7 +120,7 @@ def test_only_an_explicit_call_puts_an_answer_back(transactional_db, ann):
 
 @pytest.mark.parametrize("name", ["ann", "s1"])
 def test_a_file_adds_only_what_came_since(ann, tmp_path, name):
-    def load(*rows, header="learner,item,score,at"):
+    def load(*rows, header="learner,item,score,time"):
         (path := tmp_path / "answers.csv").write_text("\n".join([header, *rows]))
         return printed("mastery_import", path, match="username", course="alg")
 
@@ -154,7 +154,7 @@ def test_old_clicks_stay_out(ann, client_for, settings, tmp_path):
     old = {"id": "a", "type": "slide", "slide": "s", "at": YESTERDAY}
     assert metrics.record_events(user=ann, course="alg", events=[old]) == 0
     (path := tmp_path / "clicks.csv").write_text(
-        f"learner,type,slide,at\nann,slide,s,{YESTERDAY.isoformat()}"
+        f"learner,type,slide,time\nann,slide,s,{YESTERDAY.isoformat()}"
     )
     assert "erasure: 1" in printed("course_metrics_import", path, course="alg")
     assert not Learner.objects.exists()
