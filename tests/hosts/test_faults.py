@@ -111,7 +111,7 @@ def test_a_site_that_has_not_migrated_us_yet(make_site):
         from tests.support.lms.models import Attempt
 
         api.connect(Attempt, adapters.attempt)
-        seen = ["numpy" in sys.modules]
+        seen = ["pandas" in sys.modules]
         for app in ("auth", "lms"):
             call_command("migrate", app, verbosity=0, skip_checks=True)
         with transaction.atomic():
