@@ -15,7 +15,6 @@ from mastery_app.admin.lists import IdFilter, count_of, links, report_link
 from mastery_app.admin.tagging import TagForm, Tagging, components_field
 from mastery_app.models import Answer, Component, Course, Item, Tag
 from mastery_app.views import once
-from mastery_app.views.rule_forms import ConfirmForm
 
 
 def untagged(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -101,12 +100,9 @@ class ItemAdmin(CatalogAdmin):
         """New components are applied at once if they move nobody, and are otherwise previewed."""
         form = TagForm(obj.course, {"components": request.POST.getlist("trains"), "may_be_none": True})
         had = set(obj.tags.values_list("component", flat=True))
-        if form.is_valid() and had != {component.pk for component in form.cleaned_data["components"]}:
-            steps = Tagging(self, request, obj.course, [obj.pk])
-            if not steps.moves_nobody(form):
-                selection = {"selected": [obj.pk], "select_across": "0", "post_url": steps.list_url}
-                return steps.preview(form, selection, ConfirmForm())
-            steps.apply_at_once(form)
+        is_new = form.is_valid() and had != {component.pk for component in form.cleaned_data["components"]}
+        if is_new and (page := Tagging(self, request, obj.course, [obj.pk]).respond_for_item(form)):
+            return page
         return super().response_change(request, obj)
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:

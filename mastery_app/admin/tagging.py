@@ -16,9 +16,10 @@ from mastery_app import catalog, host
 from mastery_app.catalog import setup, tags
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import Draft
+from mastery_app.core.errors import MasteryError
 from mastery_app.models import Component, Course, Item, Submission, Tag
 from mastery_app.models.fields import MAX_KEY_LENGTH
-from mastery_app.presenters.history import Moves
+from mastery_app.presenters.history import Moves, refusal
 from mastery_app.storage import bulk
 from mastery_app.views import once
 from mastery_app.views.rule_forms import ConfirmForm
@@ -67,11 +68,32 @@ class Tagging:
         confirm = ConfirmForm(given if given.get("tag") == "apply" else None)
         if not form.is_valid():
             return self._page(selection, form=form)
-        if not confirm.is_valid():
-            return self.preview(form, selection, confirm)
-        response = once.act(self.request, lambda: self._apply(form, confirm))
-        self.point_out_emptied()
+        try:
+            if not confirm.is_valid():
+                return self._preview(form, selection, confirm)
+            response = once.act(self.request, lambda: self._apply(form, confirm))
+        except MasteryError as error:
+            return self._refuse(error, form, selection)
+        self._point_out_emptied()
         return response
+
+    def respond_for_item(self, form: TagForm) -> HttpResponse | None:
+        """For an item's own form. None if the tagging is known to move nobody, and so is applied at once."""
+        selection = {"selected": self.items, "select_across": "0", "post_url": self.list_url}
+        try:
+            foreseen = history.preview(self._draft(form))
+            if foreseen.left_out or any(foreseen.counts):
+                return self._preview(form, selection, ConfirmForm())
+            history.apply(self._draft(form))
+        except MasteryError as error:
+            return self._refuse(error, form, selection)
+        self._point_out_emptied()
+        return None
+
+    def _refuse(self, error: MasteryError, form: TagForm, selection: dict[str, Any]) -> HttpResponse:
+        problem = gettext("The components were not changed. %s") % refusal(error)
+        messages.error(self.request, problem, fail_silently=True)
+        return self._page(selection, form=form)
 
     def _draft(self, form: TagForm, **how: Any) -> Draft:
         chosen = form.cleaned_data
@@ -85,7 +107,7 @@ class Tagging:
         )
         return once.outcome(action, f"{self.list_url}?course__id__exact={self.course.pk}")
 
-    def preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
+    def _preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
         user = self.request.user
         may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
         with transaction.atomic():  # a new component exists only for as long as the preview takes
@@ -103,13 +125,6 @@ class Tagging:
             emptied=self._emptied(chosen),
         )
 
-    def moves_nobody(self, form: TagForm) -> bool:
-        return not any(history.preview(self._draft(form)).counts)
-
-    def apply_at_once(self, form: TagForm) -> None:
-        history.apply(self._draft(form))
-        self.point_out_emptied()
-
     def _emptied(self, chosen: list[Any]) -> list[Component]:
         """The components that would be left with no items."""
         moved, had, stays = set(self.items), set[int](), set[int]()
@@ -123,7 +138,7 @@ class Tagging:
             if c.pk in had - stays and c not in chosen and c.key not in chosen
         ]
 
-    def point_out_emptied(self) -> None:
+    def _point_out_emptied(self) -> None:
         site = self.admin.admin_site.name
         for component in tags.emptied_components(self.course)[:ITEMS_NAMED]:
             text = format_html("{}", gettext("“%s” is left with no items.") % component)

@@ -12,6 +12,7 @@ from django.utils.translation import ngettext
 
 from mastery_app.changes import impacts, plans
 from mastery_app.changes.impacts import Counts, Outcome
+from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.core.i18n import number
 from mastery_app.core.practice import Pair
 from mastery_app.core.rule import MasteryRule
@@ -34,6 +35,11 @@ MOST_NAMED_IN_A_LIST = 40  # a whole class
 MOST_RULES_SHOWN = 3
 
 People = list[tuple[str, list[Component]]]
+
+
+def refusal(error: MasteryError) -> str:
+    """Why a change cannot be made, as when a third party's rule does not run."""
+    return " ".join(error.problems.values()) if isinstance(error, InvalidInputError) else str(error)
 
 
 class Difference(NamedTuple):
@@ -136,10 +142,12 @@ class Entry:
         return self.action.revision_count - len(self.rules)
 
     @property
+    def why_not_undoable(self) -> str:
+        return plans.why_not_undoable(self.action, bool(self.action.revision_count or self.action.a_tagging))
+
+    @property
     def is_undoable(self) -> bool:
-        return not plans.why_not_undoable(
-            self.action, bool(self.action.revision_count or self.action.a_tagging)
-        )
+        return not self.why_not_undoable
 
 
 def entries(

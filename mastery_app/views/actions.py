@@ -81,6 +81,8 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
             except InvalidInputError as error:
                 for field, problem in error.problems.items():
                     form.add_error(field if field in form.fields else None, problem)
+            except MasteryError as error:
+                form.add_error(None, str(error))
         return self.form_invalid(form)
 
 

@@ -3,18 +3,19 @@
 from functools import cached_property
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
 from mastery_app.catalog import tags
 from mastery_app.changes import background, history, removal
-from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Submission
-from mastery_app.presenters.history import Entry, Moves, entries
+from mastery_app.presenters.history import Entry, Moves, entries, refusal
 from mastery_app.views import once
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
@@ -45,10 +46,7 @@ class UndoSteps(Steps):
             moves = Moves.foreseen(history.preview_undo(action), self.may_see_names)
             return self.show("history/_undo.html", entry=self.entry(), moves=moves, confirm=confirm)
         except MasteryError as error:
-            problem = (
-                " ".join(error.problems.values()) if isinstance(error, InvalidInputError) else str(error)
-            )
-            return self.show("history/_undo.html", entry=self.entry(), problem=problem)
+            return self.show("history/_undo.html", entry=self.entry(), problem=refusal(error))
 
     post = get
 
@@ -134,4 +132,8 @@ class RemoveComponent(HistoryTab):
             text = _("“%s” is removed.") if is_gone else _("“%s” is in use again, so it stays.")
             return once.outcome(text % self.component, self.url("actions"))
 
-        return once.act(request, work)
+        try:
+            return once.act(request, work)
+        except MasteryError as error:
+            messages.error(request, refusal(error), fail_silently=True)
+            return redirect(self.url("actions"))

@@ -8,6 +8,7 @@ from django.urls import reverse
 from mastery_app import api
 from mastery_app.admin import answers
 from mastery_app.models import Action, Answer, Component, Course, Item, Learner, Rule
+from mastery_app.progress import log
 from tests.rules.pages import hidden
 
 MODELS = [Course, Component, Item, Learner, Answer, Rule, Action]
@@ -106,6 +107,17 @@ def test_components_that_move_nobody_are_saved_with_the_item(client, answer):
     assert client.post(page, {"trains": y.pk}).status_code == 302
     assert f'<option value="{y.pk}" selected>' in client.get(page).text
     assert [change.kind for change in api.get_history(course="c")] == ["tag"]
+
+
+def test_components_are_previewed_if_some_were_too_large_to_read(client, answer, masters, monkeypatch):
+    api.set_rule(course="c", criterion="ncc", threshold=1)
+    answer("bob", "0")
+    answer("ann", "1", "y")
+    item, x = Answer.objects.get(learner__outside_id="ann").item, Component.objects.get(key="x")
+    api.set_rule(course="c", component="x", criterion="ncc", threshold=2)
+    monkeypatch.setattr(log, "MOST_ANSWERS_FOR_A_PAGE", 0)
+    assert "leave out 1 component" in client.post(url(Item, "change", item.pk), {"trains": x.pk}).text
+    assert masters("y") == {"ann"}
 
 
 def test_untagged_items_are_listed_and_tagged_in_bulk(client, answer, masters):

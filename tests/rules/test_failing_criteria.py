@@ -7,7 +7,7 @@ from django.urls import reverse
 from mastery_app import api
 from mastery_app.changes import history
 from mastery_app.core.criteria import ExponentialMovingAverage
-from mastery_app.models import Action, Component, Course, Learner
+from mastery_app.models import Action, Component, Course, Item, Learner
 from mastery_app.nightly import reports
 from tests.rules.pages import apply, edit_url
 
@@ -144,3 +144,30 @@ def test_a_rule_that_fails_on_one_component_spares_the_others_and_other_courses(
     monkeypatch.undo()
     call_command("mastery_nightly", verbosity=0)
     assert reports.require(Course.objects.get(key="c")).all("failure") == {}
+
+
+@pytest.mark.parametrize("is_installed", [True, False], ids=["crashing", "uninstalled"])
+def test_a_change_under_a_rule_that_cannot_run_is_refused_in_words(
+    answer, admin_client, settings, monkeypatch, is_installed
+):
+    settings.MASTERY = {"CRITERIA": [f"{__name__}.Faulty"]}
+    api.set_rule(course="c", criterion="faulty")
+    answer("ann", "111")
+    item, learner = Item.objects.first(), Learner.objects.get()
+    for component in ("wrong", "x"):
+        api.set_item(course="c", item=item.key, components=[component])
+    monkeypatch.setattr(Faulty, "step", crash)
+    settings.MASTERY = dict(settings.MASTERY) if is_installed else {}
+    before, tagging = api.get_history(course="c"), {"action": "tag", "_selected_action": item.pk, "new": "z"}
+    for address, data in (
+        (reverse("admin:mastery_app_item_changelist"), tagging | {"tag": "preview"}),
+        (reverse("admin:mastery_app_item_changelist"), tagging | {"tag": "apply"}),
+        (reverse("admin:mastery_app_item_change", args=[item.pk]), {}),
+        (reverse("mastery_app:void_item", args=["c", item.key]), {"reason": "Faulty"}),
+        (reverse("mastery_app:learner_action", args=["c", learner.pk, "x", "grant"]), {"reason": "Seen"}),
+        (reverse("mastery_app:remove_component", args=["c", "wrong"]), {}),
+    ):
+        page = admin_client.post(address, data, follow=True)
+        assert ("The rule failed in" if is_installed else "Unknown name") in page.text, address
+    assert api.get_history(course="c") == before
+    assert set(Component.objects.values_list("key", flat=True)) == {"x", "wrong"}
