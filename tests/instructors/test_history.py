@@ -216,3 +216,13 @@ def test_two_clicks_at_the_same_moment_act_once(stories, instructor, client_for)
     with ThreadPoolExecutor(len(clients)) as pool:
         assert list(pool.map(click, clients)) == [302] * 4
     assert Action.objects.filter(kind="restart").count() == 1
+
+
+def test_removing_a_component_is_said_to_be_final_and_an_entry_says_why_it_has_no_undo(editor):
+    api.set_item(course=COURSE, item="spare", components=["first"])
+    api.set_item(course=COURSE, item="spare", components=["second"])
+    assert "no undo brings it back" in words(read(editor, url("actions")))
+    assert "cannot be undone" not in words(changes(editor)[0])
+    removal.delete(Course.objects.get(key=COURSE).items.filter(key="spare"))
+    assert undo_link(entry := changes(editor)[0]) is None
+    assert "cannot be undone" in words(entry)
