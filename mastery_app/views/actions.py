@@ -1,6 +1,7 @@
 """Confirm a grant, a revocation, a restart or a voiding, with a reason."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -61,11 +62,14 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
     def get_success_url(self) -> str:
         return self.url("actions")
 
+    def foreseen(self, draft: Draft) -> Moves:
+        return Moves.foreseen(history.preview(draft), lambda course: True)
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         moves = None
         with suppress(MasteryError):  # sending the form names the problem
             if not (draft := self.draft(reason="–")).learner:
-                moves = Moves.foreseen(history.preview(draft), lambda course: True)
+                moves = self.foreseen(draft)
         return super().get_context_data(**kwargs) | {"moves": moves}
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -146,6 +150,11 @@ class VoidItem(ActionPage):
 
     def draft(self, **given: Any) -> Draft:
         return drafts.voiding(self.item, **given)
+
+    def foreseen(self, draft: Draft) -> Moves:
+        """Clearing the box also takes mastery that rests on the item and that an earlier change keeps."""
+        moves, taking = super().foreseen(draft), history.preview(replace(draft, keeps=False)).counts
+        return replace(moves, counts=moves.counts._replace(kept=taking.lost - moves.counts.lost))
 
     def back(self) -> str:
         return self.url("content")

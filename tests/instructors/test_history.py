@@ -226,3 +226,13 @@ def test_removing_a_component_is_said_to_be_final_and_an_entry_says_why_it_has_n
     removal.delete(Course.objects.get(key=COURSE).items.filter(key="spare"))
     assert undo_link(entry := changes(editor)[0]) is None
     assert "cannot be undone" in words(entry)
+
+
+def test_a_voiding_shows_all_that_clearing_the_box_would_take(editor):
+    for threshold, learner in ((3, "ann"), (5, "bob")):
+        api.set_rule(course=COURSE, criterion="ncc", threshold=threshold)
+        answer(learner, "fractions", "1" * threshold)
+    address = url("void_item", item="fractions0")
+    assert stats(read(editor, address))["Keep it unless you clear the box"] == "2"
+    editor.post(address, {"reason": "Faulty"})
+    assert api.get_history(course=COURSE)[0].lost == 2
