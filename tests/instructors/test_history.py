@@ -216,3 +216,23 @@ def test_two_clicks_at_the_same_moment_act_once(stories, instructor, client_for)
     with ThreadPoolExecutor(len(clients)) as pool:
         assert list(pool.map(click, clients)) == [302] * 4
     assert Action.objects.filter(kind="restart").count() == 1
+
+
+def test_removing_a_component_is_said_to_be_final_and_an_entry_says_why_it_has_no_undo(editor):
+    api.set_item(course=COURSE, item="spare", components=["first"])
+    api.set_item(course=COURSE, item="spare", components=["second"])
+    assert "no undo brings it back" in words(read(editor, url("actions")))
+    assert "cannot be undone" not in words(changes(editor)[0])
+    removal.delete(Course.objects.get(key=COURSE).items.filter(key="spare"))
+    assert undo_link(entry := changes(editor)[0]) is None
+    assert "cannot be undone" in words(entry)
+
+
+def test_a_voiding_shows_all_that_clearing_the_box_would_take(editor):
+    for threshold, learner in ((3, "ann"), (5, "bob")):
+        api.set_rule(course=COURSE, criterion="ncc", threshold=threshold)
+        answer(learner, "fractions", "1" * threshold)
+    address = url("void_item", item="fractions0")
+    assert stats(read(editor, address))["Keep it unless you clear the box"] == "2"
+    editor.post(address, {"reason": "Faulty"})
+    assert api.get_history(course=COURSE)[0].lost == 2
