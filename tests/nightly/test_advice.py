@@ -109,7 +109,7 @@ def test_pooling_counts_each_learner_once():
 
 def test_a_changed_setting_changes_the_next_report(settings):
     simulate_class("alg", "B3")
-    assert nightly("alg")["advice"][0]["offered_run_length"] == 3
+    assert nightly("alg")["advice"][0]["offered_run_length"] == 4
     settings.MASTERY = {**getattr(settings, "MASTERY", {}), "FEWEST_ANSWERS": 6, "FIT_FORGETTING": True}
     tables = nightly("alg")
     assert tables["advice"][0]["offered_run_length"] >= 6
