@@ -10,6 +10,7 @@ from mastery_app.advice import previews, proposals, targets
 from mastery_app.changes.targets import DEFAULT
 from mastery_app.core import guessing
 from mastery_app.core.advice import GUESSER_RUN
+from mastery_app.core.advice_words import WEAK_AFTERWARDS
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.errors import InvalidInputError, RuleError
@@ -54,7 +55,8 @@ def adoptable(component: Component) -> dict[str, dict[str, Any]]:
     [reading] = previews.readings([component])
     today, course = previews.current_previews(reading)[component.pk], targets.of_course(component.course)
     # Where no threshold keeps to the target, the model must at least do no worse than today's rule.
-    goals = [course.accuracy(component) or course.accuracy() or DEFAULT, own_point(today.curve)["score"] or 1]
+    least = max(own_point(today.curve)["score"] or 1, WEAK_AFTERWARDS)
+    goals = [course.accuracy(component) or course.accuracy() or DEFAULT, least]
     found = {}
     for model in models:
         with suppress(InvalidInputError, RuleError):

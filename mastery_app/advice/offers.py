@@ -124,15 +124,19 @@ class Concern:
         return is_supported and not followers.has_target(self.rule)
 
     @property
+    def is_weak(self) -> bool:
+        return self.words is not None and self.words.evidence == "weak"
+
+    @property
     def needs_a_look(self) -> bool:
-        return bool(self.failure or self.warnings or self.shortfall) or self.is_advised
+        return bool(self.failure or self.warnings or self.shortfall) or self.is_advised or self.is_weak
 
     @property
     def reason(self) -> str:
         if self.failure:
             return _("Its rule failed in the nightly run.")
         sentences = [*self.warnings, self.shortfall]
-        if self.words and self.is_advised:
+        if self.words and (self.is_advised or self.is_weak):
             sentences += [self.words.headline, self.words.consequence, *self.words.cautions]
         return " ".join(filter(None, sentences))
 

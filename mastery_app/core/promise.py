@@ -13,9 +13,8 @@ from mastery_app.core.sequences import Sequences
 
 Z = 1.959964  # for 95%
 FEWEST_TO_FLAG = 5  # learners
-# A topic is too hard if few who gave it a fair try reach the target, and their last answers are far off.
+# A topic is too hard if few who gave it a fair try reach the target, and their last answers fall short.
 FEW = 0.25
-FAR = 0.1
 
 Share = dict[str, Any]  # "answers", "learners", and "right", "low" and "high", which are None without answers
 Outcome = dict[str, Any]
@@ -95,4 +94,4 @@ def falls_short(after: Share, target: float) -> bool:
 
 def is_too_hard(found: Outcome, latest: Share, target: float) -> bool:
     """`found` is for the target, and `latest` for the same topic."""
-    return falls_short(latest, target - FAR) and found["reached_of_persistent"] < FEW * latest["learners"]
+    return falls_short(latest, target) and found["reached_of_persistent"] < FEW * latest["learners"]

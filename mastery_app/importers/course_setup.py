@@ -20,7 +20,8 @@ MAX_SETUP_MB = 20  # a set-up is held in memory
 
 def export(course: Course) -> str:
     """No learners and no answers."""
-    parts = {part.name: part.export(course) for part in setup_parts.parts()}
+    exported = ((part, part.export(course)) for part in setup_parts.parts())
+    parts = {part.name: entries for part, entries in exported if entries or not part.is_left_out_if_empty}
     return json.dumps({"format": FORMAT, "version": VERSION} | parts, ensure_ascii=False, indent=1) + "\n"
 
 

@@ -27,6 +27,7 @@ class SetupPart:
 
     name: ClassVar[str]
     label: ClassVar[Promise | str]
+    is_left_out_if_empty: ClassVar[bool] = False
 
     def export(self, course: Course) -> Entries:
         raise NotImplementedError
@@ -74,6 +75,7 @@ class Settings(SetupPart):
 
     name = "course"
     label = gettext_lazy("Settings of the course")
+    is_left_out_if_empty = True
     blank: ClassVar[Entries] = {"family": "", "auto_update": False}
 
     def export(self, course: Course) -> Entries:

@@ -146,11 +146,11 @@ def test_a_rule_that_is_far_too_strict_gets_supported_advice():
     assert offered["seen"] == effort_score(trace, sample.scores, [offered["threshold"]]).scored.item()
     assert (
         advice_words.headline(advice)
-        == "Change to a rule that takes 4 correct answers in a row from scratch."
+        == "Change to this rule: A running average of 80%, after at least 4 answers."
     )
     assert (
         advice_words.consequence(advice)
-        == "About 5 fewer questions per learner, with the same accuracy afterwards."
+        == "Modelled: About 5 fewer questions per learner, with the same accuracy afterwards."
     )
 
 

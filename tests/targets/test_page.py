@@ -151,7 +151,10 @@ def test_a_model_is_not_offered_where_no_threshold_suits_it(db, admin_client):
 def test_a_rule_is_adopted_from_the_comparison(fitted, client):
     def links(**query):
         page = read(client, url("compare", "c"), **query)
-        return {words(link).removeprefix("Adopt: "): link["href"] for link in page.select(".mastery-adopt a")}
+        return {
+            words(link).removeprefix("Adopt ").strip("“”"): link["href"]
+            for link in page.select(".mastery-adopt a")
+        }
 
     found = links(component=fitted.pk, rule="bkt", criterion=["ncc", "canvas_latest"], **{"criterion.ncc": 4})
     assert list(found) == ["Fitted: Bayesian knowledge tracing", "Correct answers in a row"]
