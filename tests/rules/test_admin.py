@@ -116,7 +116,7 @@ def test_components_are_previewed_if_some_were_too_large_to_read(client, answer,
     item, x = Answer.objects.get(learner__outside_id="ann").item, Component.objects.get(key="x")
     api.set_rule(course="c", component="x", criterion="ncc", threshold=2)
     monkeypatch.setattr(log, "MOST_ANSWERS_FOR_A_PAGE", 0)
-    assert "leave out 1 component" in client.post(url(Item, "change", item.pk), {"trains": x.pk}).text
+    assert "leave out 1 topic" in client.post(url(Item, "change", item.pk), {"trains": x.pk}).text
     assert masters("y") == {"ann"}
 
 
