@@ -31,11 +31,11 @@ def undo_link(site: admin.AdminSite, action: Action) -> str:
 
 @admin.register(Action)
 class ActionAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "kind", "course", "about", "who", "reason", "outcome", "undoing"]
+    list_display = ["created_at", "kind", "course", "about", "who", "reason", "outcome"]
     list_filter = ["kind", "course"]
     list_select_related = ["course", "component", "item", "learner__user", "actor", "record"]
     search_fields = ["reason"]
-    fields = ["created_at", "kind", "course", "about", "in_full", "undoing"]
+    fields = ["created_at", "kind", "course", "about", "in_full"]
     ordering = ["-at", "-pk"]
     show_facets = admin.ShowFacets.NEVER
 
@@ -44,6 +44,10 @@ class ActionAdmin(ReadOnlyAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("impacts")
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        may_undo = any(map(request.user.has_perm, [*UNDO_PERMISSIONS.values(), "mastery_app.delete_import"]))
+        return [*self.list_display, "undoing" if may_undo else "undone_at"]
 
     def get_urls(self) -> list[URLPattern]:
         site = self.admin_site

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -16,9 +16,10 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
 from mastery_app.admin.base import ReadOnlyAdmin
+from mastery_app.core.errors import MasteryError
 from mastery_app.importers import course_setup, runs, uploads
 from mastery_app.models import Course, Import, Job, Submission
-from mastery_app.presenters.history import Moves
+from mastery_app.presenters.history import Moves, refusal
 from mastery_app.views import import_form, once
 
 _FIRST_FIELDS = ("file", "kind", "course", "new_course", "match")
@@ -101,8 +102,12 @@ class ImportAdmin(ReadOnlyAdmin):
             may_see = request.user.has_perm("mastery_app.view_learner") or host.teaches(
                 request.user, record.course
             )
-            moves = Moves.foreseen(runs.preview_undo(record.course, record.pk), lambda course: may_see)
-            return self._page(request, "undo", record.file_name, record=record, moves=moves)
+            try:
+                moves = Moves.foreseen(runs.preview_undo(record.course, record.pk), lambda course: may_see)
+            except MasteryError as error:
+                self.message_user(request, refusal(error), messages.ERROR)
+            else:
+                return self._page(request, "undo", record.file_name, record=record, moves=moves)
         response = self._page(
             request,
             "import",

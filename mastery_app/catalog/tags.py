@@ -96,12 +96,16 @@ def add_named(pairs: Iterable[tuple[int, int]]) -> set[int]:
 
 
 def emptied_components(course: Course) -> list[Component]:
-    """Those that a tagging, or its undoing, has left with no item and that nobody has mastered."""
-    is_used = Exists(Tag.objects.filter(component=OuterRef("pk"))) | Exists(
-        Progress.objects.filter(component=OuterRef("pk"), mastered=True)
+    """Those that a tagging, or its undoing, has left with no item. Each says whether it `is_granted`."""
+    own = {"component": OuterRef("pk")}
+    empty: Any = (
+        course.components.exclude(Exists(Tag.objects.filter(**own)))
+        .order_by("pk")
+        .annotate(
+            was_tagged=Exists(Tagging.objects.filter(**own)),
+            is_granted=Exists(Progress.objects.filter(mastered=True, **own)),
+        )
     )
-    was_tagged = Exists(Tagging.objects.filter(component=OuterRef("pk")))
-    empty: Any = course.components.exclude(is_used).annotate(was_tagged=was_tagged).order_by("pk")
     named = named_under_pins(course) if empty else set()
     return [component for component in empty if component.was_tagged or component.pk in named]
 

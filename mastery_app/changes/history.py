@@ -106,6 +106,10 @@ def enter(action: Action, plan: Plan) -> Outcome:
     draft, change = plan.draft, plan.change
     if draft.tags:
         action.details |= impacts.retagging(plan.trainings, draft.tags)
+        if action.kind == Kind.TAG and not any(
+            [*plan.reached.values(), *(t.components for t in plan.trainings.values())]
+        ):
+            action.details["is_set_up"] = True
         action.save(update_fields=["details"])
     RuleRevision.objects.bulk_create(_revisions(action, draft), batch_size=100)
     taggings = (

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import Model, QuerySet
+from django.utils.translation import gettext as _
 
 from mastery_app.catalog import tags
-from mastery_app.models import Answer, Component, Course, Item, Learner, Progress, Report, Tagging
-from mastery_app.progress import replay
+from mastery_app.changes import drafts, history
+from mastery_app.core.training import named_ids
+from mastery_app.models import Answer, Component, Course, Item, Learner, Progress, Report, Tag, Tagging
 from mastery_app.storage import bulk, locks
 
 
@@ -39,21 +41,31 @@ def delete(rows: QuerySet[Any]) -> None:
 def delete_if_emptied(component: Component) -> bool:
     """Inside a transaction. A page that offers this may be older than the component's newest item."""
     locks.lock_whole_course(component.course)
-    if is_emptied := component in tags.emptied_components(component.course):
+    emptied: Any = tags.emptied_components(component.course)
+    if is_emptied := component in [each for each in emptied if not each.is_granted]:
         delete(Component.objects.filter(pk=component.pk))
     return is_emptied
 
 
 def _delete_components(course: Course, doomed: list[QuerySet[Component]]) -> None:
-    """A tagging that gave an item only these goes with them, and the item trains what it did before."""
+    """An item that loses all its components counts again for those that its answers name."""
     items: set[int] = set()
     for batch in doomed:
-        items.update(Tagging.objects.filter(component__in=batch).values_list("item", flat=True))
+        taggings = Tagging.objects.filter(component__in=batch)
+        items.update(
+            Tag.objects.filter(component__in=batch, item__pinned=True).values_list("item", flat=True)
+        )
+        unanswered = list(taggings.filter(item__answers=None).values_list("pk", flat=True))
+        for some in bulk.batched(unanswered, bulk.IDS_PER_QUERY):
+            Tagging.objects.filter(pk__in=some).delete()  # they bear on nobody's past
         if Progress.objects.filter(component__in=batch).exists():
             Report.outdate(course)
         batch.delete()
     tags.refresh(items)
-    replay.replay(replay.components_of(course, tags.ever_trained(items)))
+    existing = set(course.components.values_list("pk", flat=True))
+    bare = course.items.filter(pinned=True, tags=None).values_list("pk", "named")
+    if named := {pk: ids for pk, text in bare if pk in items and (ids := named_ids(text) & existing)}:
+        history.apply(drafts.tagging(course, named, reason=_("Their component was deleted.")))
 
 
 def losses(model: type[Model], rows: Sequence[Model] | QuerySet[Any]) -> dict[Any, int]:

@@ -1,10 +1,13 @@
 """The history of changes: who changed what, when and why, and what that did."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from mastery_app.core.training import named_ids
 from mastery_app.models.fields import InstantField
 
 
@@ -55,7 +58,8 @@ class Tagging(models.Model):
 
     action = models.ForeignKey(Action, models.CASCADE, related_name="taggings")
     item = models.ForeignKey("Item", models.CASCADE, related_name="taggings")
-    component = models.ForeignKey("Component", models.CASCADE, null=True, related_name="taggings")
+    # The row outlasts its component, or deleting one would rewrite the past of the item's others.
+    component = models.ForeignKey("Component", models.SET_NULL, null=True, related_name="taggings")
     pins = models.BooleanField(default=True)
 
 
@@ -95,3 +99,16 @@ class LearnerImpact(models.Model):
     learner = models.ForeignKey("Learner", models.CASCADE, related_name="impacts")
     gained = models.TextField(blank=True)
     lost = models.TextField(blank=True)
+
+    def readable(self) -> dict[str, Any]:
+        """For a learner who asks for their data."""
+        action, components = self.impact.action, self.impact.course.components.order_by("pk")
+        keys = {
+            side: list(components.filter(pk__in=named_ids(getattr(self, side))).values_list("key", flat=True))
+            for side in ("gained", "lost")
+        }
+        return {
+            "change": action.kind,
+            "at": action.undone_at if self.impact.undoing else action.created_at,
+            **keys,
+        }

@@ -11,7 +11,10 @@ class Progress(models.Model):
     """A stored `core.progress.ProgressRow`. A fold replaces these rows, so nothing may point at one."""
 
     learner = models.ForeignKey(Learner, models.CASCADE, related_name="progress", db_index=False)
-    component = models.ForeignKey(Component, models.CASCADE, related_name="progress", db_index=False)
+    # Checking it would cost a tenth of a fold on PostgreSQL. A component is deleted under its course's locks.
+    component = models.ForeignKey(
+        Component, models.CASCADE, related_name="progress", db_index=False, db_constraint=False
+    )
     attempts = models.IntegerField(_("attempts"))
     state = models.BinaryField()
     estimate = models.FloatField(_("estimate"))

@@ -93,9 +93,13 @@ class HistoryPage(HistoryTab):
     title = _("History")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        page = paged(self.request, history.of_course(self.course))
+        changes, shows_all = history.of_course(self.course), "all" in self.request.GET
+        # A host may tag thousands of questions one by one before a term.
+        set_up = 0 if shows_all else changes.filter(details__has_key="is_set_up").count()
+        page = paged(self.request, changes.exclude(details__has_key="is_set_up") if set_up else changes)
         return super().get_context_data(**kwargs) | {
             "page": page,
+            "set_up": set_up,
             "history": self.listed(page.rows),
             "emptied": tags.emptied_components(self.course),
             "may_change": self.may_change,

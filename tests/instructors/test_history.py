@@ -81,6 +81,14 @@ def test_an_entry_says_what_differed_and_nothing_else(stories, client):
     assert [words(each) for each in tagging.select("dt, dd")] == ["fractions0", "Adding Before: Fractions"]
 
 
+def test_tagging_new_questions_is_listed_behind_a_link(client):
+    for item, component in (("q1", "adding"), ("q2", "adding"), ("q2", "fractions")):
+        api.set_item(course=COURSE, item=item, components=[component])
+    assert len(changes(client)) == 1
+    assert "Also show 2 taggings" in words(read(client, url("actions")))
+    assert len(read(client, url("actions"), all="yes").select(".mastery-changes > li")) == 3
+
+
 def test_undo_shows_its_counts_first_and_needs_the_right_to_make_the_change(stories, client, editor):
     api.restart_class(**ON)
     api.set_rule(course=COURSE, criterion="ncc", threshold=9)
@@ -157,14 +165,14 @@ def test_the_page_makes_as_many_queries_for_many_changes_as_for_few(stories, edi
         for number in range(rounds):
             api.undo_action(course=COURSE, action=api.restart_class(**ON))
             api.void_item(course=COURSE, item=f"fractions{rounds + number}", reason="Typo")
-            api.set_item(course=COURSE, item=f"new{rounds + number}", components=["adding"])
+            api.set_item(course=COURSE, item="adding0", components=[f"new{rounds + number}"])
             api.set_rule(course=COURSE, criterion="ncc", threshold=5 + rounds + number)
         changes(editor)
         with CaptureQueriesContext(connection) as captured:
             changes(editor)
         return len(captured)
 
-    assert queries(1) == queries(4)
+    assert queries(2) == queries(4)
 
 
 def test_a_restart_sent_twice_is_one_change_and_one_undo_takes_it_back(stories, client):

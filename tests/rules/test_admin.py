@@ -178,6 +178,16 @@ def test_an_item_whose_component_is_deleted_counts_again_for_what_its_answers_na
     assert masters() == {"ann"}
 
 
+def test_deleting_a_component_takes_nothing_from_the_one_that_its_item_came_from(client, answer, masters):
+    api.set_rule(course="c", criterion="ncc", threshold=3)
+    answer("ann", "1011")
+    api.set_item(course="c", item="q1", components=["y"])
+    assert masters() == {"ann"}
+    client.post(url(Component, "delete", Component.objects.get(key="y").pk), {"post": "yes"})
+    assert masters() == {"ann"}
+    assert api.get_progress(learner="ann", course="c", component="x").attempts == 4
+
+
 def test_nothing_blocks_deleting_a_user(answer, make_user, client_for):
     user, clerk = make_user("ann"), make_user(is_staff=True, permissions=["delete_user"])
     answer(user, "11")

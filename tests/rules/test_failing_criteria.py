@@ -165,7 +165,6 @@ def test_a_change_under_a_rule_that_cannot_run_is_refused_in_words(
         (reverse("admin:mastery_app_item_change", args=[item.pk]), {}),
         (reverse("mastery_app:void_item", args=["c", item.key]), {"reason": "Faulty"}),
         (reverse("mastery_app:learner_action", args=["c", learner.pk, "x", "grant"]), {"reason": "Seen"}),
-        (reverse("mastery_app:remove_component", args=["c", "wrong"]), {}),
     ):
         page = admin_client.post(address, data, follow=True)
         assert ("The rule failed in" if is_installed else "Unknown name") in page.text, address

@@ -77,14 +77,14 @@ def cases(course: Course, rows: Sequence[Alert | Progress]) -> list[Case]:
         return []
     names = get_host().display_names(course.learners.filter(pk__in={row.learner_id for row in rows}))
     components = course.components.in_bulk({row.component_id for row in rows})
-    standings = progress.of_class(course, list(components.values()), list(names))
+    look_up = progress.of_class(course, list(components.values()), list(names))
     weakest = foundations.weakest(course, pairs)
     return [
         Case(
             row.learner_id,
             names[row.learner_id],
             components[row.component_id],
-            standings(pair),
+            look_up(pair),
             row if isinstance(row, Alert) else None,
             weakest.get(pair),
         )

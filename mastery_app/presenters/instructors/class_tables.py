@@ -32,12 +32,12 @@ def _progress_rows(course: Course, start: int) -> Iterator[tuple[Any, ...]]:
     person = Person(course=course.key)
     at_once = max(1, min(bulk.IDS_PER_QUERY, _PAIRS_PER_QUERY // len(components)))
     for learners in bulk.batched(sorted(handles), at_once):
-        standings = progress.stored(None, learners)
+        stored = progress.stored(None, learners)
         for learner, pk in sorted(
-            pair[::-1] for pair in standings if pair[::-1] >= first and pair[0] in components
+            pair[::-1] for pair in stored if pair[::-1] >= first and pair[0] in components
         ):
             component = components[pk]
-            p = progress.describe(person, component, rules[component.rule_digest], standings[pk, learner])
+            p = progress.describe(person, component, rules[component.rule_digest], stored[pk, learner])
             figures = p.attempts, p.estimate, p.mastered, p.mastered_at, p.fraction, p.level
             yield handles[learner], p.component, *figures
 

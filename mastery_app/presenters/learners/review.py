@@ -16,13 +16,13 @@ def due_dates(learner_id: int, mastered: Mapping[Component, ProgressRow]) -> dic
     """By component key."""
     practised_since = [
         component
-        for component, standing in mastered.items()
-        if sortable(standing.last_at) >= sortable(standing.mastered_at) + review.SITTING
+        for component, row in mastered.items()
+        if sortable(row.last_at) >= sortable(row.mastered_at) + review.SITTING
     ]
     answers = _counted_answers(learner_id, practised_since) if practised_since else {}
     dates = {
-        component.key: to_datetime(review.due_at(standing.mastered_at, answers.get(component.pk, ())))
-        for component, standing in mastered.items()
+        component.key: to_datetime(review.due_at(row.mastered_at, answers.get(component.pk, ())))
+        for component, row in mastered.items()
     }
     return {key: date for key, date in dates.items() if date}
 
