@@ -5,7 +5,7 @@ import mastery_app.models.fields
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("mastery_app", "0011_leases"),
+        ("mastery_app", "0012_lasting_taggings"),
     ]
 
     operations = [
