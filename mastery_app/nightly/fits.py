@@ -32,22 +32,22 @@ Stored = Mapping[str, Any]
 class Topic:
     component: Component
     answered: Answered
-    moments: Ints | None  # at which each learner met the rule in force; None if it cannot run
+    moments: Ints | None  # at which each learner met the rule in force; None if that did not run
 
 
-def read(course: Course, components: Sequence[Component]) -> Iterator[Topic]:
+def read(course: Course, components: Sequence[Component], *, judged: bool = True) -> Iterator[Topic]:
     """Enrolled learners' answers, as each rule counts and values them. It skips one whose values fail."""
     rules = stand_ins.rules_for(component.rule_digest for component in components)
     for batch in log.batches(components):
         reading = log.Slice(batch, get_host().enrolled(course))
         for digest, sharing in reading.by_rule():
             with suppress(RuleError):  # the night reports that as the rule's failure
-                yield from _split(reading.practice(rules[digest], sharing), sharing)
+                yield from _split(reading.practice(rules[digest], sharing), sharing, judged)
 
 
-def _split(practice: Practice, components: Sequence[Component]) -> Iterator[Topic]:
+def _split(practice: Practice, components: Sequence[Component], judged: bool) -> Iterator[Topic]:
     answers, sequences, moments = practice.answers, practice.answers.sequences, None
-    if not isinstance(practice.rule, stand_ins.StandIn):
+    if judged and not isinstance(practice.rule, stand_ins.StandIn):
         with suppress(RuleError):
             moments = practice.trace.moments([practice.rule.threshold])[:, 0]
     for component in components:
@@ -78,7 +78,7 @@ def fitted(course: Course, own: Iterable[Topic], removals: Mapping[int, int]) ->
     for sibling in course.siblings():
         # The fit would not use more of a component, so the oldest courses may go unread.
         wanting = (c for c in sibling.components.order_by("pk") if by_key[c.key] < calibration.MOST_PER_GROUP)
-        add(read(sibling, list(wanting)))
+        add(read(sibling, list(wanting), judged=False))
     groups = {key: group for group, key in enumerate(sorted(by_key))}
     parts = [(sample, np.array([groups[key]])) for key, sample in excerpts]
     return {

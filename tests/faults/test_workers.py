@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -180,4 +181,6 @@ def test_a_long_job_runs_once_and_work_that_kills_its_worker_fails_with_the_reas
     # A second run of the long job would have passed the trap, and ended it.
     assert (long_job, runs) == (["running", ""], [["night", "failed", reason]])
     assert jobs == [["done", "The reports are up to date."], ["failed", reason]]
-    assert (trap.folder / "deaths").read_text() == "x" * 6
+    # The job, and the night's two parts that run the rule. The first of those to give up ends the other.
+    deaths = sorted(Counter((trap.folder / "deaths").read_text().split()).values())
+    assert (deaths[-2:], len(deaths) <= 3) == ([3, 3], True)

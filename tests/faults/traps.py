@@ -5,6 +5,8 @@ import signal
 import time
 from pathlib import Path
 
+from celery import current_task
+
 from mastery_app.core.criteria import ExponentialMovingAverage
 
 
@@ -25,14 +27,14 @@ class Trapped(ExponentialMovingAverage):
 
 
 class Deadly(ExponentialMovingAverage):
-    """Kills any process that steps a whole class, as running out of memory does. `deaths` counts them."""
+    """Kills any process that steps a whole class, as running out of memory does. `deaths` lists the tasks."""
 
     name = "deadly"
 
     def step(self, state, value, difficulty):
         if state.shape[1] > 1:
             with Path(os.environ["TRAP_FOLDER"], "deaths").open("a") as deaths:
-                deaths.write("x")
+                deaths.write(f"{current_task.request.id}\n")
             os.kill(os.getpid(), signal.SIGKILL)
         return super().step(state, value, difficulty)
 
