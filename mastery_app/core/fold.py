@@ -217,8 +217,9 @@ class _Fold:
 
     def _by_rule(self, rule: Ints, rows: Ints) -> Iterator[tuple[str, Ints]]:
         numbers, digests = rule[self.ledger.pair[rows]], list(self.digests)
-        for number in np.flatnonzero(np.bincount(numbers)).tolist():
-            yield digests[number], rows[numbers == number]
+        sizes = np.bincount(numbers)
+        groups = np.split(rows[np.argsort(numbers, kind="stable")], np.cumsum(sizes)[:-1])
+        return ((digest, own) for digest, own in zip(digests, groups, strict=False) if len(own))
 
     def _practice(self, digest: str, rows: Ints) -> Practice:
         log = self.ledger.log

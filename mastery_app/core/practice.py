@@ -1,13 +1,13 @@
 """The answer log as columns, and the part of it that a rule counts."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, run_starts
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, ranges, run_starts
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Sequences, Trace
 from mastery_app.core.times import NO_TIME, SECOND
@@ -57,6 +57,12 @@ class AnswerLog:
 
     def where(self, wanted: Bools) -> "AnswerLog":
         return self if wanted.all() else self[wanted]
+
+    def on(self, components: Collection[int]) -> "AnswerLog":
+        """Under a target each component has its own rule, so this must not go through every row."""
+        ids = np.array(sorted(components), np.int64)
+        starts, ends = np.searchsorted(self.component, [ids, ids + 1])
+        return self if (ends - starts).sum() == len(self) else self[ranges(starts, ends - starts)]
 
     @cached_property
     def sequences(self) -> Sequences:

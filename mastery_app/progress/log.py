@@ -213,8 +213,7 @@ class Slice:
 
     def practice(self, rule: MasteryRule, components: Iterable[Component]) -> Practice:
         """The answers to some of the components, as this rule sees them."""
-        log = self.log.where(np.isin(self.log.component, [component.pk for component in components]))
-        return Practice(rule, log, _ItemKeys(self))
+        return Practice(rule, self.log.on([component.pk for component in components]), _ItemKeys(self))
 
     def by_rule(self) -> Iterator[tuple[str, list[Component]]]:
         """The components that share each rule in force, with its digest."""
