@@ -1,6 +1,6 @@
 """Preview, apply and undo a change. Each is the same fold: with one more entry, or with one less."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +17,6 @@ from mastery_app.core.times import NO_TIME
 from mastery_app.models import (
     Action,
     Answer,
-    Component,
     Course,
     Impact,
     Item,
@@ -178,15 +177,14 @@ def _settle(action: Action, reached: Reached, at: int) -> Outcome:
     """Fill the caches that the entry bears on, now that it is made or undone."""
     if action.item_id:
         Item.objects.filter(pk=action.item_id).update(voided=not action.undone_at)
-    digests: Mapping[Component, str] = {}
+    earlier: dict[int, str] = {}
     if not action.component_id:
         courses = plans.courses_of_action(action)
         courses.update(changed_at=at)
         tags.refresh(action.taggings.values_list("item", flat=True).distinct())
         if action.rule_revisions.exists():
             in_force.refresh(action)
-            in_force.assign(digests := in_force.differing(courses, {}))
-    earlier = {component.pk: component.rule_digest for component in digests}
+            earlier = _reassign_rules(courses)
     shifts = {}
     for course, components in reached.items():
         components = replay.components_of(course, {component.pk for component in components} | earlier.keys())
@@ -202,12 +200,17 @@ def heal(course: Course) -> None:
 
     def work() -> None:
         locks.lock_whole_course(course)
-        in_force.assign(digests := in_force.differing(own, {}))
-        earlier = {component.pk: component.rule_digest for component in digests}
+        earlier = _reassign_rules(own)
         replay.replay(replay.components_of(course, earlier), earlier_rules=earlier)
 
     if in_force.differing(own, {}):
         locks.retrying(work)
+
+
+def _reassign_rules(courses: QuerySet[Course]) -> dict[int, str]:
+    """Give each component the rule now in force. Returns the earlier digest of each that had another."""
+    in_force.assign(digests := in_force.differing(courses, {}))
+    return {component.pk: component.rule_digest for component in digests}
 
 
 def _only(learner: Learner | None) -> log.Learners:
