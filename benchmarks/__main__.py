@@ -41,6 +41,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all")
     parser.add_argument("--database", nargs="+", choices=servers.DATABASES, default=["sqlite", "postgresql"])
     parser.add_argument("--size", nargs="+", choices=["small", "large"], default=["small", "large"])
+    parser.add_argument("--atomic-requests", action="store_true", help="as in Django's settings")
+    parser.add_argument("--durable", action="store_true", help="let the database wait for the disk")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := set(options.names) - set(known):
@@ -52,7 +54,8 @@ def main() -> int:
         for database in options.database if uses_database(name) else ["sqlite"]:
             print(f"{name}, {size}" + f", {database}" * uses_database(name), flush=True)
             # Each gets a new database and a new process, so that none warms a cache for another.
-            with servers.DATABASES[database]() as settings:
+            with servers.DATABASES[database](options.durable) as settings:
+                settings["ATOMIC_REQUESTS"] = options.atomic_requests
                 site = {
                     "DJANGO_SETTINGS_MODULE": "tests.settings",
                     "TEST_DATABASE_SETTINGS": json.dumps(settings),

@@ -26,10 +26,10 @@ from mastery_app.hooks import connect
 from mastery_app.host import Host
 from mastery_app.importers import runs
 from mastery_app.inputs import Key
-from mastery_app.models import Action
+from mastery_app.models import Action, Course
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
-from mastery_app.progress import ProgressInfo
+from mastery_app.progress import ProgressInfo, refolding
 from mastery_app.rules import backends, in_force
 
 __all__ = [
@@ -378,6 +378,7 @@ class HistoryEntry(NamedTuple):
 def get_history(*, course: Key | None) -> list[HistoryEntry]:
     """Every change that touched the course, the newest first. With None, those that reach beyond one."""
     found = None if course is None else catalog.existing_course(inputs.valid_key("course", course))
+    refolding.finish_for_reading([found] if found else Course.objects.all())
     return [
         HistoryEntry(
             a.pk, a.kind, a.created_at, a.actor_id, a.reason, a.undone_at, *impacts.counts_of(a, course=found)
@@ -403,8 +404,8 @@ def undo_action(
     """
     found, how = by_keys.action(_place(course, None)[0], action), {"actor": actor, "reason": reason}
     if found.kind == Action.Kind.IMPORT:
-        return runs.undo(found.record.course, found.record.pk, keep_earned=keep_earned, **how).counts
-    return history.undo(found, keep_earned=keep_earned, **how).counts
+        return runs.undo(found.record.course, found.record.pk, keep_earned=keep_earned, **how)
+    return history.undo(found, keep_earned=keep_earned, **how)
 
 
 def export_learner(

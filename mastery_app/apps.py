@@ -13,6 +13,7 @@ class MasteryConfig(AppConfig):
     def ready(self) -> None:
         # Importing these registers the system checks, the hooks, and the handlers of calls and jobs.
         from mastery_app import api, checks  # noqa: F401
+        from mastery_app.catalog import accounts  # noqa: F401
         from mastery_app.changes import background, upgrade  # noqa: F401
         from mastery_app.nightly import runner  # noqa: F401
 

@@ -1,17 +1,19 @@
 """What every format of clicks shares: from rows that have been read to the event log, and back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from django.db.models import Exists, OuterRef
+from django.db.models import Count, Exists, F, Max, OuterRef
 from django.utils.translation import gettext as _
 
 from course_metrics import inputs
 from course_metrics.importers.derived_outline import DerivedOutline, Place, remove_unused
 from course_metrics.models import Clickstream, Event, ExternalValue, FoldedEvents, Recommendation
-from course_metrics.services import event_log, streams
+from course_metrics.services import event_log, outlines, streams
+from mastery_app.answers import staging
 from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.times import NO_TIME
@@ -21,9 +23,9 @@ from mastery_app.importers.base import Importer
 from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Rows, Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
-from mastery_app.models import Import, Learner
+from mastery_app.models import Course, Import
 from mastery_app.progress import log
-from mastery_app.storage import bulk
+from mastery_app.storage import bulk, steps
 from mastery_app.storage.arrays import read_columns
 
 _NO_KEY = 0
@@ -57,7 +59,7 @@ def key_of(event_id: str) -> int:
 class ClickImporter(Importer):
     """A subclass's `read` calls `add` or `add_each`, and tells `outline` what it learns about slides."""
 
-    kind = Import.Kind.CLICKS
+    kind, can_hide = Import.Kind.CLICKS, True
 
     def __init__(self, source: Source, scratch: IO[bytes]) -> None:
         super().__init__(source, scratch)
@@ -67,6 +69,7 @@ class ClickImporter(Importer):
         self._sieve = erased.Sieve(source)
         self._learners = matching.LearnerNames(self.options)
         self._places: Vocabulary[Place] = Vocabulary()
+        self._staged: int | None = None  # how many events
 
     def add(self, learner: Coded, place: Coded, **columns: np.ndarray) -> None:
         """The columns are row, key, at, type, tab, position and seek_to."""
@@ -96,28 +99,60 @@ class ClickImporter(Importer):
             self.summary.skip(_("no time"), click.row)
         return click.at != NO_TIME
 
+    @property
+    def is_large(self) -> bool:
+        return self._spool.size > steps.FEW_ROWS
+
+    def prepare(self, record: Import) -> None:
+        self._learner_ids = matching.learner_ids(record, self.source, self._learners.values())
+        if self._staged is None:  # a dry run prepares once more, for its last transaction
+            self.outline.begin(record, self._places.values())
+            self._relied_on = _relied_on(record.course)
+
+    def stage(self, record: Import, progress: OnProgress, hold: Callable[[], None] | None) -> None:
+        def insert(rows: Rows) -> int:
+            assert hold
+            hold()
+            staging.lock(rows["learner"])
+            streams.lock_many((learners := np.unique(rows["learner"])).tolist())
+            is_new = ~np.isin(content_keys.mixed(rows["learner"], rows["key"]), _stored(learners)[0])
+            bulk.insert_rows(Event, event_log.FIELDS, self._values(take(rows, is_new), record.origin))
+            return int(is_new.sum())
+
+        pace, self._staged = staging.new_pace(), 0
+        for rows in self._new_rows(progress):
+            for share in staging.by_learner(pace, rows["learner"]):
+                own = take(rows, share)
+                self._staged += pace.step(partial(insert, own)) if hold else len(own["row"])
+
     def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
-        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
-        places = self._places.values()
-        place_hashes = content_keys.of_texts("\0".join(place) for place in places)
-        self.outline.begin(record, places)
-        streams.lock_many(set(learner_ids.tolist()))
-        added = done = 0
-        for rows in self._spool.groups():
-            done += len(rows["row"])
-            rows["learner"] = learner_ids[rows["learner"]]
-            rows = take(rows, np.lexsort((rows["at"], rows["learner"])))
-            _fill_keys(rows, place_hashes[rows["place"]])
-            rows = self._new(rows)
-            self.outline.observe(rows)
+        added = self._staged or 0
+        if self._staged is not None and not dry_run:
+            staging.lock(self._learner_ids)
+            if self._relied_on != _relied_on(record.course):
+                raise staging.OvertakenError
+        streams.lock_many(set(self._learner_ids.tolist()))
+        for rows in self._new_rows(progress) if self._staged is None else ():
             if not dry_run:
                 bulk.insert_rows(Event, event_log.FIELDS, self._values(rows, record.origin))
             added += len(rows["row"])
-            progress(done / self._spool.size)
         self.summary.count(_("New events"), added, even_zero=True)
         self.outline.finish(self.summary)
         record.changes["events"] = added
         return bool(added)
+
+    def _new_rows(self, progress: OnProgress) -> Iterator[Rows]:
+        """Each group has all the new events of some learners, in order."""
+        place_hashes = content_keys.of_texts("\0".join(place) for place in self._places.values())
+        done = 0
+        for rows in self._spool.groups():
+            done += len(rows["row"])
+            rows["learner"] = self._learner_ids[rows["learner"]]
+            rows = take(rows, np.lexsort((rows["at"], rows["learner"])))
+            _fill_keys(rows, place_hashes[rows["place"]])
+            self.outline.observe(rows := self._new(rows))
+            yield rows
+            progress(done / self._spool.size)
 
     def _new(self, rows: Rows) -> Rows:
         """Those that the log should have, and does not have yet."""
@@ -146,23 +181,44 @@ class ClickImporter(Importer):
         return zip(*(column.tolist() for column in columns), repeat(origin), strict=False)
 
     @classmethod
+    def prepare_undo(cls, record: Import) -> None:
+        """How many of its events each learner has."""
+        learners = list(record.course.learners.order_by("pk").values_list("pk", flat=True))
+        added = Event.objects.filter(origin=record.origin).values_list("learner").annotate(events=Count("*"))
+        shares = steps.to_read(learners, 200, bulk.IDS_PER_QUERY)
+        record.survey = {
+            pk: events for share in shares for pk, events in added.filter(log.of_learners(share))
+        }
+
+    @classmethod
     def undo(cls, record: Import) -> None:
-        learners = Learner.objects.filter(course=record.course)
-        added = Event.objects.filter(learner__in=learners, origin=record.origin)
-        touched = list(added.values_list("learner", flat=True).distinct())
-        streams.lock_many(touched)
-        removed = bulk.delete(added)
-        if removed < record.changes["events"] and FoldedEvents.objects.filter(learner__in=learners).exists():
-            raise MasteryError(
-                _("This import cannot be undone: retention has folded its events into totals.")
-            )
-        empty = Clickstream.objects.filter(learner__in=learners)
+        streams.lock_many(record.survey.keys() & record.course.learners.values_list("pk", flat=True))
+        if FoldedEvents.objects.filter(learner__course=record.course).exists():
+            cls.prepare_undo(record)  # retention may have run since
+            if sum(record.survey.values()) < record.changes["events"]:
+                raise MasteryError(
+                    _("This import cannot be undone: retention has folded its events into totals.")
+                )
+
+    @classmethod
+    def delete_hidden(cls, origin: str, learners: Sequence[int]) -> None:
+        theirs = Clickstream.objects.filter(log.of_learners(learners))
+        theirs.update(version=F("version"))  # their locks
+        bulk.delete(Event.everything.filter(log.of_learners(learners), origin=origin))
         model: Any
         for model in (Event, Recommendation, ExternalValue, FoldedEvents):
-            empty = empty.filter(~Exists(model.objects.filter(learner=OuterRef("learner"))))
-        for batch in bulk.batched(list(empty.values_list("pk", flat=True)), bulk.IDS_PER_QUERY):
-            Clickstream.objects.filter(pk__in=batch).delete()
+            theirs = theirs.filter(~Exists(model._base_manager.filter(learner=OuterRef("learner"))))
+        Clickstream.objects.filter(pk__in=list(theirs.values_list("pk", flat=True))).delete()
+
+    @classmethod
+    def after_deleting(cls, record: Import) -> None:
         remove_unused(record)
+
+
+def _relied_on(course: Course) -> object:
+    """After an edit of the outline, or a run of retention, the events must be staged anew."""
+    folded = FoldedEvents.objects.filter(learner__course=course).aggregate(Count("pk"), Max("until"))
+    return outlines.read(course), folded
 
 
 def _fill_keys(rows: Rows, place: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from course_metrics.core.event_types import EventType
 from course_metrics.models.outline import Slide, Unit
 from mastery_app.models import Learner
+from mastery_app.models.answers import Shown
 from mastery_app.models.fields import InstantField
 
 
@@ -50,6 +51,9 @@ class Event(models.Model):
     position = models.FloatField(null=True)  # seconds into a video; for a seek, where it came from
     seek_to = models.FloatField(null=True)
     origin = models.CharField(_("origin"), max_length=100, blank=True)  # the import, if any
+
+    objects = Shown["Event"]()
+    everything = models.Manager["Event"]()
 
     class Meta:
         verbose_name = _("event")

@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from course_metrics.core.adaptive import Logic, even_placement
@@ -11,8 +11,9 @@ from course_metrics.inputs import AtUnit
 from course_metrics.models import AdaptivePath, Event, QuizItem, Recommendation, Unit
 from course_metrics.services import outlines, recommendations, streams
 from course_metrics.services.recommendations import NextUnit, Reason
+from mastery_app import progress
 from mastery_app.core.errors import InvalidInputError
-from mastery_app.models import Answer, Course, PendingCall, Progress, Tag
+from mastery_app.models import Answer, Course, PendingCall, Tag
 from mastery_app.models.fields import to_microseconds
 from mastery_app.storage import bulk, locks, pending, transactions
 
@@ -78,8 +79,7 @@ def _result(learner_id: int, unit: Unit, answers: QuerySet[Answer], by_mastery: 
     if by_mastery and (
         components := set(Tag.objects.filter(item__quiz_item__in=quiz).values_list("component", flat=True))
     ):
-        mastered = Progress.objects.filter(learner=learner_id, component__in=components, mastered=True)
-        return mastered.count() / len(components)
+        return len(progress.mastered_by(learner_id, components)) / len(components)
     # Each item's latest answer, so that a failed attempt does not weigh on the next.
     if scores := dict(answers.order_by(bulk.microseconds("at"), "pk").values_list("item", "score")):
         return fmean(scores.values())
@@ -128,18 +128,14 @@ _WRITER = streams.Writer(AtUnit, _decide, resume)
 
 
 def finish_unit(finished: AtUnit) -> NextUnit:
-    if locks.in_transaction():
-        listed = Unit.objects.filter(course__key=finished.course, position__isnull=False)
-        if not listed.filter(key=finished.unit).exists():
-            raise _not_in_outline("unit", finished.unit)
-        if _has_waiting_calls(finished):  # such as the answers that decide it
-            pending.run_after_commit(transactions.pack(resume, finished))
-            return NextUnit(None, Reason.QUEUED)
+    call = transactions.pack(resume, finished)
+    if not locks.in_transaction():  # the caller is promised a unit, so this waits
+        pending.clear_the_way(call)
+        return locks.retrying(streams.writing_first, lambda: _decide(finished))
+    listed = Unit.objects.filter(course__key=finished.course, position__isnull=False)
+    if not listed.filter(key=finished.unit).exists():
+        raise _not_in_outline("unit", finished.unit)
+    if pending.ahead_of(call).exists():  # such as the answers that decide it
+        pending.run_after_commit(call)
+        return NextUnit(None, Reason.QUEUED)
     return _WRITER.submit(finished) or NextUnit(None, Reason.QUEUED)
-
-
-def _has_waiting_calls(finished: AtUnit) -> bool:
-    named = Q() if finished.user is None else Q(user=finished.user)
-    if finished.learner is not None:
-        named |= Q(outside_id=finished.learner)
-    return PendingCall.objects.filter(named, course_key=finished.course, failures=0).exists()

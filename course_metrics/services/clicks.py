@@ -51,7 +51,7 @@ def _write(batch: Clicks) -> int:
     return append(learner_id, batch.events, slides, units)
 
 
-@pending.handler("course_metrics.clicks")
+@pending.handler("course_metrics.clicks", may_be_late=True)
 def resume(call: PendingCall) -> None:
     call.payload["events"] = [Click(*event) for event in call.payload["events"]]
     _WRITER.resume(call)

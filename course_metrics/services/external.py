@@ -25,7 +25,7 @@ def _write(measured: Measurement) -> None:
         ExternalValue.objects.bulk_create([new], ignore_conflicts=True)  # a newer value stays
 
 
-@pending.handler("course_metrics.measurement")
+@pending.handler("course_metrics.measurement", may_be_late=True)
 def resume(call: PendingCall) -> None:
     _WRITER.resume(call)
 

@@ -43,7 +43,7 @@ def _write(advice: AtUnit) -> None:
     add(learner_id, unit_id, advice.at)
 
 
-@pending.handler("course_metrics.recommendation")
+@pending.handler("course_metrics.recommendation", may_be_late=True)
 def resume(call: PendingCall) -> None:
     _WRITER.resume(call)
 

@@ -72,21 +72,15 @@ def named_ids(model: Any, course_id: int, keys: Set[str | None]) -> Ids:
     return ids
 
 
-def _claim_sqlite() -> None:
-    """SQLite waits its turn only for a transaction that begins with a write, even of nothing."""
+def writing_first(work: Callable[[], T]) -> T:
+    """For work that reads before it takes a lock.
+
+    SQLite waits its turn only for a transaction that begins with a write, even of nothing.
+    """
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute(f"DELETE FROM {Clickstream._meta.db_table} WHERE 0")
-
-
-def write_first(work: Callable[[], T]) -> T:
-    """`locks.retrying`, for work that reads before it takes a lock."""
-
-    def claimed() -> T:
-        _claim_sqlite()
-        return work()
-
-    return locks.retrying(claimed)
+    return work()
 
 
 @dataclass(frozen=True)
@@ -98,17 +92,16 @@ class Writer(Generic[Change, T]):
     handler: Callable[[PendingCall], object]
 
     def submit(self, change: Change) -> T | None:
-        """None means that it follows the host's commit."""
+        """None means that it is kept for later."""
         return transactions.write(
-            partial(write_first, partial(self.work, change)),
+            partial(writing_first, partial(self.work, change)),
             partial(self._at_once, change),
             partial(transactions.pack, self.handler, change),
         )
 
     def _at_once(self, change: Change) -> T:
         with transaction.atomic(), locks.impatient():
-            _claim_sqlite()
-            return self.work(change)
+            return writing_first(partial(self.work, change))
 
     def resume(self, call: PendingCall) -> None:
         self.work(self.kind(**transactions.unpack(call)))

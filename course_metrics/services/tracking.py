@@ -19,6 +19,7 @@ from mastery_app.core.times import DAY, SECOND
 from mastery_app.inputs import Person, cleaned
 from mastery_app.models import Course
 from mastery_app.models.fields import now_microseconds
+from mastery_app.storage import locks
 
 MAX_BYTES = 65_536
 MAX_EVENTS = 200
@@ -87,7 +88,7 @@ def receive(user: Any, course: Course, read: Callable[[int], bytes]) -> Receipt:
         kept = (click for index, click in accepted.items() if index not in receipt.refused)
         return clicks.append(learner_id, kept, slides, units)
 
-    receipt.recorded = streams.write_first(write)
+    receipt.recorded = locks.briefly(lambda: streams.writing_first(write))
     return receipt
 
 

@@ -40,7 +40,7 @@ class CappedPaginator(BasePaginator):  # type: ignore[valid-type, misc]
             self.object_list.values_list("pk", flat=True),
             slice(page.start_index() - 1, page.end_index()),
         )
-        newest = Answer.objects.aggregate(last=Max("pk"))["last"]
+        newest = Answer.everything.aggregate(last=Max("pk"))["last"]
         ids = list(rows.filter(pk__gt=newest - _RECENT)[places]) if self.count else []
         if self.count and len(ids) < places.stop - places.start:
             ids = list(rows[places])

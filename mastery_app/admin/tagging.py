@@ -1,5 +1,6 @@
 """Set the components of items in the admin: choose them, preview, apply."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django import forms
@@ -13,13 +14,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app import catalog, host
-from mastery_app.catalog import setup, tags
+from mastery_app.catalog import tags
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Component, Course, Item, Submission, Tag
 from mastery_app.models.fields import MAX_KEY_LENGTH
 from mastery_app.presenters.history import Moves, refusal
+from mastery_app.progress import refolding
 from mastery_app.storage import bulk
 from mastery_app.views import once
 from mastery_app.views.rule_forms import ConfirmForm
@@ -102,18 +104,19 @@ class Tagging:
         return drafts.tagging(self.course, dict.fromkeys(self.items, ids), actor=self.request.user, **how)
 
     def _apply(self, form: TagForm, confirm: ConfirmForm) -> Submission:
-        action = setup.in_course(
-            self.course.key, lambda _course: history.apply(self._draft(form, **confirm.how()))
-        )
+        action = history.apply_in_course(self.course.key, lambda _course: self._draft(form, **confirm.how()))
         return once.outcome(action, f"{self.list_url}?course__id__exact={self.course.pk}")
 
     def _preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
         user = self.request.user
         may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
-        with transaction.atomic():  # a new component exists only for as long as the preview takes
+        refolding.finish_for_reading([self.course])
+        is_new = bool(form.cleaned_data["new"])  # such a component exists only while the preview runs
+        with transaction.atomic() if is_new else nullcontext():
             moves = Moves.foreseen(history.preview(self._draft(form)), lambda _course: may_see)
             taking = history.preview(self._draft(form, keep_earned=False)).counts
-            transaction.set_rollback(True)
+            if is_new:
+                transaction.set_rollback(True)
         chosen = [*form.cleaned_data["components"], *filter(None, [form.cleaned_data["new"]])]
         return self._page(
             selection,

@@ -17,7 +17,7 @@ from mastery_app.core.preview import RulePreview, own_point, rule_previews
 from mastery_app.core.rule import MasteryRule
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course
-from mastery_app.progress import log, replay
+from mastery_app.progress import log, refolding, replay
 from mastery_app.rules import backends, stand_ins
 
 Rules = Mapping[Component, MasteryRule]
@@ -105,6 +105,7 @@ def readings(
     """Of enrolled learners, a batch at a time. Each course's components must stand together."""
     for course_id, same in groupby(components, lambda component: component.course_id):
         course, listed = Course.objects.get(pk=course_id), list(same)
+        refolding.finish_for_reading([course])
         for component in listed:
             component.course = course
         for batch in log.batches(listed):

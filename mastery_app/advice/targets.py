@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
 from mastery_app.advice.questions import question_counts
-from mastery_app.catalog import setup
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT, Targets, clean_accuracy
@@ -56,13 +55,13 @@ def set_by_keys(course_key: str, accuracy: object, components: object = None, **
     """Creates the course and the components on first use. None if everything already was as asked."""
     accuracy, keys = clean_accuracy(accuracy), clean_components(components)
 
-    def work(course: Course) -> int | None:
+    def draft(course: Course) -> drafts.Draft:
         ids = set(catalog.ensure_components(course, keys).values())
         targets = of_course(course)
         changes = targets.setting(accuracy, [each for each in targets.components if each.pk in ids])
-        return getattr(history.apply(drafts.rules(changes, **how)), "pk", None)
+        return drafts.rules(changes, **how)
 
-    return setup.in_course(course_key, work)
+    return getattr(history.apply_in_course(course_key, draft), "pk", None)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Read a host's history through its adapter, and bring the answer log in line with it.
 
-Each stretch of rows is committed with its progress, and doing one twice changes nothing. So a run can be
-killed at any moment, and the next goes on from the last stretch that it noted.
+Each stretch of rows is written in short steps, and doing one twice changes nothing. So a run can be killed
+at any moment, and the next goes on from the last stretch that it noted. Each learner is folded once, at the
+end, unless somebody needs their progress sooner.
 """
 
 from collections import defaultdict
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from django.db import DatabaseError
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app.adapters import Adapter
@@ -19,13 +20,14 @@ from mastery_app.answers import arguments, reconciling, recording
 from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import InvalidInputError, MasteryError, describe_error
 from mastery_app.inputs import Change, GradedAnswer
-from mastery_app.models import Answer, Backfill, PendingCall
+from mastery_app.models import Answer, Backfill, Course, PendingCall
 from mastery_app.models.fields import now_microseconds
-from mastery_app.storage import bulk, django_internals, locks, pending
+from mastery_app.progress import refolding
+from mastery_app.storage import bulk, django_internals, locks, pending, steps
 from mastery_app.storage.arrays import read_columns
 
 ROWS_PER_QUERY = 2000
-# Each stretch replays the learners in it, so long ones are faster; but it also holds their course's lock.
+# A long stretch has more of each learner's rows together, and so is written faster.
 FIRST_STRETCH = 20_000
 LONGEST_STRETCH = 100_000
 # Past both of these, a history that was narrowed by mistake is likelier than so many deletions.
@@ -59,6 +61,11 @@ def history_of(adapter: Adapter) -> Iterable[Any]:
     raise MasteryError(_("The adapter %r listens to a signal, and was given no `history`.") % adapter.name)
 
 
+def is_table(adapter: Adapter, history: Iterable[Any]) -> bool:
+    """Only a query for rows has an order to go on in, and can show that a row is gone."""
+    return bool(adapter.model) and isinstance(history, QuerySet) and not django_internals.is_sliced(history)
+
+
 def run(
     adapter: Adapter,
     *,
@@ -68,33 +75,43 @@ def run(
 ) -> Result:
     """`progress` hears how many rows have been read in all."""
     history = history_of(adapter)
-    # Only a query for rows has an order to go on in, and can show that a row is gone.
-    is_table = (
-        bool(adapter.model) and isinstance(history, QuerySet) and not django_internals.is_sliced(history)
-    )
+    has_order = is_table(adapter, history)
     pending.retry(PendingCall.objects.filter(payload__adapter=adapter.name))
-    if restart or not is_table:
+    if restart or not has_order:
         Backfill.objects.filter(adapter=adapter.name).delete()
-    state = locks.retrying(lambda: _begin(adapter, with_answers=is_table and not adapter.keep_deleted))
+    state = _begin(adapter, with_answers=has_order and not adapter.keep_deleted)
     result = Result(rows=state.rows, resumed_at=state.rows, failures=state.failures)
-    pages = _by_key(history, state.last_row) if is_table else _in_turn(history)
+    pages = by_key(history, state.last_row) if has_order else _in_turn(history)
     for read_at, changes, last in _stretches(adapter, pages, result, progress):
         found = _store(adapter, changes, read_at, result)
-        _note(state, result, found, arguments.pack(last.pk) if is_table else None)
+        _note(state, result, found, arguments.pack(last.pk) if has_order else None)
     _withdraw_missing(state, result, withdraw_many)
-    state.delete()
+    refolding.finish_for_reading(Course.objects.all())
+    locks.retrying(lambda: bulk.delete(Backfill.objects.filter(pk=state.pk)))
     return result
 
 
 def _begin(adapter: Adapter, *, with_answers: bool) -> Backfill:
-    state, is_new = Backfill.objects.get_or_create(adapter=adapter.name)
-    if is_new and with_answers:
-        counting = Answer.objects.filter(origin=adapter.origin, retracted=False)
-        _keep_ids(state, read_columns(counting, {"id": np.int64})["id"], found=False)
-    return state
+    if state := Backfill.objects.filter(adapter=adapter.name).first():
+        return state
+    last = Answer.everything.aggregate(last=Max("pk"))["last"] if with_answers else None
+    counting = Answer.everything.filter(origin=adapter.origin, retracted=False)
+    parts = [
+        read_columns(counting.filter(pk__range=(ids[0], ids[-1])), {"id": np.int64})["id"]
+        for ids in steps.to_read(range((last or -1) + 1), _IDS_PER_ROW, 100 * _IDS_PER_ROW)
+    ]
+
+    def work() -> Backfill:
+        Backfill.objects.filter(adapter=adapter.name).update(noted_at=now_microseconds())
+        state, is_new = Backfill.objects.get_or_create(adapter=adapter.name)
+        for ids in parts if is_new else ():
+            _keep_ids(state, ids, found=False)
+        return state
+
+    return steps.step(work)
 
 
-def _by_key(history: Any, last_row: Any) -> Iterator[list[Any]]:
+def by_key(history: Any, last_row: Any) -> Iterator[list[Any]]:
     rows = history.order_by("pk")
     page = list((rows.filter(pk__gt=arguments.unpack(last_row)) if last_row else rows)[:ROWS_PER_QUERY])
     while page:
@@ -160,7 +177,9 @@ def _store(adapter: Adapter, changes: list[Change], read_at: int, result: Result
 def _note(state: Backfill, result: Result, found: list[int], last_row: Any) -> None:
     def work() -> None:
         as_we_left_it = Backfill.objects.filter(pk=state.pk, rows=state.rows)
-        if not as_we_left_it.update(rows=result.rows, failures=result.failures, last_row=last_row):
+        if not as_we_left_it.update(
+            rows=result.rows, failures=result.failures, last_row=last_row, noted_at=now_microseconds()
+        ):
             raise MasteryError(_("Another backfill of %r is under way.") % state.adapter)
         _keep_ids(state, np.array(found, np.int64), found=True)
 

@@ -65,7 +65,7 @@ def _pack(answers: Sequence[GradedAnswer]) -> PendingCall:
     return transactions.pack(_resume, person, answers=rest, keys=[answer.key for answer in answers])
 
 
-@pending.handler("answers")
+@pending.handler("answers", may_be_late=True)
 def _resume(call: PendingCall) -> None:
     given = transactions.unpack(call)
     person = {name: given[name] for name in ("course", "user", "learner")}

@@ -17,7 +17,7 @@ def regrade(answer_id: int, score: float, graded_at: int | None, *, stated: bool
 
     `stated` says that `graded_at` came from the caller, and is not merely the time of the call.
     """
-    answer = Answer.objects.filter(pk=answer_id)
+    answer = Answer.everything.filter(pk=answer_id)
     [(old_score, old_graded_at)] = bulk.raw_rows(answer.values_list("score", "graded_at"))
     if not is_news(score, sortable(graded_at), old_score, sortable(old_graded_at)):
         return False

@@ -7,7 +7,7 @@ import numpy as np
 from django.db import connection
 
 from mastery_app import catalog
-from mastery_app.answers import grades
+from mastery_app.answers import grades, hiding
 from mastery_app.answers.folds import Folds, fold
 from mastery_app.answers.live_sql import Context, Statements, Trained
 from mastery_app.catalog import tags
@@ -17,7 +17,7 @@ from mastery_app.core.times import sortable
 from mastery_app.core.training import as_named, named_ids
 from mastery_app.inputs import GradedAnswer
 from mastery_app.models import Answer, Learner
-from mastery_app.progress import ProgressInfo, announce, replay
+from mastery_app.progress import ProgressInfo, announce, refolding
 from mastery_app.rules import in_force
 from mastery_app.storage import locks
 
@@ -28,7 +28,7 @@ class Outcome(StrEnum):
     RETRACTED = "retracted"
     RESTORED = "restored"
     UNCHANGED = "unchanged"
-    QUEUED = "queued"  # applied when the caller's transaction commits
+    QUEUED = "queued"  # applied once the caller's transaction has committed and the locks are free
 
 
 def set_up(answer: GradedAnswer) -> None:
@@ -44,7 +44,9 @@ def set_up(answer: GradedAnswer) -> None:
         # Nobody may answer the item between its new tag and the fold that the tag calls for.
         locks.lock_whole_course(course)
         affected = tags.add_named((item.pk, component) for component in components.values())
-        replay.replay(replay.components_of(course, affected))
+        refolding.begin(course, affected)
+        if affected and not refolding.finish_if_short(course):
+            refolding.finish_in_background(course)
 
 
 def write(
@@ -56,9 +58,9 @@ def write(
     """
     with connection.cursor() as cursor:
         statements = Statements(cursor, answer)
-        if not statements.lock_learner(wait=wait):
+        if not statements.lock_learner(wait=wait, briefly=not has_course):
             return None
-        context, trained = statements.read(answer.components)
+        context, trained = _read(statements, answer)
         if context.stored_answer_id is not None:
             return _regrade(answer, context.learner_id, context.stored_answer_id, folds)
         names = [component.id for component in trained] if answer.components else []
@@ -91,6 +93,16 @@ def write(
                 folds,
             )
     return Outcome.RECORDED
+
+
+def _read(statements: Statements, answer: GradedAnswer) -> tuple[Context, list[Trained]]:
+    """After clearing what bulk work has left in this answer's way."""
+    context, trained = statements.read(answer.components)
+    if context.behind:
+        refolding.catch_up(context.learner_id)
+    if context.is_hidden and context.stored_answer_id:
+        hiding.displace([context.stored_answer_id])
+    return statements.read(answer.components) if context.behind or context.is_hidden else (context, trained)
 
 
 def _at(answer: GradedAnswer) -> int:
@@ -140,7 +152,7 @@ def _move(
     item, at = context.item_id, _at(answer)
     assert item
     precedes_a_change = context.opened_at <= at <= context.changed_at
-    is_stale = folds is not None and context.learner_id in folds
+    is_stale = context.behind or (folds is not None and context.learner_id in folds)
     if precedes_a_change or is_stale or not all(_can_step(each, context, at, named) for each in trained):
         fold(context.learner_id, [item], folds)
         return

@@ -9,8 +9,18 @@ from mastery_app import progress
 from mastery_app.core.progress import ProgressRow
 from mastery_app.core.training import as_named
 from mastery_app.inputs import GradedAnswer
-from mastery_app.models import Answer, Component, Course, EarlyRetraction, Item, Learner, Progress, Tag
-from mastery_app.storage import bulk, django_internals
+from mastery_app.models import (
+    Answer,
+    Component,
+    Course,
+    EarlyRetraction,
+    Hidden,
+    Item,
+    Learner,
+    Progress,
+    Tag,
+)
+from mastery_app.storage import bulk, django_internals, locks
 
 ANSWER_FIELDS = (
     *("learner", "item", "key", "score", "at", "graded_at"),
@@ -18,7 +28,7 @@ ANSWER_FIELDS = (
 )
 _TABLES = {
     model._meta.model_name or "": model._meta.db_table
-    for model in (Answer, Component, Course, EarlyRetraction, Item, Learner, Progress, Tag)
+    for model in (Answer, Component, Course, EarlyRetraction, Hidden, Item, Learner, Progress, Tag)
 }
 
 
@@ -29,6 +39,7 @@ class Context(NamedTuple):
     course_id: int
     user_id: Any
     outside_id: str | None
+    behind: bool
     opened_at: int
     changed_at: int
     item_id: int | None
@@ -36,6 +47,7 @@ class Context(NamedTuple):
     pinned: bool
     voided: bool
     stored_answer_id: int | None
+    is_hidden: bool  # that answer
     retracted_early: bool
     last_try_at: int | None
     last_try_named: str | None
@@ -62,12 +74,14 @@ def _named(alias: str, by_user: bool, by_outside_id: bool) -> str:
 
 
 @cache
-def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool) -> str:
+def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool, sets_timeout: bool) -> str:
     who = _sql("course_id = (SELECT id FROM {course} WHERE {key} = %(course)s)") + _named(
         "", by_user, by_outside_id
     )
     if skip_locked:
         who = _sql("id = (SELECT id FROM {learner} WHERE {who} FOR NO KEY UPDATE SKIP LOCKED)", who=who)
+    elif sets_timeout:
+        who += f" AND {locks.BRIEF_ON_POSTGRESQL} IS NOT NULL"  # here, to spare a statement
     elif connection.vendor == "mysql":
         # It would lock the index entry before the row, and deadlock with whoever comes by the row's id.
         who = _sql("id = (SELECT id FROM (SELECT id FROM {learner} WHERE {who} LIMIT 1) found)", who=who)
@@ -83,9 +97,9 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
         join = _sql("LEFT JOIN {tag} t ON t.item_id = i.id LEFT JOIN {component} c ON c.id = t.component_id")
     return _sql(
         """
-        SELECT l.id, l.course_id, l.user_id, l.outside_id, k.opened_at, k.changed_at,
+        SELECT l.id, l.course_id, l.user_id, l.outside_id, l.behind, k.opened_at, k.changed_at,
             i.id, i.named, i.pinned, i.voided,
-            (SELECT a.id FROM {answer} a WHERE a.learner_id = l.id AND a.{key} = %(key)s),
+            known.id, (SELECT 1 FROM {hidden} h WHERE h.origin = known.origin),
             (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
                 AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),
             latest.at, latest.named,
@@ -93,9 +107,11 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
         FROM {course} k
         JOIN {learner} l ON l.course_id = k.id
         LEFT JOIN {item} i ON i.course_id = l.course_id AND i.{key} = %(item)s
+        LEFT JOIN {answer} known ON known.learner_id = l.id AND known.{key} = %(key)s
         LEFT JOIN {answer} latest ON latest.id = (
             SELECT a.id FROM {answer} a
             WHERE a.item_id = i.id AND a.learner_id = l.id AND a.at IS NOT NULL AND NOT a.retracted
+                AND NOT EXISTS (SELECT 1 FROM {hidden} h WHERE h.origin = a.origin)
             ORDER BY a.at DESC LIMIT 1)
         {join}
         LEFT JOIN {progress} p ON p.learner_id = l.id AND p.component_id = c.id
@@ -127,10 +143,12 @@ class Statements:
             "key": answer.key,
         }
 
-    def lock_learner(self, *, wait: bool) -> bool:
+    def lock_learner(self, *, wait: bool, briefly: bool) -> bool:
         """False if there is no such learner, or if someone else has the lock and we may not wait."""
-        skip_locked = not wait and self.cursor.db.vendor == "postgresql"
-        self.cursor.execute(_lock(*self.known_by, skip_locked), self.params)
+        can_choose = self.cursor.db.vendor == "postgresql"
+        self.cursor.execute(
+            _lock(*self.known_by, can_choose and not wait, can_choose and briefly), self.params
+        )
         return self.cursor.rowcount == 1
 
     def read(self, components: tuple[str, ...]) -> tuple[Context, list[Trained]]:

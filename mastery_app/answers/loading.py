@@ -1,28 +1,31 @@
-"""Load many answers at once, with the same result as recording each, but one replay and no signals."""
+"""Load many answers at once, with the same result as recording each, but one fold and no signals."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mastery_app.answers import grades, lookups, retractions
+from mastery_app.answers import grades, hiding, lookups, retractions
 from mastery_app.answers.lookups import Identity
 from mastery_app.catalog import tags
 from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.core.training import as_named, named_ids
-from mastery_app.models import Answer, Course, EarlyRetraction, Item
+from mastery_app.models import Answer, Course, EarlyRetraction, Hidden, Impact, Item
 from mastery_app.models.fields import now_microseconds
-from mastery_app.progress import replay
+from mastery_app.progress import refolding
 from mastery_app.storage import bulk, locks
 
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
 NO_COMPONENT = 0
 
 _FIELDS = ("learner", "item", "key", "score", "at", "graded_at", "response_time", "hints", "named")
+
+Early = set[tuple[int | None, str]]  # a learner or None for all, and a key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,9 @@ class Columns:
     graded_at: Ints
     response_time: Floats  # NaN for none
     hints: Ints
+
+    def take(self, rows: Any) -> "Columns":
+        return replace(self, **{n: c[rows] for n, c in vars(self).items() if n != "component_sets"})
 
 
 @dataclass
@@ -62,53 +68,83 @@ class _Stored(NamedTuple):
     graded_at: int
     named: str
     at: int | None
+    origin: str
 
 
 class Loader:
-    """Use it inside one transaction, and end with `finish`.
+    """Use it under the locks of the course and of the answers' learners, and end with `finish`.
 
     With `extend`, a repeated key adds its components, and a missing time, to the answer. With
-    `counting_only`, most of the writing is left out, and the caller must roll back.
+    `counting_only`, new answers are not written, and the caller must roll back the rest.
     """
 
     def __init__(
         self, course: Course, origin: str, *, extend: bool = False, counting_only: bool = False
     ) -> None:
-        locks.lock_whole_course(course)
         self._course, self._origin = course, origin
         self._extend, self._counting_only = extend, counting_only
-        self._loaded = Loaded()
-        self._tags: set[tuple[int, int]] = set()  # of the columns at hand
-        self._tagged: set[tuple[int, int]] = set()
-        self._for_everyone: set[int] = set()  # components that earlier answers now count for
+        self.loaded = Loaded()
+        self.tags: set[tuple[int, int]] = set()
         self._known_names: dict[int, frozenset[int]] = {}
-        self._items: set[int] = set()
-        self._touched: Counter[int] = Counter()  # how many answers of each learner changed
+        self.items: set[int] = set()
+        self.touched: set[int] = set()  # learners
+        self._has_too_many_to_read = False
+
+    def absorb(self, other: "Loader", *, unread: bool = False) -> None:
+        """Take on what another has done by `add_new`. `unread`: so much that `finish` must not read it."""
+        for name in ("added", "retracted", "unchanged", "outdated", "merged"):
+            setattr(self.loaded, name, getattr(self.loaded, name) + getattr(other.loaded, name))
+        self.tags |= other.tags
+        self.items |= other.items
+        self.touched |= other.touched
+        self._has_too_many_to_read |= unread
 
     def retract(self, keys: Collection[str]) -> None:
         """Everyone's answers with these keys, including those yet to come."""
         for batch in bulk.batched(sorted(keys), bulk.IDS_PER_QUERY):
             changed, awaited = retractions.mark(self._course, batch)
-            self._loaded.awaited += awaited
-            self._loaded.marked += changed
+            self.loaded.awaited += awaited
+            self.loaded.marked += changed
             for answer in changed:
-                self._loaded.retracted += not answer.was_withdrawn
+                self.loaded.retracted += not answer.was_withdrawn
                 self._touch(answer.learner, answer.item)
 
     def add(self, answers: Columns) -> None:
-        size, now = len(answers.score), now_microseconds()
-        # As for a live answer, no time is later than its arrival.
-        answers = replace(
-            answers, at=np.minimum(answers.at, now), graded_at=np.minimum(answers.graded_at, now)
-        )
-        rows: dict[Identity, int] = {}
-        identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)
-        first = np.fromiter(map(rows.setdefault, identities, count()), np.int64, size)
-        stored = _stored(rows)
+        answers = _not_in_the_future(answers)
+        rows, first = _identities(answers)
+        self._add(answers, first, self._stored(rows), early_retractions(self._course))
+
+    def add_new(self, answers: Columns, early: Early) -> Bools:
+        """Like `add`, but it alters no stored answer. Returns the rows that it left out for that."""
+        answers = _not_in_the_future(answers)
+        rows, first = _identities(answers)
+        stored = self._stored(rows)
+        left = np.isin(first, first[_altering(answers, first, stored)])
+        if left.any():
+            place = np.cumsum(~left) - 1
+            stored = {int(place[row]): answer for row, answer in stored.items() if not left[row]}
+            answers, first = answers.take(~left), place[first[~left]]
+        self._add(answers, first, stored, early)
+        return left
+
+    def _stored(self, rows: dict[Identity, int]) -> dict[int, _Stored]:
+        """The rows whose learner and key the log already has."""
+        columns = ("id", "item", "score", bulk.microseconds("graded_at"), "named", "at", "origin")
+        found = {
+            rows[key]: _Stored._make(row) for key, row in lookups.stored(rows, *columns, hidden_too=True)
+        }
+        others = Hidden.objects.all() if self._counting_only else Hidden.objects.exclude(origin=self._origin)
+        hidden = set(others.values_list("origin", flat=True)) if found else ()
+        if in_the_way := [row for row, answer in found.items() if answer.origin in hidden]:
+            ids = [found.pop(row).id for row in in_the_way]
+            hiding.displace(() if self._counting_only else ids)
+        return found
+
+    def _add(self, answers: Columns, first: Ints, stored: dict[int, _Stored], early: Early) -> None:
+        size = len(first)
         is_new = first == np.arange(size)
         is_new[list(stored)] = False
         named = self._name(answers, first, is_new, stored)
-        self._add_tags()
         if self._extend:
             self._add_times(answers, stored)
 
@@ -118,34 +154,55 @@ class Loader:
         is_news = grades.is_news(answers.score, answers.graded_at, score[first], graded_at[first])
         contested = np.isin(first, first[is_news])
 
-        retracted = self._retracted_early(answers)
-        self._insert(answers, named, retracted, is_new & contested if self._counting_only else is_new)
+        retracted = _retracted(answers, early)
+        if self._counting_only:
+            contested &= ~is_new[first]
+        else:
+            self._insert(answers, named, retracted, is_new)
         added = np.flatnonzero(contested & is_new).tolist()
-        stored_now = stored | _stored({(int(answers.learner[row]), answers.key[row]): row for row in added})
+        stored_now = stored | self._stored(
+            {(int(answers.learner[row]), answers.key[row]): row for row in added}
+        )
         regraded = self._regrade(answers, first, contested & ~is_new, stored_now)
 
-        self._touched.update(answers.learner[is_new].tolist())
-        self._items.update(np.unique(answers.item[is_new]).tolist())
-        self._loaded.added += int(is_new.sum())
-        self._loaded.retracted += int((is_new & retracted).sum())
-        self._loaded.merged += size - len(rows)
-        self._loaded.regraded += len(regraded & stored.keys())
-        self._loaded.unchanged += len(stored.keys() - regraded)
+        self.touched.update(np.unique(answers.learner[is_new]).tolist())
+        self.items.update(np.unique(answers.item[is_new]).tolist())
+        self.loaded.added += int(is_new.sum())
+        self.loaded.retracted += int((is_new & retracted).sum())
+        self.loaded.merged += int((first != np.arange(size)).sum())
+        self.loaded.regraded += len(regraded & stored.keys())
+        self.loaded.unchanged += len(stored.keys() - regraded)
         others = set(first[answers.score != score[first]].tolist())
         agreeing = set(first[answers.score == score[first]].tolist())
-        self._loaded.outdated += len(others - agreeing - regraded)
+        self.loaded.outdated += len(others - agreeing - regraded)
 
-    def finish(self, progress: Callable[[float], None] = lambda share: None) -> Loaded:
-        if not self._counting_only:
-            replay.replay(replay.components_of(self._course, self._for_everyone), notify=False)
-            rest = tags.ever_trained(self._items) - self._for_everyone
-            replay.replay_learners(replay.components_of(self._course, rest), self._touched, progress)
+    def finish(self, impact: Impact | None = None) -> Loaded:
+        """The learners are then behind, until the caller has the refolding finished."""
+        if self._counting_only:
+            return self.loaded
+        followed = False
+        if tags.newly_named(self.tags):
+            locks.lock_whole_course(self._course)  # nobody may answer an item while it gets a tag
+            tags.name_too(new := tags.newly_named(self.tags))
+            followed = self._has_too_many_to_read or bool(tags.followed(new))
+        items = self.items.union(item for item, _component in self.tags) if followed else self.items
+        learners = None if followed else sorted(self.touched)
+        refolding.begin(self._course, tags.ever_trained(items), learners, impact=impact, notify=False)
         bulk.forget_plans()
-        return self._loaded
+        return self.loaded
+
+    def finish_step(self, tagged: set[tuple[int, int]]) -> Loaded:
+        """Like `finish`, at a cost that does not grow with the items. These tags are known to be there."""
+        if not self.tags <= tagged:
+            return self.finish()
+        every = set(self._course.components.values_list("pk", flat=True)) if self.touched else ()
+        refolding.begin(self._course, every, sorted(self.touched), notify=False)
+        bulk.forget_plans()
+        return self.loaded
 
     def _touch(self, learner: int, item: int) -> None:
-        self._touched[learner] += 1
-        self._items.add(item)
+        self.touched.add(learner)
+        self.items.add(item)
 
     def _name(self, answers: Columns, first: Ints, is_new: Bools, stored: dict[int, _Stored]) -> np.ndarray:
         """`Answer.named` for each row. This also notes the tags that the names call for."""
@@ -171,7 +228,7 @@ class Loader:
                 Answer.objects.filter(pk=answer.id).update(named=named[row])
                 self._touch(int(answers.learner[row]), answer.item)
             if answer and (had or not self._named_before(answer.item) >= added):
-                self._loaded.extended.append((answer.id, as_named(added)))
+                self.loaded.extended.append((answer.id, as_named(added)))
         return named
 
     def _named_before(self, item: int) -> frozenset[int]:
@@ -180,28 +237,14 @@ class Loader:
         return self._known_names[item]
 
     def _tag(self, item: int, components: Iterable[int]) -> None:
-        self._tags.update((item, component) for component in components if component != NO_COMPONENT)
+        self.tags.update((item, component) for component in components if component != NO_COMPONENT)
 
     def _add_times(self, answers: Columns, stored: dict[int, _Stored]) -> None:
         for row, answer in stored.items():
             if answer.at is None and answers.at[row] != NO_TIME:
                 Answer.objects.filter(pk=answer.id).update(at=int(answers.at[row]))
-                self._loaded.dated_ids.append(answer.id)
+                self.loaded.dated_ids.append(answer.id)
                 self._touch(int(answers.learner[row]), answer.item)
-
-    def _add_tags(self) -> None:
-        self._for_everyone |= tags.add_named(self._tags - self._tagged)
-        self._tagged |= self._tags
-        self._tags = set()
-
-    def _retracted_early(self, answers: Columns) -> Bools:
-        early: set[tuple[Any, str]] = set(
-            EarlyRetraction.objects.filter(course=self._course).values_list("learner", "key")
-        )
-        if not early:
-            return np.zeros(len(answers.key), bool)
-        identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)
-        return np.array([pair in early or (None, pair[1]) in early for pair in identities], bool)
 
     def _insert(self, answers: Columns, named: np.ndarray, retracted: Bools, which: Bools) -> None:
         def values(column: np.ndarray, missing: Bools | None = None) -> list[Any]:
@@ -229,7 +272,43 @@ class Loader:
         return changed
 
 
-def _stored(rows: dict[Identity, int]) -> dict[int, _Stored]:
-    """The rows whose learner and key the log already has."""
-    found = lookups.stored(rows, "id", "item", "score", bulk.microseconds("graded_at"), "named", "at")
-    return {rows[identity]: _Stored._make(columns) for identity, columns in found}
+def _not_in_the_future(answers: Columns) -> Columns:
+    """As for a live answer, no time is later than its arrival."""
+    now = now_microseconds()
+    return replace(answers, at=np.minimum(answers.at, now), graded_at=np.minimum(answers.graded_at, now))
+
+
+def _identities(answers: Columns) -> tuple[dict[Identity, int], Ints]:
+    """The first row of each learner and key, and that row for each row."""
+    rows: dict[Identity, int] = {}
+    identities = zip(answers.learner.tolist(), answers.key.tolist(), strict=True)
+    return rows, np.fromiter(map(rows.setdefault, identities, count()), np.int64, len(answers.key))
+
+
+def _altering(answers: Columns, first: Ints, stored: dict[int, _Stored]) -> Ints:
+    """The rows that bring a stored answer a newer grade, a time, or a component that it does not name."""
+    rows = np.flatnonzero(np.isin(first, list(stored)))
+    known = [stored[row] for row in first[rows].tolist()]
+    score, graded_at = np.array([a.score for a in known]), np.array([a.graded_at for a in known], np.int64)
+    alters = grades.is_news(answers.score[rows], answers.graded_at[rows], score, graded_at)
+    alters |= np.array([a.at is None for a in known], bool) & (answers.at[rows] != NO_TIME)
+    names = list(zip(answers.components[rows].tolist(), (a.named for a in known), strict=True))
+    adds = {
+        (code, named): bool(set(answers.component_sets[code]) - named_ids(named) - {NO_COMPONENT})
+        for code, named in set(names)
+    }
+    return rows[alters | np.fromiter(map(adds.__getitem__, names), bool, len(rows))]
+
+
+def early_retractions(course: Course) -> Early:
+    return set(EarlyRetraction.objects.filter(course=course).values_list("learner", "key"))
+
+
+def is_among(early: Early, learner: int, key: Any) -> bool:
+    return (learner, key) in early or (None, key) in early
+
+
+def _retracted(answers: Columns, early: Early) -> Bools:
+    if not early:
+        return np.zeros(len(answers.key), bool)
+    return np.array([*map(partial(is_among, early), answers.learner.tolist(), answers.key.tolist())], bool)

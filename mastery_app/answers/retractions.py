@@ -8,6 +8,7 @@ from mastery_app import catalog
 from mastery_app.answers.folds import Folds, fold
 from mastery_app.inputs import Retraction
 from mastery_app.models import Answer, Course, EarlyRetraction, Learner, Withdrawal
+from mastery_app.progress import refolding
 from mastery_app.storage import bulk, locks
 
 
@@ -50,7 +51,10 @@ def apply(retraction: Retraction, folds: Folds | None = None) -> bool:
     owners = Answer.objects.filter(learner__course=course, key=retraction.key).values_list(
         "learner", flat=True
     )
-    locks.lock_learners(Learner.objects.filter(pk__in=[learner.pk] if learner else list(owners)))
+    learners = Learner.objects.filter(pk__in=[learner.pk] if learner else list(owners))
+    locks.lock_learners(learners)
+    for behind in learners.filter(behind=True).values_list("pk", flat=True):
+        refolding.catch_up(behind)
     items = defaultdict(list)
     for answer in mark(course, [retraction.key], learner, restore=retraction.restore)[0]:
         if retraction.restore or not answer.was_withdrawn:

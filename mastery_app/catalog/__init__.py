@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Item, Learner, Rule
-from mastery_app.storage import primary
+from mastery_app.storage import bulk, primary
 from mastery_app.storage.bulk import IDS_PER_QUERY, batched
 from mastery_app.storage.locks import lock_courses
 
@@ -44,8 +44,8 @@ def ensure_rows(
         rows = model.objects.filter(course=course, **{f"{field}__in": batch}).values_list(field, "pk")
         ids |= dict(rows)
         if missing := [key for key in batch if key not in ids]:
-            model.objects.bulk_create(model(course=course, **{field: key}, **defaults) for key in missing)
-            ids |= dict(rows.all())  # MySQL returns no ids from bulk_create
+            bulk.insert_like(model(course=course, **defaults), field, missing)
+            ids |= dict(rows.all())
     return ids
 
 

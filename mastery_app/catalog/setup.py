@@ -62,6 +62,10 @@ def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:
     """Like an answer, this is safe inside the transaction in which the learner answers."""
     changes = given(cohort=cohort) | {"enrolled": bool(enrolled)}
     names = {"user_id": person.user, "outside_id": person.learner}
+    call = transactions.pack(enrol_pending, person, changes=changes)
+    if pending.ahead_of(call).filter(handler=call.handler).exists():
+        pending.run_after_commit(call)  # so that the earlier one cannot undo this
+        return
     if is_so(catalog.find_learners(person), changes | {k: v for k, v in names.items() if v is not None}):
         return
 
@@ -69,14 +73,10 @@ def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:
         with transaction.atomic(), locks.impatient():
             return _enrol(person, changes)
 
-    transactions.write(
-        lambda: _enrol(person, changes),
-        at_once,
-        lambda: transactions.pack(enrol_pending, person, changes=changes),
-    )
+    transactions.write(lambda: _enrol(person, changes), at_once, lambda: call)
 
 
-@pending.handler("enrol")
+@pending.handler("enrol", may_be_late=True)
 def enrol_pending(call: PendingCall) -> None:
     fields = transactions.unpack(call)
     changes = fields.pop("changes")
@@ -84,10 +84,8 @@ def enrol_pending(call: PendingCall) -> None:
 
 
 def _enrol(person: Person, changes: dict[str, Any]) -> bool:
-    def work(course: Course) -> bool:
-        return bool(Learner.objects.filter(pk=catalog.ensure_learner(course, person).pk).update(**changes))
-
-    return in_course(person.course, work)
+    learner = catalog.ensure_learner(catalog.locked_course(person.course), person)
+    return bool(Learner.objects.filter(pk=learner.pk).update(**changes))
 
 
 def add_instructor(person: Person, *, may_change_rules: bool) -> None:

@@ -75,24 +75,40 @@ def set_named(named: Mapping[int, Collection[int]]) -> None:
     refresh(named)
 
 
-def add_named(pairs: Iterable[tuple[int, int]]) -> set[int]:
-    """Note that answers name these (item, component) pairs.
-
-    Returns the components that earlier answers, which named none, now count for. The caller folds those.
-    """
+def newly_named(pairs: Iterable[tuple[int, int]]) -> dict[int, frozenset[int]]:
+    """By item, the components among these (item, component) pairs that none of its answers names so far."""
     given = defaultdict(set)
     for item, component in pairs:
         given[item].add(component)
+    known = _named(given)
+    return {item: added for item, ids in given.items() if (added := frozenset(ids) - known[item])}
+
+
+def _named(items: Iterable[int]) -> dict[int, frozenset[int]]:
+    return {
+        pk: named_ids(text)
+        for batch in bulk.batched(sorted(items), bulk.IDS_PER_QUERY)
+        for pk, text in Item.objects.filter(pk__in=batch).values_list("pk", "named")
+    }
+
+
+def name_too(new: Mapping[int, frozenset[int]]) -> None:
+    set_named({item: known | new[item] for item, known in _named(new).items()})
+
+
+def followed(new: Mapping[int, frozenset[int]]) -> set[int]:
+    """The components that earlier answers, which named none, now count for. The caller folds those."""
     affected: set[int] = set()
-    for batch in bulk.batched(sorted(given), bulk.IDS_PER_QUERY):
-        known = {
-            pk: named_ids(text) for pk, text in Item.objects.filter(pk__in=batch).values_list("pk", "named")
-        }
-        if new := {item: added for item in batch if (added := given[item] - known[item])}:
-            set_named({item: known[item] | added for item, added in new.items()})
-            following = Answer.objects.filter(item__in=new, named="").values_list("item", flat=True)
-            affected = affected.union(*map(new.__getitem__, following.distinct()))
+    for batch in bulk.batched(sorted(new), bulk.IDS_PER_QUERY):
+        following = Answer.objects.filter(item__in=batch, named="").values_list("item", flat=True)
+        affected = affected.union(*map(new.__getitem__, following.distinct()))
     return affected
+
+
+def add_named(pairs: Iterable[tuple[int, int]]) -> set[int]:
+    """Note that answers name these (item, component) pairs. Returns what is `followed`."""
+    name_too(new := newly_named(pairs))
+    return followed(new)
 
 
 def emptied_components(course: Course) -> list[Component]:

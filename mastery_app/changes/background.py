@@ -10,7 +10,7 @@ from mastery_app.changes.drafts import Draft, Kind, RuleChange
 from mastery_app.changes.impacts import Counts
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Component, Course, Job
-from mastery_app.progress import log
+from mastery_app.progress import log, refolding
 from mastery_app.rules import backends
 from mastery_app.storage import handlers, jobs
 
@@ -36,7 +36,7 @@ def apply(draft: Draft) -> Job | Action | None:
 def undo(action: Action, *, actor: Any, **how: Any) -> Job | str:
     """The job to wait for, or the outcome in words."""
     if action.learner_id or not _is_large(plans.of_undoing(action)):
-        return _undone(history.undo(action, actor=actor, **how).counts)
+        return _undone(history.undo(action, actor=actor, **how))
     title = _("Undoing a change")
     return jobs.submit(_undo, title=title, course=action.course, actor=actor, action=action.pk, how=how)
 
@@ -65,6 +65,7 @@ def _undo(job: Job) -> str:
         raise MasteryError(_("This change is no longer on record."))
     if not action.undone_at:  # or else by a worker that died before it could say so
         history.undo(action, actor=job.actor, **job.payload["how"])
+    refolding.finish_for_reading(history.unfinished(action))
     return _undone(impacts.counts_of(action, undoing=True))
 
 
@@ -72,6 +73,8 @@ def applied(action: Action | None) -> str:
     if action is None:
         return _("Everything already was as you asked, so nothing changed.")
     done = _("The new rule is in force.") if action.kind == Kind.RULE else f"{action}."
+    if history.unfinished(action).exists():
+        return f"{done} {_('The history shows who gained and lost mastery.')}"
     return done if action.learner_id else f"{done} {in_words(impacts.counts_of(action))}"
 
 

@@ -17,15 +17,15 @@ from mastery_app.models import Action, Course, Item, Tag
 def set_rule(course_key: str | None, component_key: str | None, rule: MasteryRule | None, **how: Any) -> None:
     """Creates the course and the component on first use."""
 
-    def work(course: Course | None) -> None:
+    def draft(course: Course | None) -> drafts.Draft:
         component = None
         if course and component_key is not None:
             component = course.components.get(
                 pk=catalog.ensure_components(course, [component_key])[component_key]
             )
-        history.apply(drafts.rules([drafts.RuleChange(course, component, rule)], **how))
+        return drafts.rules([drafts.RuleChange(course, component, rule)], **how)
 
-    work(None) if course_key is None else setup.in_course(course_key, work)
+    history.apply(draft(None)) if course_key is None else history.apply_in_course(course_key, draft)
 
 
 def set_item(
@@ -41,15 +41,21 @@ def set_item(
         tagged = set(Tag.objects.filter(item__in=item).values_list("component__key", flat=True))
         return tagged == set(component_keys) and (not tagged or setup.is_so(item, {"pinned": True}))
 
-    def work(course: Course) -> None:
+    def update(course: Course) -> int:
         pk = catalog.ensure_items(course, [key])[key]
         setup.update(Item.objects.filter(pk=pk), changes)
-        if not has_its_components():
-            ids = catalog.ensure_components(course, component_keys).values()
-            history.apply(drafts.tagging(course, {pk: ids}, **how))
+        return pk
 
-    if not (setup.is_so(item, changes) and has_its_components()):
-        setup.in_course(course_key, work)
+    def draft(course: Course) -> drafts.Draft | None:
+        pk = update(course)
+        if has_its_components():
+            return None
+        return drafts.tagging(course, {pk: catalog.ensure_components(course, component_keys).values()}, **how)
+
+    if not has_its_components():
+        history.apply_in_course(course_key, draft)
+    elif not setup.is_so(item, changes):
+        setup.in_course(course_key, update)
 
 
 def intervene(kind: str, person: Person, component: str, **how: Any) -> int:

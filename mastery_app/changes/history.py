@@ -1,17 +1,22 @@
 """Preview, apply and undo a change. Each is the same fold: with one more entry, or with one less."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
+from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
+from mastery_app import catalog
 from mastery_app.catalog import tags
 from mastery_app.changes import drafts, impacts, plans
 from mastery_app.changes.drafts import Draft, Kind
-from mastery_app.changes.impacts import Outcome
+from mastery_app.changes.impacts import Counts, Outcome
 from mastery_app.changes.plans import Plan, Reached
+from mastery_app.core.errors import MasteryError
 from mastery_app.core.history import Change, History
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import (
@@ -22,6 +27,7 @@ from mastery_app.models import (
     Item,
     Learner,
     RecordedMastery,
+    Refold,
     Report,
     Restarted,
     Rule,
@@ -29,10 +35,14 @@ from mastery_app.models import (
     Tagging,
 )
 from mastery_app.models.fields import now_microseconds, to_datetime, to_microseconds
-from mastery_app.progress import log, replay
+from mastery_app.progress import log, refolding, replay, tallies
 from mastery_app.progress.replay import Shift
 from mastery_app.rules import backends, in_force
 from mastery_app.storage import bulk, locks
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 def of_course(course: Course | None) -> QuerySet[Action]:
@@ -42,7 +52,8 @@ def of_course(course: Course | None) -> QuerySet[Action]:
 
 
 def preview(draft: Draft) -> Outcome:
-    """Nothing is written, and nobody has to wait."""
+    """It stores nothing of its own, and nobody has to wait."""
+    refolding.finish_for_reading(plans.courses_of(draft))
     if not (plan := plans.of_draft(draft)):
         return Outcome()
     backends.remember(change.rule for change in plan.draft.rules if change.rule)
@@ -53,6 +64,7 @@ def preview_undo(
     action: Action, *, keep_earned: bool = True, amendments: log.Amendments | None = None
 ) -> Outcome:
     """`amendments` are what undoing an import does to the answers."""
+    refolding.finish_for_reading(plans.courses_of_action(action))
     reached = plans.of_undoing(action, amendments.components if amendments else ())
     end = plans.end_of(action, reached) if keep_earned and action.rule_revisions.exists() else None
     return _foresee(
@@ -78,17 +90,62 @@ def _foresee(
 
 
 def apply(draft: Draft) -> Action | None:
-    """All or nothing. Returns the entry, or None if everything already was as asked."""
+    """Returns the entry, or None if everything already was as asked."""
+    return _completed(_locked(plans.courses_of(draft), draft.learner, partial(_entered, draft)))
+
+
+def apply_in_course(key: str, prepare: Callable[[Course], Draft | None]) -> Action | None:
+    """`prepare` may create what the change names, in the same transaction. So is the course, if need be."""
 
     def work() -> Action | None:
-        _lock(plans.courses_of(draft), draft.learner)
-        if not (plan := plans.of_draft(draft)):
-            return None
-        action = begin(draft)
-        enter(action, plan).store(action)
-        return action
+        draft = prepare(catalog.locked_course(key))
+        return _entered(draft) if draft else None
 
-    return locks.retrying(work)
+    return _completed(refolding.exclusively(Course.objects.filter(key=key), work))
+
+
+def _entered(draft: Draft) -> Action | None:
+    if not (plan := plans.of_draft(draft)):
+        return None
+    action = begin(draft)
+    enter(action, plan)
+    _fold_if_short(action)
+    return action
+
+
+def _fold_if_short(action: Action) -> None:
+    if action.course and not action.learner_id:
+        refolding.finish_if_short(action.course)
+
+
+def unfinished(action: Action) -> QuerySet[Course]:
+    """The courses in which some learners have yet to be folded for it."""
+    return Course.objects.filter(pk__in=Refold.objects.filter(impact__action=action).values("course"))
+
+
+def _completed(action: Action | None) -> Action | None:
+    """Inside a caller's transaction the steps follow its commit, and readers need not wait for that."""
+    if action and locks.in_transaction():
+        transaction.on_commit(partial(_complete_quietly, action))
+    elif action:
+        _complete(action)
+    return action
+
+
+def _complete(action: Action) -> None:
+    try:
+        for course in unfinished(action).order_by("pk"):
+            refolding.finish(course)
+    except MasteryError as error:  # a rule fails on somebody's answers, as a small class would show at once
+        undo(action, keep_earned=False, reason=str(error)[: drafts.LONGEST_REASON])
+        raise
+
+
+def _complete_quietly(action: Action) -> None:
+    try:
+        _complete(action)
+    except Exception:
+        logger.exception("Could not complete change %d.", action.pk)
 
 
 def begin(draft: Draft) -> Action:
@@ -100,8 +157,8 @@ def begin(draft: Draft) -> Action:
     return Action.objects.create(at=to_datetime(at), last_answer=last_answer, details=details, **fields)
 
 
-def enter(action: Action, plan: Plan) -> Outcome:
-    """Store the plan's parts under the entry, and bring all that follows from the history up to date."""
+def enter(action: Action, plan: Plan) -> None:
+    """Store the plan's parts under the entry, and begin to bring all that follows from it up to date."""
     draft, change = plan.draft, plan.change
     if draft.tags:
         action.details |= impacts.retagging(plan.trainings, draft.tags)
@@ -122,7 +179,7 @@ def enter(action: Action, plan: Plan) -> Outcome:
     _record(action, change)
     if draft.item or (draft.component and not draft.learner) or (draft.tags and any(plan.reached.values())):
         _outdate(action)
-    return _settle(action, plan.reached, to_microseconds(action.at))
+    _settle(action, plan.reached, to_microseconds(action.at))
 
 
 def _revisions(action: Action, draft: Draft) -> Iterator[RuleRevision]:
@@ -142,42 +199,49 @@ def _revisions(action: Action, draft: Draft) -> Iterator[RuleRevision]:
         )
 
 
-def undo(
+def undo(action: Action, **how: Any) -> Counts:
+    """`how` is as for `take_back`. The counts need every learner, so all are folded before it returns."""
+    _locked(plans.courses_of_action(action), action.learner, partial(take_back, action, **how))
+    for course in unfinished(action).order_by("pk"):
+        refolding.finish(course)
+    return impacts.counts_of(Action.objects.get(pk=action.pk), undoing=True)
+
+
+def take_back(
     action: Action,
     *,
     keep_earned: bool = True,
     also: Callable[[], Collection[int]] = tuple,
     **signature: Any,
-) -> Outcome:
-    """Mark the entry and fold again. `also` takes an import's rows back, and names components to fold."""
+) -> None:
+    """Mark the entry, under the locks. `also` takes an import's rows back, and names components to fold."""
     signed = drafts.signed(**signature)
-
-    def work() -> Outcome:
-        _lock(plans.courses_of_action(action), action.learner)
-        action.refresh_from_db()
-        reached = plans.of_undoing(action, () if action.undone_at else also())
-        at, last_answer = _end_of_history(action.course)
-        if keep_earned and action.rule_revisions.exists():
-            action.ended_at, action.ended_answer = at, last_answer
-            _record(action, plans.end_of(action, reached))
-        action.undone_at = timezone.now()
-        action.undone_by_id, action.undo_reason = signed["actor_id"], signed["reason"]
-        action.save()
-        action.submissions.all().delete()  # so that the same form can make the change again
-        if action.kind == Kind.TAG:
-            _outdate(action)
-        outcome = _settle(action, reached, at)
-        outcome.store(action, undoing=True)
-        return outcome
-
-    return locks.retrying(work)
+    action.refresh_from_db()
+    reached = plans.of_undoing(action, () if action.undone_at else also())
+    at, last_answer = _end_of_history(action.course)
+    if keep_earned and action.rule_revisions.exists():
+        action.ended_at, action.ended_answer = at, last_answer
+        _record(action, plans.end_of(action, reached))
+    action.undone_at = timezone.now()
+    action.undone_by_id, action.undo_reason = signed["actor_id"], signed["reason"]
+    action.save()
+    action.submissions.all().delete()  # so that the same form can make the change again
+    if action.kind == Kind.TAG:
+        _outdate(action)
+    _settle(action, reached, at)
+    _fold_if_short(action)
 
 
-def _settle(action: Action, reached: Reached, at: int) -> Outcome:
-    """Fill the caches that the entry bears on, now that it is made or undone."""
+def impact_of(action: Action, course: Course) -> Impact:
+    """Of making it or, once it is undone, of that."""
+    return Impact.objects.get_or_create(action=action, course=course, undoing=bool(action.undone_at))[0]
+
+
+def _settle(action: Action, reached: Reached, at: int) -> None:
+    """Fill the caches that the entry bears on, now that it is made or undone. Progress follows in steps."""
     if action.item_id:
         Item.objects.filter(pk=action.item_id).update(voided=not action.undone_at)
-    earlier: dict[int, str] = {}
+    earlier: dict[int, dict[int, str]] = {}
     if not action.component_id:
         courses = plans.courses_of_action(action)
         courses.update(changed_at=at)
@@ -185,44 +249,52 @@ def _settle(action: Action, reached: Reached, at: int) -> Outcome:
         if action.rule_revisions.exists():
             in_force.refresh(action)
             earlier = _reassign_rules(courses)
-    shifts = {}
     for course, components in reached.items():
-        components = replay.components_of(course, {component.pk for component in components} | earlier.keys())
-        shifts[course] = replay.replay(
-            components, _only(action.learner), change_id=action.pk, earlier_rules=earlier
-        )
-    return Outcome.among_enrolled(shifts)
+        impact = impact_of(action, course)
+        if action.learner_id:
+            tallies.store(impact, course, replay.replay(components, [action.learner_id], change_id=action.pk))
+        else:
+            own = earlier.get(course.pk, {})
+            ids = {component.pk for component in components} | own.keys()
+            refolding.begin(course, ids, impact=impact, earlier_rules=own)
 
 
 def heal(course: Course) -> None:
-    """Catch components that missed a rule: made in bulk by the host, or while the site's rule changed."""
+    """Finish what a killed process left, and catch components that missed a rule, as if made in bulk."""
     own = Course.objects.filter(pk=course.pk)
 
     def work() -> None:
-        locks.lock_whole_course(course)
-        earlier = _reassign_rules(own)
-        replay.replay(replay.components_of(course, earlier), earlier_rules=earlier)
+        earlier = _reassign_rules(own).get(course.pk, {})
+        refolding.begin(course, earlier, earlier_rules=earlier)
 
     if in_force.differing(own, {}):
-        locks.retrying(work)
+        refolding.exclusively(own, work)
+    refolding.finish_for_reading([course])
 
 
-def _reassign_rules(courses: QuerySet[Course]) -> dict[int, str]:
-    """Give each component the rule now in force. Returns the earlier digest of each that had another."""
+def _reassign_rules(courses: QuerySet[Course]) -> dict[int, dict[int, str]]:
+    """Give each component the rule now in force. Returns the digests that were replaced, by course."""
     in_force.assign(digests := in_force.differing(courses, {}))
-    return {component.pk: component.rule_digest for component in digests}
+    earlier: dict[int, dict[int, str]] = {}
+    for component in digests:
+        earlier.setdefault(component.course_id, {})[component.pk] = component.rule_digest
+    return earlier
 
 
 def _only(learner: Learner | None) -> log.Learners:
     return [learner.pk] if learner else None
 
 
-def _lock(courses: QuerySet[Course], learner: Learner | None) -> None:
-    if learner:
+def _locked(courses: QuerySet[Course], learner: Learner | None, work: Callable[[], T]) -> T:
+    if learner is None:
+        return refolding.exclusively(courses, work)
+
+    def for_one() -> T:
         locks.lock_learners(Learner.objects.filter(pk=learner.pk))
-    else:
-        locks.lock_courses(courses)
-        locks.lock_learners(Learner.objects.filter(course__in=courses))
+        refolding.catch_up(learner.pk)
+        return work()
+
+    return locks.retrying(for_one)
 
 
 def _end_of_history(course: Course | None) -> tuple[int, int]:
@@ -230,7 +302,7 @@ def _end_of_history(course: Course | None) -> tuple[int, int]:
     actions = Action.objects.filter(Q(course=course) | Q(course=None)) if course else Action.objects.all()
     times = actions.aggregate(made=Max("at"), ended=Max("ended_at")).values()
     at = max([now_microseconds(), *(to_microseconds(moment) + 1 for moment in times if moment)])
-    return at, Answer.objects.aggregate(last=Max("pk"))["last"] or 0
+    return at, Answer.everything.aggregate(last=Max("pk"))["last"] or 0
 
 
 def _record(action: Action, change: Change) -> None:

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mastery_app.core.training import Training, as_named
-from mastery_app.host import get_host
-from mastery_app.models import Action, Component, Course, Impact, Item, LearnerImpact
+from mastery_app.core.training import Training
+from mastery_app.models import Action, Component, Course, Item
+from mastery_app.progress import tallies
 from mastery_app.progress.replay import Shift
-from mastery_app.storage import bulk
 
 _MOST_SHOWN = 5
 
@@ -31,28 +30,11 @@ class Outcome:
 
     @classmethod
     def among_enrolled(cls, shifts: Mapping[Course, Shift]) -> "Outcome":
-        outcome = cls(dict(shifts))
-        for course, shift in shifts.items():
-            if shift != Shift():
-                enrolled = set(get_host().enrolled(course).values_list("pk", flat=True))
-                sides = ([pair for pair in side if pair[1] in enrolled] for side in vars(shift).values())
-                outcome.shifts[course] = Shift(*sides)
-        return outcome
+        return cls({course: tallies.among_enrolled(course, shift) for course, shift in shifts.items()})
 
     @property
     def counts(self) -> Counts:
         return Counts(*(sum(len(getattr(s, side)) for s in self.shifts.values()) for side in Counts._fields))
-
-    def store(self, action: Action, *, undoing: bool = False) -> None:
-        for course, shift in self.shifts.items():
-            counts = Outcome({course: shift}).counts._asdict()
-            impact = Impact.objects.create(action=action, undoing=undoing, course=course, **counts)
-            moved: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-            for side, pairs in enumerate((shift.gained, shift.lost)):
-                for component, learner in pairs:
-                    moved[learner][side].append(component)
-            rows = ((impact.pk, learner, *map(as_named, moved[learner])) for learner in sorted(moved))
-            bulk.insert_rows(LearnerImpact, ("impact", "learner", "gained", "lost"), rows)
 
 
 def counts_of(action: Action, *, undoing: bool = False, course: Course | None = None) -> Counts:

@@ -1,21 +1,42 @@
 """Delete parts of a course, under its locks, so that progress still equals a replay."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
-from django.db.models import Model, QuerySet
+from django.apps import apps
+from django.db import transaction
+from django.db.models import PROTECT, RESTRICT, Model, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app.catalog import tags
 from mastery_app.changes import drafts, history
 from mastery_app.core.training import named_ids
-from mastery_app.models import Answer, Component, Course, Item, Learner, Progress, Report, Tag, Tagging
-from mastery_app.storage import bulk, locks
+from mastery_app.models import (
+    Answer,
+    Component,
+    Course,
+    Hidden,
+    Item,
+    Learner,
+    Progress,
+    Refold,
+    Report,
+    Tag,
+    Tagging,
+)
+from mastery_app.progress import log, refolding
+from mastery_app.storage import bulk, locks, steps
 
 
 def delete(rows: QuerySet[Any]) -> None:
     """Courses, components, learners, or items. An item that has answers stays."""
     model = rows.model
+    if model is Course and not _is_protected():
+        for course in rows.order_by("pk"):
+            _delete_course(course)
+        return
     found = list(rows.values_list("pk", "pk" if model is Course else "course"))
     courses = sorted({course for _pk, course in found})
     doomed = [
@@ -32,10 +53,57 @@ def delete(rows: QuerySet[Any]) -> None:
             return
         for batch in doomed:
             if model is Course:
-                bulk.delete(Answer.objects.filter(learner__in=Learner.objects.filter(course__in=batch)))
+                bulk.delete(Answer.everything.filter(learner__in=Learner.objects.filter(course__in=batch)))
             (batch.filter(answers=None) if model is Item else batch).delete()
 
     locks.retrying(work)
+
+
+def _is_protected() -> bool:
+    """A host's own table may refuse a deletion, which must then not have begun."""
+    ours = apps.get_app_config("mastery_app").get_models()
+    return any(r.on_delete in (PROTECT, RESTRICT) for model in ours for r in bulk.dependents(model))
+
+
+def _delete_course(course: Course) -> None:
+    """It disappears in one short transaction, and frees its key."""
+
+    def work() -> bool:
+        locks.lock_whole_course(course)
+        Course.objects.filter(pk=course.pk).update(deleted=True, key=f"deleted:{uuid4()}")
+        Learner.objects.filter(course=course).update(user=None, outside_id=None, behind=False)
+        Hidden.objects.filter(course=course).update(alive_at=None)
+        Refold.objects.filter(course=course).delete()
+        course.instructors.all().delete()
+        if is_short := refolding.are_few(list(course.learners.values_list("pk", flat=True))):
+            empty(course)
+        return is_short
+
+    if not steps.step(work):
+        transaction.on_commit(partial(empty, course)) if locks.in_transaction() else empty(course)
+
+
+def empty(course: Course) -> None:
+    """Remove a deleted course in steps. Anybody may finish that."""
+
+    def remove(model: Any, ids: Sequence[int]) -> None:
+        locks.lock_course(course)
+        if model is Learner:
+            bulk.delete(Answer.everything.filter(log.of_learners(ids)))
+        model.objects.filter(pk__in=ids).delete()
+
+    model: Any
+    for model in (Learner, Item, Component):
+        pace = steps.Pace(20, bulk.IDS_PER_QUERY)
+        ids = list(model.objects.filter(course=course).order_by("pk").values_list("pk", flat=True))
+        for share in pace.shares(ids):
+            pace.step(partial(remove, model, share))
+
+    def end() -> None:
+        locks.lock_course(course)
+        Course.everything.filter(pk=course.pk).delete()
+
+    steps.step(end)
 
 
 def delete_if_emptied(component: Component) -> bool:

@@ -13,14 +13,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import QuerySet
 
 from mastery_app import progress
-from mastery_app.changes.impacts import Outcome
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.fold import Folded
 from mastery_app.core.history import History
 from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Pair
-from mastery_app.models import Action, Component, Course, RecordedMastery
-from mastery_app.progress import log, replay
+from mastery_app.models import Action, Component, Course, Impact, RecordedMastery
+from mastery_app.progress import log, replay, tallies
 from mastery_app.rules import backends, in_force
 from mastery_app.storage import bulk, locks
 
@@ -66,7 +65,7 @@ def finish(course: Course) -> None:
         )
         shift = replay.replay(foldable.values(), notify=False, change_id=action.pk)
         if action.recorded.exists() or shift != replay.Shift():
-            Outcome.among_enrolled({course: shift}).store(action)
+            tallies.store(Impact.objects.create(action=action, course=course), course, shift)
             pending.update(details={})
         else:
             action.delete()

@@ -1,6 +1,6 @@
 """What every format of answers shares: from rows that have been read to the answer log, and back."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -8,16 +8,18 @@ from django.utils.translation import gettext as _
 
 from mastery_app import catalog
 from mastery_app.answers.loading import NO_COMPONENT, Columns, Loaded, Loader
+from mastery_app.answers.staging import OvertakenError, Stager
+from mastery_app.changes import history
 from mastery_app.core.arrays import Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.importers import answer_keys, content_keys, erased, matching, undoing
 from mastery_app.importers.base import Importer
 from mastery_app.importers.reading.source import OnProgress, Source
-from mastery_app.importers.reading.spool import Spool, Vocabulary, take
+from mastery_app.importers.reading.spool import Rows, Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
-from mastery_app.models import AnswerChange, Course, Import, Tag
-from mastery_app.progress.log import Amendments
-from mastery_app.storage import bulk
+from mastery_app.models import Answer, AnswerChange, Component, Course, Import, Item, Learner, Tag
+from mastery_app.progress.log import Amendments, of_learners
+from mastery_app.storage import bulk, steps
 from mastery_app.storage.arrays import read_columns
 
 Coded = tuple[Ints, Sequence[Any]]  # for each row an index into the values
@@ -47,10 +49,28 @@ class ReadAnswer(NamedTuple):
     response_time: float = np.nan
 
 
+class _Ids(NamedTuple):
+    """Ours, in the order of the file's own codes."""
+
+    learners: Ints
+    items: Ints
+    component_sets: list[tuple[int, ...]]
+
+    def require(self, course: Course) -> None:
+        """Somebody may have deleted one between two steps."""
+        components = {pk for ids in self.component_sets for pk in ids} - {NO_COMPONENT}
+        wanted: Any = {Learner: self.learners, Item: self.items, Component: list(components)}
+        for model, ids in wanted.items():
+            if not np.isin(
+                ids, read_columns(model.objects.filter(course=course), {"id": np.int64})["id"]
+            ).all():
+                raise OvertakenError
+
+
 class AnswerImporter(Importer):
     """A subclass's `read` calls `add` or `add_each`."""
 
-    kind = Import.Kind.ANSWERS
+    kind, can_hide = Import.Kind.ANSWERS, True
     one_time_is_none = False  # whether a time that all rows share is a mere placeholder
 
     def __init__(self, source: Source, scratch: IO[bytes]) -> None:
@@ -63,6 +83,8 @@ class AnswerImporter(Importer):
         self._items: Vocabulary[str] = Vocabulary()
         self._component_sets: Vocabulary[tuple[str, ...]] = Vocabulary()
         self._times: set[int] = set()  # enough of them to tell whether there are two
+        self._stager: Stager | None = None
+        self._left: list[Rows] = []  # by the stager
 
     def add(self, row: Ints, learner: Coded, item: Coded, components: Coded, **columns: np.ndarray) -> None:
         """The columns are "score" and any of those with a default."""
@@ -95,16 +117,37 @@ class AnswerImporter(Importer):
                 response_time=np.array(response_time, np.float64),
             )
 
+    @property
+    def is_large(self) -> bool:
+        return self._spool.size > steps.FEW_ROWS
+
+    def prepare(self, record: Import) -> None:
+        items, sets = self._items.values(), self._component_sets.values()
+        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
+        item_ids = self._item_ids(record.course, items)
+        keys = list(dict.fromkeys(key for keys in sets for key in keys if key))
+        ids = catalog.ensure_components(record.course, keys) | {"": NO_COMPONENT}
+        self.summary.count(_("Components"), len(keys))
+        self.summary.count(_("Items"), len(items))
+        self._ids = _Ids(learner_ids, item_ids, [tuple(ids[key] for key in keys) for keys in sets])
+        self._is_untagged = self._untagged(record.course, item_ids)
+
+    def stage(self, record: Import, progress: OnProgress, hold: Callable[[], None] | None) -> None:
+        self._stager = Stager(record.course, record.origin, hold)
+        for rows in self._groups(progress):
+            if (left := self._stager.add(self._columns(rows))).any():
+                self._left.append(take(rows, left))
+
     def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
-        course = record.course
-        loader = Loader(course, record.origin, extend=True, counting_only=dry_run)
+        assert record.action
+        loader = Loader(record.course, record.origin, extend=True, counting_only=dry_run)
         loader.retract(self.retracted_keys)
-        done = 0
-        for columns in self._columns(record):
-            loader.add(columns)
-            done += len(columns.score)
-            progress(_WRITING_SHARE * done / self._spool.size)
-        loaded = loader.finish(lambda share: progress(_WRITING_SHARE + (1 - _WRITING_SHARE) * share))
+        if self._stager:
+            self._ids.require(record.course)
+            self._stager.hand_over(loader)
+        for rows in self._left if self._stager else self._groups(progress):
+            loader.add(self._columns(rows))
+        loaded = loader.finish(history.impact_of(record.action, record.course))
         changes = [(answer.id, "", False, answer.was_withdrawn) for answer in loaded.marked]
         changes += [(pk, added, False, False) for pk, added in loaded.extended]
         changes += [(pk, "", True, False) for pk in loaded.dated_ids]
@@ -118,45 +161,52 @@ class AnswerImporter(Importer):
 
     @classmethod
     def amendments(cls, record: Import) -> Amendments:
-        return undoing.Reversal(record).amendments
+        return undoing.Reversal(record, undoing.Survey.of(record)).amendments
+
+    @classmethod
+    def prepare_undo(cls, record: Import) -> None:
+        record.survey = undoing.Survey.for_later(record)
 
     @classmethod
     def undo(cls, record: Import) -> Collection[int]:
-        return undoing.Reversal(record).write()
+        survey = record.survey.until_now(record) if record.survey else undoing.Survey.of(record)
+        return undoing.Reversal(record, survey).write()
 
-    def _columns(self, record: Import) -> Iterator[Columns]:
-        items, sets = self._items.values(), self._component_sets.values()
-        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
-        item_ids = self._item_ids(record.course, items)
-        keys = list(dict.fromkeys(key for keys in sets for key in keys if key))
-        ids = catalog.ensure_components(record.course, keys) | {"": NO_COMPONENT}
-        self.summary.count(_("Components"), len(keys))
-        self.summary.count(_("Items"), len(items))
-        item_hashes = content_keys.of_texts(items)
-        set_hashes = content_keys.of_texts("\0".join(keys) for keys in sets)
-        id_sets = [tuple(ids[key] for key in keys) for keys in sets]
-        untagged = self._untagged(record.course, item_ids)
-        is_unnamed = np.array([keys in ((), NO_SKILL) for keys in sets], bool)
+    @classmethod
+    def delete_hidden(cls, origin: str, learners: Sequence[int]) -> None:
+        bulk.delete(Answer.everything.filter(of_learners(learners), origin=origin))
+
+    def _groups(self, progress: OnProgress) -> Iterator[Rows]:
+        """Each has all the rows of some learners, with their keys."""
+        item_hashes = content_keys.of_texts(self._items.values())
+        set_hashes = content_keys.of_texts("\0".join(keys) for keys in self._component_sets.values())
         is_undated = self.one_time_is_none and len(self._times) == 1 and self._spool.size > 1
         if is_undated and NO_TIME not in self._times:
             self.summary.note(_("All rows have the same time, so they are kept in order without one."))
+        is_unnamed = np.array([keys in ((), NO_SKILL) for keys in self._component_sets.values()], bool)
+        done = 0
         for rows in self._spool.groups():
             rows = {name: np.full(len(rows["row"]), value) for name, value in _DEFAULTS.items()} | rows
             rows = take(rows, np.lexsort((rows["order"], rows["learner"])))
             answer_keys.refuse_shared(rows)
             hashes = item_hashes[rows["item"]], set_hashes[rows["components"]]
-            answer_keys.fill(rows, learner_ids[rows["learner"]], *hashes, is_undated=is_undated)
-            at = np.full_like(rows["at"], NO_TIME) if is_undated else rows["at"]
-            waiting = is_unnamed[rows["components"]] & untagged[rows["item"]]
+            answer_keys.fill(rows, self._ids.learners[rows["learner"]], *hashes, is_undated=is_undated)
+            if is_undated:
+                rows["at"] = np.full_like(rows["at"], NO_TIME)
+            waiting = is_unnamed[rows["components"]] & self._is_untagged[rows["item"]]
             self.summary.count(_("Rows without a component, kept until their item has one"), waiting.sum())
-            yield Columns(
-                learner=learner_ids[rows["learner"]],
-                item=item_ids[rows["item"]],
-                component_sets=id_sets,
-                at=at,
-                graded_at=np.where(rows["graded_at"] == NO_TIME, at, rows["graded_at"]),
-                **{name: rows[name] for name in ("components", "key", "score", "response_time", "hints")},
-            )
+            yield rows
+            done += len(rows["row"])
+            progress(_WRITING_SHARE * done / self._spool.size)
+
+    def _columns(self, rows: Rows) -> Columns:
+        return Columns(
+            learner=self._ids.learners[rows["learner"]],
+            item=self._ids.items[rows["item"]],
+            component_sets=self._ids.component_sets,
+            graded_at=np.where(rows["graded_at"] == NO_TIME, rows["at"], rows["graded_at"]),
+            **{name: rows[name] for name in ("components", "key", "score", "at", "response_time", "hints")},
+        )
 
     def _item_ids(self, course: Course, keys: list[str]) -> Ints:
         ids = catalog.ensure_items(course, keys)

@@ -1,10 +1,12 @@
 """What a format implements."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from importlib import import_module
 from typing import IO, ClassVar
 
 from django.utils.functional import Promise
 
+from mastery_app import registry
 from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.models import Import
 from mastery_app.progress.log import Amendments
@@ -16,6 +18,9 @@ class Importer:
     name: ClassVar[str]  # the value of the option "format"; unique among those of its kind
     label: ClassVar[Promise | str]
     kind: ClassVar[str]  # an `Import.Kind`
+    # Whether its rows have the record's origin, and readers leave out those of a `Hidden` one. Undoing then
+    # hides them, and `delete_hidden` follows in steps.
+    can_hide: ClassVar[bool] = False
 
     def __init__(self, source: Source, scratch: IO[bytes]) -> None:
         """`scratch` is a temporary file, for a `Spool`."""
@@ -28,6 +33,21 @@ class Importer:
 
     def read(self) -> None:
         """Read and check the whole file. There is no transaction yet, so nobody has to wait."""
+        raise NotImplementedError
+
+    @property
+    def is_large(self) -> bool:
+        """After `read`: whether to `stage` what was read before `write`. That needs `can_hide`."""
+        return False
+
+    def prepare(self, record: Import) -> None:
+        """Find or create the learners, items and components, under the same locks as `write`."""
+
+    def stage(self, record: Import, progress: OnProgress, hold: Callable[[], None] | None) -> None:
+        """Write rows with the record's origin, which stay hidden until `write` commits.
+
+        There is no transaction. Take short steps, and begin each with `hold`, which is None in a dry run.
+        """
         raise NotImplementedError
 
     def write(self, record: Import, progress: OnProgress, *, dry_run: bool) -> bool:
@@ -45,9 +65,31 @@ class Importer:
         return None
 
     @classmethod
+    def prepare_undo(cls, record: Import) -> None:
+        """Do the long reading before any lock is taken, and leave the result in `record.survey`."""
+
+    @classmethod
     def undo(cls, record: Import) -> Collection[int] | None:
         """Under the same locks. Returns the ids of the components whose answers it changed, if any.
 
         Those are folded again, and then the learners, items and components left unused are removed.
         """
         raise NotImplementedError
+
+    @classmethod
+    def delete_hidden(cls, origin: str, learners: Sequence[int]) -> None:
+        """One step, under the locks of the course and of these learners."""
+        raise NotImplementedError
+
+    @classmethod
+    def after_deleting(cls, record: Import) -> None:
+        """Remove what only the hidden rows needed. The record has its course and its `changes`."""
+
+
+def importers(kinds: Collection[str]) -> list[type[Importer]]:
+    modules = map(import_module, registry.importer_modules)
+    return [importer for module in modules for importer in module.IMPORTERS if importer.kind in kinds]
+
+
+def importer_of(kind: str, name: str) -> type[Importer]:
+    return next(known for known in importers([kind]) if known.name == name)

@@ -1,8 +1,17 @@
 from mastery_app.models.alerts import Alert
-from mastery_app.models.answers import Answer, EarlyRetraction, PendingCall, Regrade
-from mastery_app.models.backfill import AnswerIds, Backfill, Erasure, Withdrawal
+from mastery_app.models.answers import Answer, Displaced, EarlyRetraction, Hidden, PendingCall, Regrade
+from mastery_app.models.backfill import AnswerIds, Backfill, Erasure, Lookout, Withdrawal
 from mastery_app.models.catalog import Component, Course, Instructor, Item, Learner, Tag
-from mastery_app.models.changes import Action, Impact, LearnerImpact, RecordedMastery, Restarted, Tagging
+from mastery_app.models.changes import (
+    Action,
+    Impact,
+    LearnerImpact,
+    RecordedMastery,
+    Refold,
+    Restarted,
+    Tagging,
+    Tally,
+)
 from mastery_app.models.imports import AnswerChange, Import, UploadPart
 from mastery_app.models.jobs import Job, Lease
 from mastery_app.models.prerequisites import Prerequisite
@@ -21,8 +30,10 @@ __all__ = [
     "Backfill",
     "Component",
     "Course",
+    "Displaced",
     "EarlyRetraction",
     "Erasure",
+    "Hidden",
     "Impact",
     "Import",
     "Instructor",
@@ -31,11 +42,13 @@ __all__ = [
     "Learner",
     "LearnerImpact",
     "Lease",
+    "Lookout",
     "Part",
     "PendingCall",
     "Prerequisite",
     "Progress",
     "RecordedMastery",
+    "Refold",
     "Regrade",
     "Report",
     "Restarted",
@@ -46,6 +59,7 @@ __all__ = [
     "Submission",
     "Tag",
     "Tagging",
+    "Tally",
     "Token",
     "UploadPart",
     "Withdrawal",

@@ -1,5 +1,7 @@
 """The answer log, from which all progress follows."""
 
+from typing import TypeVar
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -7,6 +9,28 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models.catalog import Course, Item, Learner
 from mastery_app.models.fields import InstantField, KeyField
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class Hidden(models.Model):
+    """The answers or events with this origin count for nobody: their import is unfinished, or undone."""
+
+    origin = models.CharField(max_length=100, unique=True)
+    course = models.ForeignKey(Course, models.CASCADE, related_name="+")
+    alive_at = InstantField(null=True)  # the import's last step; none once its answers are to be deleted
+    # These three are as in `Import`, whose row may not exist.
+    kind = models.CharField(max_length=10)
+    format = models.CharField(max_length=40)
+    changes = models.JSONField(default=dict)
+    made_course = models.BooleanField(default=False)
+
+
+class Shown(models.Manager[Row]):
+    """The rows whose origin is not hidden."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().exclude(origin__in=Hidden.objects.values("origin"))
 
 
 class Answer(models.Model):
@@ -28,6 +52,9 @@ class Answer(models.Model):
     retracted = models.BooleanField(_("retracted"), default=False)
     origin = models.CharField(_("origin"), max_length=100, blank=True)  # the import or adapter, if any
 
+    objects = Shown["Answer"]()
+    everything = models.Manager["Answer"]()
+
     class Meta:
         verbose_name = _("answer")
         verbose_name_plural = _("answers")
@@ -36,6 +63,13 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return self.key or f"#{self.pk}"
+
+
+class Displaced(models.Model):
+    """The key that a hidden answer had, until another answer needed it."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True, related_name="+")
+    key = KeyField()
 
 
 class Regrade(models.Model):
@@ -60,7 +94,7 @@ class EarlyRetraction(models.Model):
 
 
 class PendingCall(models.Model):
-    """A call that waits for the host's commit, or that failed and waits to be tried again.
+    """A call that waits for the host's commit or for a lock, or that failed and waits to be tried again.
 
     It has no constraint, so that adding one inside a host's transaction can never wait for a lock.
     """
@@ -75,6 +109,8 @@ class PendingCall(models.Model):
     created_at = models.DateTimeField(_("time"), default=timezone.now)
     failures = models.IntegerField(_("failures"), default=0)
     error = models.TextField(_("error"), blank=True)
+
+    is_hurried = False  # a request is waiting for this attempt
 
     class Meta:
         verbose_name = _("pending call")

@@ -1,6 +1,7 @@
 """What adapters must remember."""
 
 from django.db import models
+from django.utils import timezone
 
 from mastery_app.models.answers import Answer
 from mastery_app.models.fields import InstantField, KeyField
@@ -19,6 +20,7 @@ class Backfill(models.Model):
     last_row = models.JSONField(null=True)
     rows = models.BigIntegerField(default=0)
     failures = models.BigIntegerField(default=0)
+    noted_at = InstantField(default=timezone.now)
 
 
 class AnswerIds(models.Model):
@@ -27,6 +29,14 @@ class AnswerIds(models.Model):
     backfill = models.ForeignKey(Backfill, models.CASCADE, related_name="answer_ids")
     found = models.BooleanField()
     ids = models.BinaryField()  # 64-bit integers
+
+
+class Lookout(models.Model):
+    """How far the night has searched an adapter's rows for answers that never reached us."""
+
+    adapter = KeyField(unique=True, max_length=100)
+    checked_at = InstantField()
+    last_row = models.BigIntegerField(null=True)  # if the rows are numbered
 
 
 class Erasure(models.Model):

@@ -22,6 +22,11 @@ class Named(models.Model):
         return self.name or self.key
 
 
+class _Existing(models.Manager["Course"]):
+    def get_queryset(self) -> models.QuerySet["Course"]:
+        return super().get_queryset().filter(deleted=False)
+
+
 class Course(Named):
     family = KeyField(
         _("family"),
@@ -40,6 +45,11 @@ class Course(Named):
     # An answer dated between these two was given before the last change of a rule or of items.
     opened_at = InstantField(default=timezone.now)
     changed_at = InstantField(default=0)
+    # It has given up its key, and is being emptied.
+    deleted = models.BooleanField(default=False, db_default=False, editable=False)
+
+    objects = _Existing()
+    everything = models.Manager["Course"]()
 
     class Meta:
         verbose_name = _("course")
@@ -114,6 +124,8 @@ class Learner(models.Model):
     enrolled = models.BooleanField(_("enrolled"), default=True)
     # Raising it locks the learner, and tells the nightly job that their answers have changed.
     version = models.BigIntegerField(default=0, editable=False)
+    # Their stored progress is out of date on the components that the course's `Refold` rows name.
+    behind = models.BooleanField(default=False, db_default=False, editable=False)
 
     class Meta:
         verbose_name = _("learner")
@@ -125,6 +137,12 @@ class Learner(models.Model):
 
     def __str__(self) -> str:
         return str(self.user.get_username() if self.user else self.outside_id)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:  # an instance loaded before a change must not pass for up to date
+            editable = [f.name for f in self._meta.concrete_fields if f.editable and not f.primary_key]
+            kwargs["update_fields"] = kwargs.get("update_fields") or editable
+        super().save(*args, **kwargs)
 
 
 class Instructor(models.Model):

@@ -112,3 +112,22 @@ class LearnerImpact(models.Model):
             "at": action.undone_at if self.impact.undoing else action.created_at,
             **keys,
         }
+
+
+class Tally(models.Model):
+    """Some learners' part of an impact's counts, until everybody has been folded."""
+
+    impact = models.ForeignKey(Impact, models.CASCADE, related_name="+")
+    gained = models.IntegerField()
+    lost = models.IntegerField()
+    kept = models.IntegerField()
+
+
+class Refold(models.Model):
+    """Components that are yet to be folded again for the course's learners who are `behind`."""
+
+    course = models.ForeignKey("Course", models.CASCADE, related_name="+")
+    components = models.TextField()  # as in `Answer.named`
+    earlier_rules = models.JSONField(default=dict)  # by component, for the signals
+    notify = models.BooleanField(default=True)
+    impact = models.ForeignKey(Impact, models.SET_NULL, null=True, related_name="+")

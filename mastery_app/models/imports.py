@@ -1,5 +1,7 @@
 """Imported files, kept so that an import can be undone."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -42,6 +44,8 @@ class Import(models.Model):
     action = models.OneToOneField(Action, models.SET_NULL, null=True, related_name="record", editable=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", editable=False)
     created_at = models.DateTimeField(_("time"), default=timezone.now)
+
+    survey: Any = None  # what its importer's `prepare_undo` found, for `undo`
 
     class Meta:
         verbose_name = _("import")

@@ -26,7 +26,7 @@ from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.json_data import plain
 from mastery_app.importers import uploads
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult, Submission
-from mastery_app.nightly import reports
+from mastery_app.nightly import leftovers, reports
 from mastery_app.nightly.steps import Output, Step, registered_steps
 from mastery_app.storage import bulk, handlers, jobs, locks, pending, primary
 
@@ -98,6 +98,7 @@ def tidy_up() -> None:
     """The part of the night that belongs to no course."""
     jobs.fail_abandoned()
     uploads.discard_stale()
+    leftovers.tidy_up()
     Submission.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
     Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
     # No course's run would retry a call whose course is not known, or does not exist yet.

@@ -1,11 +1,15 @@
 """Read progress, which is always live."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
+
 from mastery_app import catalog
+from mastery_app.core.errors import MasteryError
 from mastery_app.core.practice import Pair
 from mastery_app.core.progress import ProgressRow
 from mastery_app.core.rule import MasteryRule
@@ -17,6 +21,8 @@ from mastery_app.rules import backends, stand_ins
 from mastery_app.storage import bulk
 
 FIELDS = ("component", "learner", *ProgressRow._fields)
+
+_Entries = dict[int, tuple[str, ProgressRow | None]]  # by component, the digest of its rule and the row
 
 
 @dataclass(frozen=True)
@@ -113,22 +119,46 @@ def describe(
 
 def of_components(person: Person, components: Sequence[Component]) -> list[ProgressInfo]:
     """One entry per component, started or not, in a constant number of queries."""
-    rows = Progress.objects.filter(learner__in=catalog.find_learners(person))
+    rows = catalog.find_learners(person)
     if len(components) == 1:
-        rows = rows.filter(component=components[0].pk)
-    # The digest comes with the row, so that a rule change between two queries cannot pair them wrongly.
-    found = {
-        row[0]: (row[1], to_row(row[2:]))
-        for row in bulk.raw_rows(
-            rows.values_list("component", "component__rule_digest", *ProgressRow._fields)
-        )
-    }
+        rows = rows.filter(Q(progress__component=components[0].pk or 0) | Q(behind=True))
+    # One query, so that a change between two cannot pair a row with the wrong rule, or pass unnoticed.
+    columns = (f"progress__{name}" for name in ("component", "component__rule_digest", *ProgressRow._fields))
+    read = list(bulk.raw_rows(rows.values_list("pk", "behind", *columns)))
+    found: _Entries = {row[2]: (row[3], to_row(row[4:])) for row in read if row[2]}
+    if behind := {row[0] for row in read if row[1]}:
+        with suppress(MasteryError):  # as for anyone under a rule that fails, the last result stands
+            found = _folded_now(behind, [c.pk for c in components if c.pk])
     entries = [found.get(component.pk, (component.rule_digest, None)) for component in components]
     rules = stand_ins.rules_for(digest for digest, _values in entries)
     return [
         describe(person, component, rules[digest], values)
         for component, (digest, values) in zip(components, entries, strict=True)
     ]
+
+
+def mastered_by(learner_id: int, components: Collection[int]) -> set[int]:
+    if Learner.objects.filter(pk=learner_id, behind=True).exists():
+        return {
+            pk for pk, (_rule, row) in _folded_now({learner_id}, components).items() if row and row.mastered
+        }
+    rows = Progress.objects.filter(learner=learner_id, component__in=components, mastered=True)
+    return set(rows.values_list("component", flat=True))
+
+
+def _folded_now(learners: set[int], components: Iterable[int]) -> _Entries:
+    """For a learner whom a change has not reached yet. Nothing is stored, so it needs no lock."""
+    found: _Entries = {}
+    for batch in bulk.batched(components, log.COMPONENTS_PER_BATCH):
+        query = Component.objects.filter(pk__in=batch).select_related("course")
+        while current := list(query.all()):
+            rows = by_pair(log.Slice(current, learners, for_folding=True).folded().progress.rows())
+            digests = {component.pk: component.rule_digest for component in current}
+            if digests == dict(query.values_list("pk", "rule_digest")):  # or a rule has changed meanwhile
+                by_component = {pair[0]: row for pair, row in rows.items()}
+                found |= {pk: (digest, by_component.get(pk)) for pk, digest in digests.items()}
+                break
+    return found
 
 
 def of_course(person: Person) -> list[ProgressInfo]:

@@ -21,10 +21,10 @@ _FEW_COMPONENTS = 20
 _PLACE = ("id", "kind", "at", "last_answer", "keeps")
 
 
-def load(course: Course, components: Collection[int], learners: Q) -> History:
+def load(course: Course, components: Collection[int], learners: Q, *, are_few: bool) -> History:
     """`learners` is a condition on a `learner` column, and empty for everyone."""
     changes: dict[int, dict[str, Any]] = {}
-    items = _tagged(course, components, learners, changes)
+    items = _tagged(course, components, learners if are_few else Q(), changes)
     actions = Action.objects.filter(
         Q(course=course) & ~Q(kind=Kind.TAG) | Q(course=None),
         Q(undone_at=None) | Q(ended_at__isnull=False),
@@ -74,7 +74,9 @@ def _tagged(
     own = Tag.objects.filter(component__in=components)
     taggings = Tagging.objects.filter(action__course=course)
     if learners:
-        taggings = taggings.filter(item__in=Answer.objects.filter(learners).values("item"))
+        answered = Answer.everything.filter(learners).values("item")
+        taggings = taggings.filter(item__in=answered)
+        own = Tag.objects.filter(item__in=answered) if len(components) > _FEW_COMPONENTS else own
     elif len(components) <= _FEW_COMPONENTS:
         taggings = taggings.filter(
             Q(item__in=Tagging.objects.filter(component__in=components).values("item"))

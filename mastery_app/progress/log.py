@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any, TypeGuard
 
 import numpy as np
+from django.db import connection
 from django.db.models import Count, Q, QuerySet, Sum
 
 from mastery_app import conf
@@ -23,13 +24,14 @@ from mastery_app.core.training import Training
 from mastery_app.models import Answer, Component, Item, Learner, Progress, Tag
 from mastery_app.progress import history
 from mastery_app.rules import backends, stand_ins
-from mastery_app.storage import bulk
+from mastery_app.storage import bulk, steps
 from mastery_app.storage.arrays import read_columns
 
 COMPONENTS_PER_BATCH = 500
 # Someone is waiting. Components past this many answers are left out, and the page says so.
 MOST_ANSWERS_FOR_A_PAGE = 2_000_000
 _MANY_LEARNERS = 20
+_FEW_ITEMS, _FEW_COMPONENTS = 500, 20
 
 # A few learners' ids, a query for many, or None for everyone.
 Learners = Collection[int] | QuerySet[Learner] | None
@@ -46,17 +48,12 @@ def of_learners(learners: Learners) -> Q:
     return Q() if learners is None else Q(learner__in=learners)
 
 
-def batches(
-    components: Sequence[Component], learners: Learners = None, *, by_progress: bool = False
-) -> list[list[Component]]:
-    """Group components so that each group has about as many answers, and they fit comfortably in memory.
-
-    Judging `by_progress` is quicker, and good enough while the same answers count as before.
-    """
+def batches(components: Sequence[Component], learners: Learners = None) -> list[list[Component]]:
+    """Group components so that each group has about as many answers, and they fit comfortably in memory."""
     is_class = learners is None or isinstance(learners, QuerySet)
     found: list[list[Component]] = []
     for chunk in bulk.batched(components, COMPONENTS_PER_BATCH):
-        known = (answer_counts if by_progress else _sizes)(chunk) if is_class and len(chunk) > 1 else {}
+        known = _sizes(chunk) if is_class and len(chunk) > 1 else {}
         sizes = np.array([known.get(component.pk, 0) for component in chunk])
         count = math.ceil(sizes.sum() / conf.ANSWERS_PER_PART())
         # Each component goes to the share of the answers in which its middle lies.
@@ -69,7 +66,9 @@ def batches(
 def _sizes(components: Sequence[Component]) -> dict[int, int]:
     tags = Tag.objects.filter(component__in=components)
     per_item = dict(
-        Answer.objects.filter(item__in=tags.values("item")).values_list("item").annotate(answers=Count("*"))
+        Answer.everything.filter(item__in=tags.values("item"))
+        .values_list("item")
+        .annotate(answers=Count("*"))
     )
     sizes: dict[int, int] = defaultdict(int)
     for component, item in tags.values_list("component", "item"):
@@ -139,7 +138,8 @@ class Slice:
 
     @cached_property
     def _unedited(self) -> History:
-        return history.load(self.components[0].course, self._ids, self._few_learners)
+        are_few = bool(self._few_learners) and not _is_long_list(self.learners)
+        return history.load(self.components[0].course, self._ids, self._few_learners, are_few=are_few)
 
     @cached_property
     def history(self) -> History:
@@ -154,8 +154,10 @@ class Slice:
     @cached_property
     def ledger(self) -> Ledger:
         columns = self._answers()
-        if isinstance(self.learners, QuerySet):
-            wanted = np.isin(columns["learner"], read_columns(self.learners, {"id": np.int64})["id"])
+        ids: Any = self.learners
+        if isinstance(ids, QuerySet) or _is_long_list(ids):
+            ids = read_columns(ids, {"id": np.int64})["id"] if isinstance(ids, QuerySet) else list(ids)
+            wanted = np.isin(columns["learner"], ids)
             columns = {name: column[wanted] for name, column in columns.items()}
         return Ledger(columns, self.history, set(self._ids))
 
@@ -164,19 +166,38 @@ class Slice:
         kinds |= {"score": np.float64, "named": object}
         if not self.for_folding or any(rule.values for rule in self._rules):
             kinds |= dict.fromkeys(("response_time", "hints"), np.float64)
-        answers = Answer.objects.filter(self._few_learners).annotate(moment=bulk.microseconds("at"))
+        answers = Answer.objects.annotate(moment=bulk.microseconds("at"))
         if self.amendments:
             answers, kinds["retracted"] = answers.exclude(origin=self.amendments.origin), bool
         else:
             answers = answers.filter(retracted=False)
-        # With a long list of learners too, SQLite would look up every pair of an item and a learner, and
-        # PostgreSQL, misled by its statistics in the middle of a load, would compare every such pair.
-        conditions = [Q()] if _is_long_list(self.learners) else [Q(item__in=ids) for ids in self._items]
-        parts = [read_columns(answers.filter(condition), kinds) for condition in conditions]
+        parts = [read_columns(answers.filter(condition), kinds) for condition in self._conditions()]
+        parts = parts or [read_columns(answers.none(), kinds)]
         columns = {name: np.concatenate([part[name] for part in parts]) for name in kinds}
         unread = np.zeros(len(columns["id"]))
         columns = {"at": columns.pop("moment"), "response_time": unread, "hints": unread.copy(), **columns}
         return self.amendments.patch(columns) if self.amendments else columns
+
+    def _conditions(self) -> Iterator[Q]:
+        """One for each query. Together they find the answers wanted, and perhaps some more."""
+        if not _is_long_list(self.learners):
+            if self._few_learners and len(self._ids) > _FEW_COMPONENTS:
+                return iter([self._few_learners])
+            if self._few_learners or connection.vendor != "sqlite":
+                return (self._few_learners & Q(item__in=ids) for ids in self._items)
+            return (Q(item__in=ids) for ids in steps.to_read(self._item_ids, 200, bulk.IDS_PER_QUERY))
+        # Given both lists, SQLite would look up every pair of an item and a learner, and PostgreSQL, misled
+        # by its statistics in the middle of a load, would compare every such pair.
+        shares = steps.to_read(sorted(self.learners), 200, bulk.IDS_PER_QUERY)
+        if len(self._item_ids) > _FEW_ITEMS:
+            return map(of_learners, shares)
+        return (Q(item__in=self._item_ids, learner__gte=ids[0], learner__lte=ids[-1]) for ids in shares)
+
+    @cached_property
+    def _item_ids(self) -> list[int]:
+        """Of the items that train the components at any time."""
+        ids = set(self._ids)
+        return list(dict.fromkeys(item for item, component in self.history.tags if component in ids))
 
     @property
     def _rules(self) -> Iterable[MasteryRule]:
@@ -187,13 +208,11 @@ class Slice:
 
     @cached_property
     def _items(self) -> list[QuerySet[Any, Any] | list[int]]:
-        """The ids of the items that train the components at any time, in as many parts as queries need."""
+        """The same items, in as many parts as queries need."""
         # `Tag` still shows a tagging that the edit leaves out.
         if not any(change.tags for change in (*self._unedited.changes, *self.history.changes)):
             return [Tag.objects.filter(component__in=self._ids).values("item")]
-        ids = set(self._ids)
-        items = dict.fromkeys(item for item, component in self.history.tags if component in ids)
-        return [*bulk.batched(items, bulk.IDS_PER_QUERY)] or [[]]
+        return [*bulk.batched(self._item_ids, bulk.IDS_PER_QUERY)] or [[]]
 
     @cached_property
     def log(self) -> AnswerLog:

@@ -1,8 +1,9 @@
 """Fill `Progress` from the fold. Whoever stores holds the locks of the learners concerned."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -11,6 +12,7 @@ from mastery_app.catalog import tags
 from mastery_app.core.arrays import Bools
 from mastery_app.core.fold import Folded
 from mastery_app.core.practice import Pair
+from mastery_app.core.progress import ProgressRow
 from mastery_app.models import Component, Course, Progress
 from mastery_app.progress import announce, log
 from mastery_app.storage import bulk
@@ -38,32 +40,67 @@ class Shift:
         self.lost += (pair for pair in before if pair not in now)
         self.kept += pairs(after.is_only_kept & (after.kept_by == change_id))
 
+    def extend(self, other: "Shift") -> None:
+        self.gained += other.gained
+        self.lost += other.lost
+        self.kept += other.kept
+
+    @property
+    def learners(self) -> set[int]:
+        return {learner for side in vars(self).values() for _component, learner in side}
+
+    def of(self, learners: Container[int]) -> "Shift":
+        return Shift(*([pair for pair in side if pair[1] in learners] for side in vars(self).values()))
+
 
 def mastered(rows: QuerySet[Progress]) -> set[Pair]:
     return set(bulk.raw_rows(rows.filter(mastered=True).values_list("component", "learner")))
 
 
+@dataclass(frozen=True)
+class Replayed:
+    """What a fold gave for some components, ready to be stored."""
+
+    components: Sequence[Component]
+    rows: list[Sequence[Any]]
+    shift: Shift
+    before: dict[Pair, ProgressRow] | None  # if signals are to be sent
+    answers: int
+
+    def store(self, learners: Collection[int] | None, earlier_rules: Mapping[int, str]) -> Shift:
+        """For some of its learners, or all. `earlier_rules` are digests, for components with a new rule."""
+        ids = None if learners is None else set(learners)
+        rows = [row for row in self.rows if ids is None or row[1] in ids]
+        bulk.delete(log.Slice(self.components, learners).stored)
+        bulk.insert_rows(Progress, progress.FIELDS, rows)
+        if self.before is not None:
+            before = {pair: row for pair, row in self.before.items() if ids is None or pair[1] in ids}
+            announce.changes(before, progress.by_pair(rows), earlier_rules)
+        return self.shift if ids is None else self.shift.of(ids)
+
+
+def work_out(
+    components: Sequence[Component], learners: log.Learners, *, notify: bool, change_id: int | None = None
+) -> Replayed:
+    """It only reads."""
+    part, shift = log.Slice(components, learners, for_folding=True), Shift()
+    folded = part.folded()
+    shift.add(mastered(part.stored), folded, change_id)
+    before = progress.stored(components, learners) if notify and announce.is_heard() else None
+    return Replayed(components, list(folded.progress.rows()), shift, before, len(part.ledger.log))
+
+
 def replay(
     components: Iterable[Component],
-    learners: log.Learners = None,
+    learners: Collection[int] | None = None,
     *,
     notify: bool = True,
     change_id: int | None = None,
-    earlier_rules: Mapping[int, str] | None = None,
 ) -> Shift:
-    """Replace the stored progress on some components of one course, and with `notify` send the signals.
-
-    `earlier_rules` has the digest of each component whose rule has just changed.
-    """
-    shift, is_heard = Shift(), notify and announce.is_heard()
-    for batch in log.batches(list(components), learners, by_progress=bool(earlier_rules)):
-        part = log.Slice(batch, learners, for_folding=True)
-        folded, before = part.folded(), progress.stored(batch, learners) if is_heard else {}
-        shift.add(mastered(part.stored), folded, change_id)
-        bulk.delete(part.stored)
-        bulk.insert_rows(Progress, progress.FIELDS, folded.progress.rows())
-        if is_heard:
-            announce.changes(before, progress.by_pair(folded.progress.rows()), earlier_rules or {})
+    """At once replace the stored progress on some components of one course. `notify` sends the signals."""
+    shift = Shift()
+    for batch in log.batches(list(components), learners):
+        shift.extend(work_out(batch, learners, notify=notify, change_id=change_id).store(learners, {}))
     return shift
 
 
@@ -74,7 +111,7 @@ def components_of(course: Course, ids: Collection[int]) -> list[Component]:
 
 
 def replay_learner(learner_id: int, item_ids: Iterable[int]) -> None:
-    """After a late answer, a regrade or a retraction."""
+    """After a late answer, a regrade or a retraction. A learner who is behind stays so, for the rest."""
     components = Component.objects.filter(pk__in=tags.ever_trained(item_ids)).select_related("course")
     replay(components, [learner_id])
 

@@ -109,6 +109,15 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
             cursor.executemany(insert_sql(model, tuple(fields)), batch)
 
 
+def insert_like(template: Model, name: str, values: Iterable[Any]) -> None:
+    """Rows that differ from an unsaved one only in this field."""
+    varying: Any = template._meta.get_field(name)
+    fixed = [field for field in template._meta.concrete_fields if not (field.primary_key or field is varying)]
+    shared = [field.get_db_prep_save(field.pre_save(template, True), connection) for field in fixed]
+    rows = ((varying.get_db_prep_save(value, connection), *shared) for value in values)
+    insert_rows(type(template), [field.name for field in (varying, *fixed)], rows)
+
+
 def dependents(model: type[Model]) -> list[Any]:
     """The relations by which other tables point at this one, with those that have no name."""
     fields = model._meta.get_fields(include_hidden=True)

@@ -2,6 +2,7 @@
 
 Inside one we never wait for a lock: the host holds its locks to the end, in an order that we do not
 choose, so waiting could deadlock. What cannot be written at once is kept and follows the commit.
+Outside one we wait for a moment. What cannot be written by then is kept, and a thread waits in our place.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,14 +34,25 @@ def giving_way() -> Iterator[None]:
             raise
 
 
-def write(patiently: Callable[[], T], at_once: Callable[[], T], later: Callable[[], PendingCall]) -> T | None:
-    """`at_once` must use a savepoint and wait for no lock. None means that the write follows the commit."""
+def write(work: Callable[[], T], at_once: Callable[[], T], later: Callable[[], PendingCall]) -> T | None:
+    """`at_once` must use a savepoint and wait for no lock. None means that the write is kept for later."""
     if not locks.in_transaction():
-        return patiently()
+        return now_or_soon(lambda: locks.briefly(work), later)
     if may_write_at_once():
         with giving_way():
             return at_once()
     pending.run_after_commit(later())
+    return None
+
+
+def now_or_soon(briefly: Callable[[], T], later: Callable[[], PendingCall]) -> T | None:
+    """Outside a transaction."""
+    try:
+        return briefly()
+    except DatabaseError as error:
+        if not locks.is_busy(error):
+            raise
+    pending.run_soon(later())
     return None
 
 

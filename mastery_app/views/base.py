@@ -21,6 +21,7 @@ from mastery_app import conf, host, registry
 from mastery_app.models import Course, Report
 from mastery_app.nightly import reports
 from mastery_app.nightly.reports import Sections
+from mastery_app.progress import refolding
 
 
 class Page(AccessMixin, TemplateView):
@@ -34,12 +35,16 @@ class Page(AccessMixin, TemplateView):
             return self.handle_no_permission()
         if not self.is_allowed():
             raise PermissionDenied
+        self.prepare()
         response = super().dispatch(request, *args, **kwargs)
         add_never_cache_headers(response)  # a site-wide cache must never hand one person's page to another
         return response
 
     def is_allowed(self) -> bool:
         return True
+
+    def prepare(self) -> None:
+        """Once the visitor is known to be allowed, and before anything is read."""
 
     def get_title(self) -> str:
         return str(self.title)
@@ -79,6 +84,9 @@ class CoursePage(Page):
 
     def is_allowed(self) -> bool:
         return host.teaches(self.request.user, self.course)
+
+    def prepare(self) -> None:
+        refolding.finish_for_reading([self.course])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from mastery_app import host
 from mastery_app.nightly import reports
 from mastery_app.presenters.instructors import alerts, overview
+from mastery_app.progress import refolding
 from mastery_app.views.base import Page
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.paging import paged
@@ -25,6 +26,7 @@ class Home(Page):
         taught = host.courses_taught(request.user)
         if not taught.exists() and not getattr(request.user, "is_superuser", False):
             return redirect("mastery_app:my_progress")
+        refolding.finish_for_reading(taught)
         page = paged(request, overview.most_urgent_first(taught), COURSES_PER_PAGE)
         courses = [overview.attention(c, reports.latest(c)) for c in page.rows]
         return self.render_to_response({"page": page, "courses": courses})

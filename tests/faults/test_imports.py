@@ -66,21 +66,20 @@ def test_a_killed_import_leaves_nothing_and_the_next_completes(make_site, tmp_pa
         "learner,component,item,score\n" + "".join(f"l{n % 1000},c,q{n},1\n" for n in range(2000))
     )
     site = make_site(database)
-    # It dies once every answer, and the progress of some learners, has been written.
+    # It dies once every answer has been written, in steps.
     killed = site.run(
         "-c",
         f"""if True:
         import django, os
         django.setup()
         from django.core.management import call_command
-        from mastery_app.models import Progress
-        from mastery_app.progress import replay
-        real = replay.replay
+        from mastery_app.importers.answers import AnswerImporter
+        from mastery_app.storage import steps
+        real, steps.FEW_ROWS = AnswerImporter.write, 100
         def fatal(*arguments, **options):
             real(*arguments, **options)
-            if Progress.objects.exists():
-                os.kill(os.getpid(), 9)
-        replay.replay = fatal
+            os.kill(os.getpid(), 9)
+        AnswerImporter.write = fatal
         call_command("mastery_import", {str(path)!r}, course="c")
         """,
         check=False,
@@ -89,7 +88,12 @@ def test_a_killed_import_leaves_nothing_and_the_next_completes(make_site, tmp_pa
     assert site.python(f"""
         from django.core.management import call_command
         tables = models.Course, models.imports.Import, models.Answer, models.Progress
-        before = [table.objects.count() for table in tables]
+        from mastery_app.importers import sweeping
+        from mastery_app.nightly import runner
+        assert (models.Answer.objects.count(), models.Answer.everything.count()) == (0, 2000)
+        sweeping.LEASE = 0
+        runner.tidy_up()
+        before = [table._base_manager.count() for table in tables]
         call_command("mastery_import", {str(path)!r}, course="c", verbosity=0)
         print(json.dumps([before, [table.objects.count() for table in tables]]))
     """) == [[0, 0, 0, 0], [1, 1, 2000, 1000]]

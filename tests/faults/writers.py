@@ -71,6 +71,8 @@ def run(answers):
         api.set_rule(course="c", retry_interval=0, **next(rules))
         changes += 1
         time.sleep(changes)
+    if isinstance(pool, ProcessPoolExecutor):
+        pool.shutdown()  # a process carries out its waiting calls before it ends
     return {
         "rule_changed": changes > 0,
         "host_rows_lost": sum(writer.result() for writer in writers) - Group.objects.count(),
