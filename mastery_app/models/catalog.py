@@ -45,6 +45,7 @@ class Course(Named):
     # An answer dated between these two was given before the last change of a rule or of items.
     opened_at = InstantField(default=timezone.now)
     changed_at = InstantField(default=0)
+    archived = models.BooleanField(_("archived"), default=False, db_default=False)
     # It has given up its key, and is being emptied.
     deleted = models.BooleanField(default=False, db_default=False, editable=False)
 
@@ -66,6 +67,10 @@ class Course(Named):
 class Component(Named):
     course = models.ForeignKey(Course, models.CASCADE, related_name="components", verbose_name=_("course"))
     description = models.TextField(_("description"), blank=True)
+    parent = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="children", verbose_name=_("group")
+    )
+    position = models.IntegerField(_("position"), default=0, db_default=0)
     # Names the rule in force, whether its own, the course's or the site's; empty for the built-in one.
     rule_digest = models.CharField(max_length=64, blank=True, editable=False)
 
@@ -79,7 +84,13 @@ class Component(Named):
             self.rule_digest = Rule.inherited_digest(self.course_id)
         else:
             # An instance loaded before a rule change must not bring the old rule back.
-            kwargs["update_fields"] = kwargs.get("update_fields") or ["key", "name", "description"]
+            kwargs["update_fields"] = kwargs.get("update_fields") or [
+                "key",
+                "name",
+                "description",
+                "parent",
+                "position",
+            ]
         super().save(*args, **kwargs)
 
 
