@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.module_loading import import_string
 
 from mastery_app import conf
-from mastery_app.models import Course, Instructor, Learner
+from mastery_app.models import Answer, Course, Instructor, Learner
 
 
 class Host:
@@ -54,6 +54,17 @@ class Host:
 
     def practice_url(self, course: Course, component: str) -> str | None:
         """Where a learner practises the component with this key. Our pages link to it."""
+        return None
+
+    def item_url(self, course: Course, item: str) -> str | None:
+        """Where an instructor sees the question with this key. Asked for each row of a page."""
+        return None
+
+    def response_url(self, course: Course, answer: Answer) -> str | None:
+        """Where an instructor sees what the learner answered. Asked for each row of a page.
+
+        `answer.key`, `answer.item` and `answer.learner` can be read without a query.
+        """
         return None
 
 
