@@ -53,6 +53,10 @@ def clean_key(value: object) -> str:
     return clean_name(value)
 
 
+def clean_key_or_blank(value: object) -> str:
+    return "" if value == "" else clean_key(value)
+
+
 def clean_keys(values: object) -> tuple[str, ...]:
     if values is None:
         return ()

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from mastery_app import catalog, inputs
+from mastery_app.catalog import groups
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Instructor, Learner, PendingCall
 from mastery_app.storage import locks, pending, transactions
@@ -16,7 +17,8 @@ T = TypeVar("T")
 _FIELDS = {
     "name": inputs.optional(inputs.clean_name),
     "description": inputs.optional(inputs.clean_text),
-    "family": inputs.optional(lambda value: "" if value == "" else inputs.clean_key(value)),
+    "family": inputs.optional(inputs.clean_key_or_blank),
+    "parent": inputs.optional(inputs.clean_key_or_blank),
     "auto_update": inputs.optional(inputs.clean_flag),
     "cohort": inputs.optional(inputs.clean_name),
     "components": inputs.optional(inputs.clean_keys),
@@ -34,7 +36,7 @@ def given(**values: object) -> dict[str, Any]:
 
 def is_so(row: QuerySet[Any], changes: dict[str, Any]) -> bool:
     """A host may repeat its set-up on every request, which should then take no lock."""
-    return any(changes.items() <= found.items() for found in row.values())
+    return any(changes.items() <= found.items() for found in row.values("pk", *changes))
 
 
 def update(rows: QuerySet[Any], changes: dict[str, Any]) -> None:
@@ -50,11 +52,16 @@ def set_course(course_key: str, **values: object) -> None:
 
 def set_component(course_key: str, key: str, **values: object) -> None:
     changes = given(**values)
+    parent = changes.pop("parent", None)
 
     def work(course: Course) -> None:
-        update(course.components.filter(pk=catalog.ensure_components(course, [key])[key]), changes)
+        ids = catalog.ensure_components(course, [parent, key] if parent else [key])
+        update(course.components.filter(pk=ids[key]), changes)
+        if parent is not None:
+            groups.set_parents(course, {ids[key]: ids.get(parent)})
 
-    if not is_so(Component.objects.filter(course__key=course_key, key=key), changes):
+    place = {} if parent is None else {"parent__key": parent or None}
+    if not is_so(Component.objects.filter(course__key=course_key, key=key), changes | place):
         in_course(course_key, work)
 
 
