@@ -16,7 +16,7 @@ from mastery_app.core.progress import ProgressRow
 from mastery_app.core.times import sortable
 from mastery_app.core.training import as_named, named_ids
 from mastery_app.inputs import GradedAnswer
-from mastery_app.models import Answer, Learner
+from mastery_app.models import Answer, Item, Learner
 from mastery_app.progress import ProgressInfo, announce, refolding
 from mastery_app.rules import in_force
 from mastery_app.storage import locks
@@ -36,7 +36,10 @@ def set_up(answer: GradedAnswer) -> None:
     course = catalog.locked_course(answer.course)
     learner = catalog.ensure_learner(course, answer)
     locks.lock_learners(Learner.objects.filter(pk=learner.pk))
-    if not answer.components or (answer.key and learner.answers.filter(key=answer.key).exists()):
+    if answer.key and learner.answers.filter(key=answer.key).exists():
+        return
+    Item.everything.filter(course=course, key=answer.item, staged=True).update(staged=False)
+    if not answer.components:
         return
     components = catalog.ensure_components(course, answer.components)
     item = course.items.filter(key=answer.item).first()
@@ -64,7 +67,7 @@ def write(
         if context.stored_answer_id is not None:
             return _regrade(answer, context.learner_id, context.stored_answer_id, folds)
         names = [component.id for component in trained] if answer.components else []
-        if len(names) < len(answer.components):
+        if len(names) < len(answer.components) or context.is_item_staged:
             return None
 
         item_id, named = context.item_id, as_named(names)

@@ -46,6 +46,7 @@ class Context(NamedTuple):
     item_named: str
     pinned: bool
     voided: bool
+    is_item_staged: bool
     stored_answer_id: int | None
     is_hidden: bool  # that answer
     retracted_early: bool
@@ -75,9 +76,8 @@ def _named(alias: str, by_user: bool, by_outside_id: bool) -> str:
 
 @cache
 def _lock(by_user: bool, by_outside_id: bool, skip_locked: bool, sets_timeout: bool) -> str:
-    who = _sql("course_id = (SELECT id FROM {course} WHERE {key} = %(course)s)") + _named(
-        "", by_user, by_outside_id
-    )
+    who = _sql("course_id = (SELECT id FROM {course} WHERE {key} = %(course)s) AND NOT staged")
+    who += _named("", by_user, by_outside_id)
     if skip_locked:
         who = _sql("id = (SELECT id FROM {learner} WHERE {who} FOR NO KEY UPDATE SKIP LOCKED)", who=who)
     elif sets_timeout:
@@ -93,12 +93,13 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
     if named:
         keys = ", ".join(f"%(component{number})s" for number in range(named))
         join = _sql("LEFT JOIN {component} c ON c.course_id = l.course_id AND c.{key} IN ({keys})", keys=keys)
+        join += " AND NOT c.staged"
     else:
         join = _sql("LEFT JOIN {tag} t ON t.item_id = i.id LEFT JOIN {component} c ON c.id = t.component_id")
     return _sql(
         """
         SELECT l.id, l.course_id, l.user_id, l.outside_id, l.behind, k.opened_at, k.changed_at,
-            i.id, i.named, i.pinned, i.voided,
+            i.id, i.named, i.pinned, i.voided, i.staged,
             known.id, (SELECT 1 FROM {hidden} h WHERE h.origin = known.origin),
             (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
                 AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),

@@ -39,7 +39,7 @@ def by_learner(pace: steps.Pace, learner: Ints) -> Iterator[slice]:
 def lock(learner: Ints) -> None:
     """Hold the course's lock. If one has been erased, the file must be read again without them."""
     for batch in bulk.batched(np.unique(learner).tolist(), bulk.IDS_PER_QUERY):
-        if locks.lock_learners(Learner.objects.filter(pk__in=batch)) < len(batch):
+        if locks.lock_learners(Learner.everything.filter(pk__in=batch)) < len(batch):
             raise OvertakenError
 
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Item, Learner, Rule
+from mastery_app.models.catalog import Stageable
 from mastery_app.storage import bulk, primary
 from mastery_app.storage.bulk import IDS_PER_QUERY, batched
 from mastery_app.storage.locks import lock_courses
@@ -43,10 +44,18 @@ def ensure_rows(
     for batch in batched(dict.fromkeys(keys), IDS_PER_QUERY):
         rows = model.objects.filter(course=course, **{f"{field}__in": batch}).values_list(field, "pk")
         ids |= dict(rows)
+        if issubclass(model, Stageable) and not ids.keys() >= set(batch):
+            wanted = model.everything.filter(course=course, staged=True, **{f"{field}__in": batch})
+            ids |= dict(rows.all()) if wanted.update(staged=False) else {}
         if missing := [key for key in batch if key not in ids]:
             bulk.insert_like(model(course=course, **defaults), field, missing)
             ids |= dict(rows.all())
     return ids
+
+
+def publish_staged(course: Course) -> None:
+    for model in (Learner, Item, Component):
+        model.everything.filter(course=course, staged=True).update(staged=False)
 
 
 def ensure_components(course: Course, keys: Collection[str]) -> dict[str, int]:
@@ -69,15 +78,19 @@ def ensure_user_learners(course: Course, user_ids: Iterable[Any]) -> dict[Any, i
 
 def find_learners(person: Person) -> QuerySet[Learner]:
     """The rows that match by user or by outside id: everyone in the course if neither is given."""
+    return Learner.objects.filter(_naming(person))
+
+
+def _naming(person: Person) -> Q:
     named = Q() if person.user is None else Q(user=person.user)
     if person.learner is not None:
         named |= Q(outside_id=person.learner)
-    return Learner.objects.filter(named, course__key=person.course)
+    return named & Q(course__key=person.course)
 
 
 def ensure_learner(course: Course, person: Person) -> Learner:
     """Given both a user and an outside id, this links them."""
-    found = list(find_learners(person))
+    found = list(Learner.everything.filter(_naming(person)))
     learner = found[0] if found else Learner(course=course)
     user_id = learner.user_id if person.user is None else person.user
     outside_id = learner.outside_id if person.learner is None else person.learner
@@ -89,9 +102,9 @@ def ensure_learner(course: Course, person: Person) -> Learner:
         raise InvalidInputError({"learner": _("This user and this outside id belong to different learners.")})
     if user_id != learner.user_id:
         require_user(user_id)
-    if (user_id, outside_id) != (learner.user_id, learner.outside_id):
-        learner.user_id, learner.outside_id = user_id, outside_id
-        learner.save(update_fields=["user", "outside_id"] if found else None)
+    if learner.staged or (user_id, outside_id) != (learner.user_id, learner.outside_id):
+        learner.user_id, learner.outside_id, learner.staged = user_id, outside_id, False
+        learner.save(update_fields=["user", "outside_id", "staged"] if found else None)
     return learner
 
 

@@ -14,9 +14,11 @@ def _lock_first(instance: Learner, origin: Any, **_: Any) -> None:
     """Django deletes progress before its learner, which is the reverse of our order and would deadlock."""
     if getattr(origin, "model", type(origin)) in (Course, Learner):
         return  # a deletion of our own, under the locks
-    theirs = Learner.objects.filter(user=instance.user_id) if instance.user_id else Learner.objects.none()
+    theirs = (
+        Learner.everything.filter(user=instance.user_id) if instance.user_id else Learner.everything.none()
+    )
     locks.lock_in_order(Course.objects.filter(pk__in=theirs.values("course")))
-    locks.lock_learners(Learner.objects.filter(pk=instance.pk))
+    locks.lock_learners(Learner.everything.filter(pk=instance.pk))
     # Django listed what to delete before we had the lock, and a step may have added to that since.
     model: Any
     for model in (Answer, Progress, LearnerImpact, RecordedMastery, Restarted):

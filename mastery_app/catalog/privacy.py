@@ -15,7 +15,7 @@ from mastery_app.models import Course, Erasure, Learner, PendingCall
 from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import bulk, locks
 
-_BOOKKEEPING = {"version", "behind", "horizon", "named", "state", "retried", "handler"}
+_BOOKKEEPING = {"version", "behind", "staged", "horizon", "named", "state", "retried", "handler"}
 _SHARED = "about"  # in the payload of a call that is about several people
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
@@ -51,7 +51,7 @@ def _rows(
         named |= Q(user=user)
     if outside_id is not None:
         named |= Q(outside_id=outside_id)
-    return model.objects.filter(named, **({} if course is None else {course_field: course}))
+    return model._base_manager.filter(named, **({} if course is None else {course_field: course}))
 
 
 def _roots(
@@ -140,7 +140,7 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
     def work() -> int:
         learners, calls = _roots(user, outside_id, course)
         locks.lock_in_order(Course.objects.filter(pk__in=list(learners.values_list("course", flat=True))))
-        locks.lock_learners(Learner.objects.filter(pk__in=list(learners.values_list("pk", flat=True))))
+        locks.lock_learners(Learner.everything.filter(pk__in=list(learners.values_list("pk", flat=True))))
         known_as = _known_as(learners, Subject(course or "", user, outside_id))
         shared = list(_shared_calls(known_as))
         deleted = calls.delete()[0] + learners.delete()[0]

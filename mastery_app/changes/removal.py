@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import PROTECT, RESTRICT, Model, QuerySet
 from django.utils.translation import gettext as _
 
+from mastery_app import catalog
 from mastery_app.catalog import tags
 from mastery_app.changes import drafts, history
 from mastery_app.core.training import named_ids
@@ -70,6 +71,7 @@ def _delete_course(course: Course) -> None:
 
     def work() -> bool:
         locks.lock_whole_course(course)
+        catalog.publish_staged(course)
         Course.objects.filter(pk=course.pk).update(deleted=True, key=f"deleted:{uuid4()}")
         Learner.objects.filter(course=course).update(user=None, outside_id=None, behind=False)
         Hidden.objects.filter(course=course).update(alive_at=None)

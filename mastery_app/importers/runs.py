@@ -132,6 +132,9 @@ class _Run:
         self._begin_again(self.as_read)
         course = record.course = catalog.locked_course(importer.source.course)
         locks.lock_whole_course(course)
+        catalog.publish_staged(
+            course
+        )  # of an import that this one, in a caller's transaction, cannot wait for
         over = Import.objects.filter(status__in=[Import.Status.DONE, Import.Status.UNDONE])
         if over.filter(pk=self.upload_id).exists():
             raise AlreadyImportedError(_("This upload has already been imported."))
@@ -152,6 +155,8 @@ class _Run:
         self._prepare()
         record = self.record
         record.changes["after"] = undoing.last_ids(record.course)
+        for model in undoing.STAGED:
+            undoing.created(record, model).update(staged=True)
         if record.pk is None:  # only to get its number
             record.save()
             Import.objects.filter(pk=record.pk).delete()
@@ -177,6 +182,7 @@ class _Run:
             raise OvertakenError
         self._begin_again(summary)
         record = self.record
+        catalog.publish_staged(record.course)
         record.changes = deepcopy(changes)
         for when in ("before", "after"):  # others have made some since
             record.changes[when] |= undoing.last_ids(record.course, [EarlyRetraction])

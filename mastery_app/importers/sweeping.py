@@ -60,7 +60,8 @@ def sweep(hidden_id: int) -> None:
 
     steps.step(partial(checked, partial(matching.unlink, record)))
     refolding.finish_for_reading([course])
-    for share in pace.shares(list(course.learners.order_by("pk").values_list("pk", flat=True))):
+    learners = Learner.everything.filter(course=course)
+    for share in pace.shares(list(learners.order_by("pk").values_list("pk", flat=True))):
         pace.step(partial(checked, partial(_delete_rows, hidden, share)))
     steps.step(partial(checked, partial(importer_of(hidden.kind, hidden.format).after_deleting, record)))
     for model, ids in undoing.removable(record).items():
@@ -71,12 +72,13 @@ def sweep(hidden_id: int) -> None:
 
 
 def _delete_rows(hidden: Hidden, learners: Sequence[int]) -> None:
-    locks.lock_learners(Learner.objects.filter(pk__in=learners))
+    locks.lock_learners(Learner.everything.filter(pk__in=learners))
     importer_of(hidden.kind, hidden.format).delete_hidden(hidden.origin, learners)
 
 
-def _remove(record: Import, model: type, ids: Sequence[int]) -> None:
+def _remove(record: Import, model: Any, ids: Sequence[int]) -> None:
     locks.lock_whole_course(record.course)
+    model.everything.filter(pk__in=ids, staged=True).delete()
     undoing.remove_unused(record, {model: ids})
 
 

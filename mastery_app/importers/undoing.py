@@ -52,7 +52,8 @@ _DISPENSABLE = (
     Report,
     StepResult,
 )
-CREATED: tuple[Any, ...] = (Learner, Item, Component, EarlyRetraction)
+STAGED: tuple[Any, ...] = (Learner, Item, Component)
+CREATED = (*STAGED, EarlyRetraction)
 
 
 def last_ids(course: Course, models: Sequence[Any] = CREATED) -> dict[str, int]:
@@ -65,7 +66,7 @@ def last_ids(course: Course, models: Sequence[Any] = CREATED) -> dict[str, int]:
 
 def created(record: Import, model: Any) -> QuerySet[Any]:
     before, after = (record.changes[when][model.__name__] for when in ("before", "after"))
-    return model.objects.filter(course=record.course, pk__gt=before, pk__lte=after)
+    return model._base_manager.filter(course=record.course, pk__gt=before, pk__lte=after)
 
 
 Names = set[tuple[int, str]]  # an item, and `Answer.named`
@@ -213,9 +214,8 @@ class Reversal:
 
 def removable(record: Import) -> dict[Any, Sequence[int]]:
     """The ids of the learners, items and components that the import created."""
-    kinds = (Learner, Item, Component)
     return {
-        model: list(created(record, model).order_by("pk").values_list("pk", flat=True)) for model in kinds
+        model: list(created(record, model).order_by("pk").values_list("pk", flat=True)) for model in STAGED
     }
 
 

@@ -1,6 +1,6 @@
 """Courses, what is taught in them, and who takes part."""
 
-from typing import Any
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +9,25 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app.models.fields import InstantField, KeyField
 from mastery_app.models.rules import Rule
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class _Published(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(staged=False)
+
+
+class Stageable(models.Model):
+    """What an unfinished import has created is out of sight, unless another writer comes to need it."""
+
+    staged = models.BooleanField(default=False, db_default=False, editable=False)
+
+    objects: ClassVar[models.Manager[Self]] = _Published()
+    everything: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
 
 
 class Named(models.Model):
@@ -64,7 +83,7 @@ class Course(Named):
         return others if self.family else others.none()
 
 
-class Component(Named):
+class Component(Named, Stageable):
     course = models.ForeignKey(Course, models.CASCADE, related_name="components", verbose_name=_("course"))
     description = models.TextField(_("description"), blank=True)
     parent = models.ForeignKey(
@@ -94,7 +113,7 @@ class Component(Named):
         super().save(*args, **kwargs)
 
 
-class Item(Named):
+class Item(Named, Stageable):
     course = models.ForeignKey(Course, models.CASCADE, related_name="items", verbose_name=_("course"))
     components: "models.ManyToManyField[Component, Tag]" = models.ManyToManyField(
         Component, through="Tag", related_name="items", verbose_name=_("components")
@@ -123,7 +142,7 @@ class Tag(models.Model):
         constraints = [models.UniqueConstraint(fields=["item", "component"], name="mastery_tag")]
 
 
-class Learner(models.Model):
+class Learner(Stageable):
     """One person in one course: a user of the host, an id from an imported file, or both."""
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="learners", verbose_name=_("course"))

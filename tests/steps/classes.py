@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from django.core.management import call_command
 
 from mastery_app import api, progress
-from mastery_app.models import Answer, Component, Course, Learner
+from mastery_app.models import Answer, Component, Course, Item, Learner
 from mastery_app.progress import refolding
 
 LEARNERS = [f"s{n}" for n in range(10)]
@@ -72,3 +72,11 @@ def history(course):
     if not Course.objects.filter(key=course).exists():
         return []
     return [(e.kind, bool(e.undone_at), e.gained, e.lost, e.kept) for e in api.get_history(course=course)]
+
+
+def catalogue(course):
+    parts = {Learner: "outside_id", Item: "key", Component: "key"}
+    return [
+        sorted(model.objects.filter(course__key=course).values_list(key, flat=True))
+        for model, key in parts.items()
+    ]

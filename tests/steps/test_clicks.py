@@ -7,8 +7,9 @@ from django.core.management import call_command
 
 from course_metrics.importers.clicks import ClickImporter
 from course_metrics.models import Clickstream, Event, Slide, Unit
-from course_metrics.services import event_log
+from course_metrics.services import event_log, streams
 from mastery_app import api
+from mastery_app.inputs import Person
 from mastery_app.models import Course, Learner
 from tests.steps.test_killed import dying_at, night, points
 from tests.steps.test_meanwhile import once_after
@@ -52,7 +53,8 @@ def test_killed_imports_and_undos_leave_all_or_nothing(import_clicks, monkeypatc
 
 def test_a_live_event_with_the_id_of_a_hidden_one_outlasts_a_failed_import(import_clicks, monkeypatch):
     def send_twin_and_fail():
-        twin = Event.everything.values_list("learner", "key").first()
+        learner, _course = streams.find_or_add(Person(course="c", learner="s0"))
+        twin = Event.everything.filter(learner=learner).values_list("learner", "key").first()
         assert event_log.append([(*twin, 1, 1, 0, None, None, None, None, "")]) == 1
         raise RuntimeError
 

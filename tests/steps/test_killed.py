@@ -54,8 +54,8 @@ def night(monkeypatch):
     unfinished = models.Hidden, models.Displaced, models.Refold, models.Tally, models.Backfill
     assert [model for model in unfinished if model.objects.exists()] == []
     assert not models.Learner.objects.filter(behind=True).exists()
-    assert models.Answer.everything.count() == models.Answer.objects.count()
-    assert models.Course.everything.count() == models.Course.objects.count()
+    for model in (models.Answer, models.Course, models.Learner, models.Item, models.Component):
+        assert model.everything.count() == model.objects.count(), model
 
 
 def undo_the_last(course, folder):
@@ -99,12 +99,11 @@ def test_killed_work_is_seen_whole_or_not_at_all(tiny_steps, tmp_path, monkeypat
                 step(key, tmp_path)
 
     def at_once():
-        return classes.one_by_one(key), classes.answers(key)
+        # What an undone import leaves empty is removed last.
+        return classes.one_by_one(key), classes.answers(key), name == "undoing it" or classes.catalogue(key)
 
     def in_the_end():
-        parts = (models.Learner, models.Item, models.Component)
-        sizes = [model.objects.filter(course__key=key).count() for model in parts]
-        return classes.as_a_class(key), classes.history(key), sizes
+        return classes.as_a_class(key), classes.history(key), classes.catalogue(key)
 
     key = next(keys)
     prepared()

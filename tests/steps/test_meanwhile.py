@@ -25,7 +25,12 @@ pytestmark = pytest.mark.usefixtures("tiny_steps")
 
 def everything(course):
     assert_progress_is_a_replay()
-    return classes.answers(course), classes.as_a_class(course), classes.history(course)
+    return (
+        classes.answers(course),
+        classes.as_a_class(course),
+        classes.history(course),
+        classes.catalogue(course),
+    )
 
 
 def answer(course, key, score=0, learner="s0", item="q2-0", **more):
@@ -52,6 +57,10 @@ DURING_AN_IMPORT = {
     "an older grade": lambda c: answer(c, "2-0", 0.5, components=["a"], graded_at=classes.START),
     "another try at one of its items": lambda c: answer(c, "mine", components=["a"]),
     "an answer that names no component": lambda c: answer(c, "mine", learner="newcomer"),
+    "an answer by its new learner, on its new component": lambda c: answer(
+        c, "mine", learner="new", item="q", components=["c"]
+    ),
+    "a tagging of one of its items": lambda c: api.set_item(course=c, item="q2-1", components=["c"]),
     "a retraction": lambda c: api.retract_answer(course=c, key="2-2"),
     "a restoration": lambda c: api.restore_answer(course=c, key="2-4"),
     "a rule": lambda c: api.set_rule(course=c, criterion="ncc", threshold=9),
@@ -65,16 +74,21 @@ def test_an_import_arrives_when_it_is_published(tmp_path, monkeypatch, name):
         classes.open_course(tmp_path, course)
         api.retract_answer(course=course, key="2-4")
     DURING_AN_IMPORT[name]("before")
-    unimported = classes.answers("before"), classes.one_by_one("before")
-    classes.import_rows(tmp_path, "before", classes.rows(2))
+    rows = [*classes.rows(2), ("new", "c", "q", 1, classes.START, "k")]
+
+    def seen(course):
+        return classes.answers(course), classes.one_by_one(course), classes.catalogue(course)
+
+    unimported = seen("before")
+    classes.import_rows(tmp_path, "before", rows)
 
     def meanwhile():
-        assert Answer.everything.count() == Answer.objects.count() + len(classes.rows(2))
+        assert Answer.everything.count() == Answer.objects.count() + len(rows)
         DURING_AN_IMPORT[name]("during")
-        assert (classes.answers("during"), classes.one_by_one("during")) == unimported
+        assert seen("during") == unimported
 
     once_after(monkeypatch, AnswerImporter, "stage", meanwhile)
-    classes.import_rows(tmp_path, "during", classes.rows(2))
+    classes.import_rows(tmp_path, "during", rows)
     assert everything("during") == everything("before")
     assert Answer.everything.count() == Answer.objects.count()
 
