@@ -42,7 +42,7 @@ def _leased(task: Any, work: Callable[[], object], give_up: Callable[[str], obje
 @shared_task(name="mastery_app.nightly", **_RELIABLE)
 def nightly_job(task: Any) -> None:
     _leased(task, runner.tidy_up, partial(logger.error, "Tidying up before the nightly runs failed. %s"))
-    for course_id in Course.objects.order_by("pk").values_list("pk", flat=True):
+    for course_id in runner.due_courses().values_list("pk", flat=True):
         nightly_course.delay(course_id)
 
 

@@ -41,8 +41,10 @@ class ReportAdmin(ReadOnlyAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         published = Max("reports__finished_at", filter=Q(reports__status=Report.Status.PUBLISHED))
-        stale = Course.objects.annotate(published=published).filter(
-            Q(published=None) | Q(published__lt=timezone.now() - Report.STALE_AFTER)
+        stale = (
+            runner.due_courses()
+            .annotate(published=published)
+            .filter(Q(published=None) | Q(published__lt=timezone.now() - Report.STALE_AFTER))
         )
         context = {
             "stale": stale.order_by("pk")[:MOST_STALE_LISTED],

@@ -16,7 +16,7 @@ from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app.adapters import Adapter
-from mastery_app.answers import arguments, reconciling, recording
+from mastery_app.answers import arguments, moves, reconciling, recording
 from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import InvalidInputError, MasteryError, describe_error
 from mastery_app.inputs import Change, GradedAnswer
@@ -79,22 +79,24 @@ def run(
     pending.retry(PendingCall.objects.filter(payload__adapter=adapter.name))
     if restart or not has_order:
         Backfill.objects.filter(adapter=adapter.name).delete()
-    state = _begin(adapter, with_answers=has_order and not adapter.keep_deleted)
+    state = _begin(adapter)
     result = Result(rows=state.rows, resumed_at=state.rows, failures=state.failures)
-    pages = by_key(history, state.last_row) if has_order else _in_turn(history)
+    pages = by_key(history, state.last_row) if has_order else in_turn(history)
     for read_at, changes, last in _stretches(adapter, pages, result, progress):
         found = _store(adapter, changes, read_at, result)
         _note(state, result, found, arguments.pack(last.pk) if has_order else None)
-    _withdraw_missing(state, result, withdraw_many)
+    missing = _withdraw_moved(adapter, state, result)
+    if has_order and not adapter.keep_deleted:
+        _withdraw_missing(state, missing, result, withdraw_many)
     refolding.finish_for_reading(Course.objects.all())
     locks.retrying(lambda: bulk.delete(Backfill.objects.filter(pk=state.pk)))
     return result
 
 
-def _begin(adapter: Adapter, *, with_answers: bool) -> Backfill:
+def _begin(adapter: Adapter) -> Backfill:
     if state := Backfill.objects.filter(adapter=adapter.name).first():
         return state
-    last = Answer.everything.aggregate(last=Max("pk"))["last"] if with_answers else None
+    last = Answer.everything.aggregate(last=Max("pk"))["last"]
     counting = Answer.everything.filter(origin=adapter.origin, retracted=False)
     parts = [
         read_columns(counting.filter(pk__range=(ids[0], ids[-1])), {"id": np.int64})["id"]
@@ -119,7 +121,7 @@ def by_key(history: Any, last_row: Any) -> Iterator[list[Any]]:
         page = list(rows.filter(pk__gt=page[-1].pk)[:ROWS_PER_QUERY])
 
 
-def _in_turn(history: Iterable[Any]) -> Iterator[list[Any]]:
+def in_turn(history: Iterable[Any]) -> Iterator[list[Any]]:
     events = history.iterator(ROWS_PER_QUERY) if isinstance(history, QuerySet) else history
     return bulk.batched(events, ROWS_PER_QUERY)
 
@@ -196,10 +198,17 @@ def _kept_ids(state: Backfill, *, found: bool) -> Ints:
     return np.frombuffer(b"".join(state.answer_ids.filter(found=found).values_list("ids", flat=True)), "<i8")
 
 
-def _withdraw_missing(state: Backfill, result: Result, withdraw_many: bool) -> None:
+def _withdraw_moved(adapter: Adapter, state: Backfill, result: Result) -> list[int]:
+    """They would count twice. Returns the other answers that the history lacks."""
     known = _kept_ids(state, found=False)
     missing = known[~np.isin(known, _kept_ids(state, found=True))].tolist()
-    is_many = len(missing) > max(FEW_ANSWERS, SMALL_SHARE * len(known))
+    moved = moves.among(missing, adapter.origin)
+    result.changes.moved += reconciling.withdraw(sorted(moved))
+    return [pk for pk in missing if pk not in moved]
+
+
+def _withdraw_missing(state: Backfill, missing: list[int], result: Result, withdraw_many: bool) -> None:
+    is_many = len(missing) > max(FEW_ANSWERS, SMALL_SHARE * len(_kept_ids(state, found=False)))
     # The answer of a row that failed looks missing too.
     if result.failures or (is_many and not withdraw_many):
         result.held_back = len(missing)

@@ -32,6 +32,7 @@ class Changes:
     withdrawn: int = 0
     brought_back: int = 0
     left_erased: int = 0
+    moved: int = 0  # of those added: they no longer count in the course that they were in
 
 
 def merge(

@@ -4,7 +4,7 @@ Both follow the foreign keys, so a table that an app adds later is covered witho
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ _BOOKKEEPING = {"version", "behind", "staged", "horizon", "named", "state", "ret
 _SHARED = "about"  # in the payload of a call that is about several people
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
+
+_DELETED = "\0"  # before a course's key, in which it cannot occur
+_EVERYONE: Names = (None, "")
 
 
 class Subject(NamedTuple):
@@ -151,11 +154,27 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
             else:
                 deleted += row.delete()[0]
         if deleted or shared:
-            for digest in {digest for subject in known_as for digest in _digests(*subject)}:
-                Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
+            _remember(known_as)
         return deleted
 
     return locks.retrying(work)
+
+
+def _remember(subjects: Iterable[Subject]) -> None:
+    for digest in {digest for subject in subjects for digest in _digests(*subject)}:
+        Erasure.objects.update_or_create(digest=digest, defaults={"at": now_microseconds()})
+
+
+def note_deletion(course: str, people: Iterable[Names] = (_EVERYONE,)) -> None:
+    """Of learners, or of the whole course. Unlike after an erasure, a backfill may bring them back."""
+    _remember(Subject(_DELETED + course, *names) for names in people)
+
+
+def deletions(course: str, people: Collection[Names]) -> dict[Names, int]:
+    """When each of these people was last deleted from this course, or with it."""
+    found = erasures(_DELETED + course, [*people, _EVERYONE]) if people else {}
+    whole = found.get(_EVERYONE, 0)
+    return {names: at for names in people if (at := max(found.get(names, 0), whole))}
 
 
 def erasures(course: str, people: Collection[Names]) -> dict[Names, int]:

@@ -11,7 +11,7 @@ from django.db.models import PROTECT, RESTRICT, Model, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog
-from mastery_app.catalog import tags
+from mastery_app.catalog import privacy, tags
 from mastery_app.changes import drafts, history
 from mastery_app.core.training import named_ids
 from mastery_app.models import (
@@ -53,11 +53,21 @@ def delete(rows: QuerySet[Any]) -> None:
                 _delete_components(course, [batch.filter(course=course) for batch in doomed])
             return
         for batch in doomed:
+            _note_deletion(batch)
             if model is Course:
                 bulk.delete(Answer.everything.filter(learner__in=Learner.objects.filter(course__in=batch)))
             (batch.filter(answers=None) if model is Item else batch).delete()
 
     locks.retrying(work)
+
+
+def _note_deletion(rows: QuerySet[Any]) -> None:
+    if rows.model is Course:
+        for key in rows.values_list("key", flat=True):
+            privacy.note_deletion(key)
+    elif rows.model is Learner:
+        for key, user, outside_id in rows.values_list("course__key", "user", "outside_id"):
+            privacy.note_deletion(key, [(user, outside_id)])
 
 
 def _is_protected() -> bool:
@@ -72,6 +82,7 @@ def _delete_course(course: Course) -> None:
     def work() -> bool:
         locks.lock_whole_course(course)
         catalog.publish_staged(course)
+        privacy.note_deletion(course.key)
         Course.objects.filter(pk=course.pk).update(deleted=True, key=f"deleted:{uuid4()}")
         Learner.objects.filter(course=course).update(user=None, outside_id=None, behind=False)
         Hidden.objects.filter(course=course).update(alive_at=None)

@@ -28,6 +28,7 @@ from mastery_app.importers import uploads
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult, Submission
 from mastery_app.nightly import leftovers, reports
 from mastery_app.nightly.steps import Output, Step, registered_steps
+from mastery_app.progress import refolding
 from mastery_app.storage import bulk, handlers, jobs, locks, pending, primary
 
 logger = logging.getLogger(__name__)
@@ -101,9 +102,10 @@ def tidy_up() -> None:
     leftovers.tidy_up()
     Submission.objects.filter(created_at__lt=timezone.now() - timedelta(days=1)).delete()
     Job.objects.filter(finished_at__lt=_retained_since()).delete()  # an error may quote a learner's name
-    # No course's run would retry a call whose course is not known, or does not exist yet.
+    # No course's run would retry a call whose course is not known, is archived, or does not exist yet.
     calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
-    pending.retry(calls.exclude(course_key__in=Course.objects.values("key")))
+    pending.retry(calls.exclude(course_key__in=due_courses().order_by().values("key")))
+    refolding.finish_for_reading(Course.objects.filter(archived=True))
 
 
 def _retained_since() -> datetime:
@@ -287,7 +289,12 @@ def run_here(course_key: str | None) -> Iterator[Report]:
     """For one course, or for all, in this process. A course that fails or is deleted stops no other."""
     if course_key is None:
         tidy_up()
-    return filter(None, map(run_unless_deleted, catalog.one_or_all_courses(course_key)))
+    courses = due_courses() if course_key is None else [catalog.existing_course(course_key)]
+    return filter(None, map(run_unless_deleted, courses))
+
+
+def due_courses() -> QuerySet[Course]:
+    return Course.objects.filter(archived=False).order_by("pk")
 
 
 def raise_for_failures(runs: Iterable[Report]) -> None:

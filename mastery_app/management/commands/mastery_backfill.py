@@ -51,9 +51,14 @@ class Command(MasteryCommand):
             counts = (
                 f"{n:,} {what.replace('_', ' ')}"
                 for what, n in vars(result.changes).items()
-                if n or what != "left_erased"
+                if n or what not in ("left_erased", "moved")
             )
             self.stdout.write(f"{adapter.name}: {result.rows:,} rows{resumed}; answers: {', '.join(counts)}")
+            if result.changes.moved:
+                self.stdout.write(
+                    "The moved answers now count only in their new course. The old one keeps its set-up and "
+                    "its history of changes."
+                )
         return result
 
 
