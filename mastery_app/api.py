@@ -213,11 +213,20 @@ def set_course(
 
 
 def set_component(
-    *, course: Key, component: Key, name: str | None = None, description: str | None = None
+    *,
+    course: Key,
+    component: Key,
+    name: str | None = None,
+    description: str | None = None,
+    parent: Key | None = None,
 ) -> None:
-    """Create a component, or change what is given."""
+    """Create a component, or change what is given.
+
+    `parent` puts it in that group, which is created on first use; "" takes it out. A group has no items and
+    no rule: it shows how many of the components beneath it are mastered.
+    """
     keys = inputs.valid_key("course", course), inputs.valid_key("component", component)
-    setup.set_component(*keys, name=name, description=description)
+    setup.set_component(*keys, name=name, description=description, parent=parent)
 
 
 def set_item(
