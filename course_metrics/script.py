@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.utils.html import format_html
 
+from mastery_app.host import nonce_attribute
 from mastery_app.inputs import Key, valid_key
 
 
@@ -20,9 +21,10 @@ def tracking_script(request: HttpRequest, course: Key) -> str:
     # Names the unsent events in the browser, so that on a shared computer they go to nobody else.
     queue = salted_hmac(__name__, f"{request.user.pk} {key}", algorithm="sha256").hexdigest()[:16]
     return format_html(
-        '<script defer src="{}" data-url="{}" data-queue="{}" data-csrf-header="{}" data-csrf-token="{}">'
+        '<script defer src="{}"{} data-url="{}" data-queue="{}" data-csrf-header="{}" data-csrf-token="{}">'
         "</script>",
         static("course_metrics/track.js"),
+        nonce_attribute(request),
         reverse("course_metrics:events", kwargs={"course": key}),
         queue,
         HttpHeaders.parse_header_name(settings.CSRF_HEADER_NAME),

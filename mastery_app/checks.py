@@ -1,15 +1,16 @@
 """System checks. Each names a misconfiguration and its fix."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Tags, Warning, register
-from django.db import DEFAULT_DB_ALIAS, DatabaseError, router
-from django.template import TemplateDoesNotExist, engines
-from django.template.backends.django import DjangoTemplates
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, router
+from django.http import HttpRequest
+from django.template import TemplateDoesNotExist
 from django.template.loader import get_template
 from django.template.loader_tags import BlockNode, ExtendsNode
 from django.urls import NoReverseMatch, reverse
@@ -18,9 +19,10 @@ from django.utils.module_loading import import_string
 from mastery_app import beat, conf, registry
 from mastery_app.core import criteria, values
 from mastery_app.core.errors import MasteryError
-from mastery_app.host import Host
+from mastery_app.host import Host, get_host
 from mastery_app.models import Answer, Rule
 from mastery_app.rules import backends
+from mastery_app.views import frame
 
 
 @register("mastery")
@@ -108,10 +110,9 @@ def _templates() -> Iterator[CheckMessage]:
             id="mastery.E008",
         )
         return
-    engine = next(e for e in engines.all() if isinstance(e, DjangoTemplates))
     name, block = conf.BASE_TEMPLATE(), conf.BASE_BLOCK()
     try:
-        has_block = _has_block(engine, name, block)
+        has_block = _has_block(name, block)
     except TemplateDoesNotExist as error:
         yield Error(
             f"The base template {error} does not exist.",
@@ -127,8 +128,9 @@ def _templates() -> Iterator[CheckMessage]:
         )
 
 
-def _has_block(engine: Any, name: str, block: str, seen: tuple[str, ...] = ()) -> bool:
-    nodes = engine.get_template(name).template.nodelist
+def _has_block(name: str, block: str, seen: tuple[str, ...] = ()) -> bool:
+    template: Any = frame.engine().get_template(name)
+    nodes = template.template.nodelist
     if any(node.name == block for node in nodes.get_nodes_by_type(BlockNode)):
         return True
     # A parent that is chosen at run time, or that overrides a template of its own name, may have it.
@@ -136,7 +138,7 @@ def _has_block(engine: Any, name: str, block: str, seen: tuple[str, ...] = ()) -
         not isinstance(parent := node.parent_name.var, str)
         or parent in (name, *seen)
         or parent.startswith(".")
-        or _has_block(engine, parent, block, (name, *seen))
+        or _has_block(parent, block, (name, *seen))
         for node in nodes.get_nodes_by_type(ExtendsNode)
     )
 
@@ -177,6 +179,37 @@ def check_urls(**kwargs: Any) -> list[CheckMessage]:
         )
         for app in sorted(missing)
     ]
+
+
+@register("mastery", Tags.templates)
+def check_frame(**kwargs: Any) -> list[CheckMessage]:
+    """Render the base template of the settings, which usually shows a want of context as a broken link.
+
+    A host that overrides how it is framed needs a real request, so its frame cannot be tried here.
+    """
+    if check_settings() or conf.BASE_TEMPLATE() == conf.BASE_TEMPLATE.default:
+        return []
+    kind = type(get_host())
+    if (kind.base_template, kind.base_context) != (Host.base_template, Host.base_context):
+        return []
+    from django.contrib.auth.models import AnonymousUser
+
+    request = HttpRequest()
+    request.user, request.path = AnonymousUser(), "/"
+    with suppress(Exception), connection.execute_wrapper(_no_query):  # it may want middleware, or data
+        try:
+            frame.around("", "", request, None)
+        except NoReverseMatch as error:
+            problem = (
+                f"The base template {conf.BASE_TEMPLATE()!r} fails without a context of its own: {error}"
+            )
+            hint = "Return what it needs from base_context(request, course) of your Host class."
+            return [Warning(problem, hint=hint, id="mastery.W004")]
+    return []
+
+
+def _no_query(*args: Any) -> None:
+    raise DatabaseError("System checks run before the tables exist.")
 
 
 @register("mastery", deploy=True)

@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest
+from django.template import context_processors
+from django.utils.html import format_html
 from django.utils.module_loading import import_string
 
 from mastery_app import conf
@@ -30,13 +33,27 @@ class Host:
             or Instructor.objects.filter(course=course, user=user, may_change_rules=True).exists()
         )
 
+    def roster(self, course: Course) -> QuerySet[Any] | Collection[Any] | None:
+        """The course's students, started or not: a queryset of users, or their primary keys.
+
+        None means that the site keeps no roster of this course, and that whoever has answered is enrolled.
+        """
+        return None
+
     def enrolled(self, course: Course) -> QuerySet[Learner]:
-        """The learners whom reports are about."""
+        """The learners whom reports are about. No roster can list an imported learner who has no account."""
         teaching = Instructor.objects.filter(course=course, user=OuterRef("user"))
-        return Learner.objects.filter(~Exists(teaching), course=course, enrolled=True)
+        learners = Learner.objects.filter(~Exists(teaching), course=course, enrolled=True)
+        roster = self.roster(course)
+        return learners if roster is None else learners.filter(Q(user=None) | Q(user__in=roster))
 
     def is_enrolled(self, user: Any, course: Course) -> bool:
-        return self.enrolled(course).filter(user=user).exists()
+        if self.enrolled(course).filter(user=user).exists():
+            return True
+        roster = self.roster(course)
+        if roster is None or course.learners.filter(user=user).exists():
+            return False
+        return get_user_model()._base_manager.filter(pk=user.pk, pk__in=roster).exists()
 
     def cohorts(self, course: Course) -> Mapping[str, QuerySet[Learner]]:
         """The enrolled learners of each cohort, by its name. A learner may be in none."""
@@ -67,9 +84,33 @@ class Host:
         """
         return None
 
+    def base_template(self, request: HttpRequest, course: Course | None) -> str:
+        """The Django template that our page extends. `course` is None on a page that is about none."""
+        return conf.BASE_TEMPLATE()
+
+    def base_block(self, request: HttpRequest, course: Course | None) -> str:
+        """The block of that template which our page fills."""
+        return conf.BASE_BLOCK()
+
+    def base_context(self, request: HttpRequest, course: Course | None) -> Mapping[str, Any]:
+        """What that template needs besides `title`. Our own templates do not see it."""
+        return {}
+
+    def csp_nonce(self, request: HttpRequest) -> str | None:
+        """The nonce for our scripts and style sheets: by default django-csp's, or from Django 6 its own."""
+        djangos_own = getattr(context_processors, "csp", lambda request: {})(request).get("csp_nonce")
+        nonce = getattr(request, "csp_nonce", djangos_own)
+        return None if nonce is None else str(nonce)  # a lazy nonce is false until it is read
+
 
 def get_host() -> Host:
     return import_string(conf.HOST())()
+
+
+def nonce_attribute(request: HttpRequest | None) -> str:
+    """For a `script` or `link` element, with a space before it. It is empty where there is no nonce."""
+    nonce = None if request is None else get_host().csp_nonce(request)
+    return format_html(' nonce="{}"', nonce) if nonce else ""
 
 
 def learner_handles(learners: QuerySet[Learner]) -> dict[int, str]:

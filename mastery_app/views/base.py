@@ -2,26 +2,30 @@
 
 from contextlib import suppress
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib.auth.mixins import AccessMixin
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.template import engines
-from django.template.backends.django import DjangoTemplates
 from django.template.loader import render_to_string
 from django.urls import NoReverseMatch, reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import method_decorator
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_protect
 from django.views.generic import TemplateView
 
-from mastery_app import conf, host, registry
+from mastery_app import host, registry
+from mastery_app.catalog import roster
 from mastery_app.models import Course, Report
 from mastery_app.nightly import reports
 from mastery_app.nightly.reports import Sections
 from mastery_app.progress import refolding
+from mastery_app.views import frame
+
+_REFUSED = ["mastery_app/refused.html"]
 
 
 class Page(AccessMixin, TemplateView):
@@ -33,15 +37,26 @@ class Page(AccessMixin, TemplateView):
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_authenticated:
             return self.handle_no_permission()
-        if not self.is_allowed():
-            raise PermissionDenied
-        self.prepare()
-        response = super().dispatch(request, *args, **kwargs)
+        try:
+            if not self.is_allowed():
+                raise PermissionDenied
+            self.prepare()
+            response = super().dispatch(request, *args, **kwargs)
+        except PermissionDenied as error:
+            title = _("You cannot open this page")
+            response = self._refused(HTTPStatus.FORBIDDEN, title, str(error) or self.why_refused())
+        except Http404:  # also how a stranger is refused, so it must not say what is missing
+            reason = _("There is nothing at this address, or nothing that you may see.")
+            response = self._refused(HTTPStatus.NOT_FOUND, _("Page not found"), reason)
         add_never_cache_headers(response)  # a site-wide cache must never hand one person's page to another
         return response
 
     def is_allowed(self) -> bool:
         return True
+
+    def why_refused(self) -> str:
+        """Shown unless the `PermissionDenied` has a text of its own."""
+        return _("Your account has no permission for this.")
 
     def prepare(self) -> None:
         """Once the visitor is known to be allowed, and before anything is read."""
@@ -49,19 +64,26 @@ class Page(AccessMixin, TemplateView):
     def get_title(self) -> str:
         return str(self.title)
 
+    def taught_course(self) -> Course | None:
+        """A refusal is shown in a course's frame only to those who teach it."""
+        return None
+
     def render_to_response(self, context: dict[str, Any], **response_kwargs: Any) -> HttpResponse:
         context = {"title": self.get_title(), **context}
-        content = render_to_string(self.get_template_names(), context, self.request)
-        frame = {"title": context["title"], "mastery_content": content, "mastery_base": conf.BASE_TEMPLATE()}
-        return HttpResponse(_frame(conf.BASE_BLOCK()).render(frame, self.request), **response_kwargs)
+        return self._framed(self.get_template_names(), context, **response_kwargs)
 
+    def _refused(self, status: int, title: str, reason: str) -> HttpResponse:
+        context = {"title": title, "reason": reason, "visitor": self.request.user}
+        try:
+            return self._framed(_REFUSED, context | {"course": self.taught_course()}, status=status)
+        except (PermissionDenied, Http404):  # there is no such course, or the host's frame refuses it
+            return self._framed(_REFUSED, context, status=status)
 
-def _frame(block: str) -> Any:
-    # A block's name cannot be a variable, so this one template is made from a string.
-    engine = next(e for e in engines.all() if isinstance(e, DjangoTemplates))
-    return engine.from_string(
-        "{% extends mastery_base %}{% block " + block + " %}{{ mastery_content }}{% endblock %}"
-    )
+    def _framed(self, templates: list[str], context: dict[str, Any], **response_kwargs: Any) -> HttpResponse:
+        """The frame is that of the context's `course`, if it has one."""
+        content = render_to_string(templates, context, self.request)
+        page = frame.around(content, context["title"], self.request, context.get("course"))
+        return HttpResponse(page, **response_kwargs)
 
 
 class CoursePage(Page):
@@ -85,7 +107,21 @@ class CoursePage(Page):
     def is_allowed(self) -> bool:
         return host.teaches(self.request.user, self.course)
 
+    def taught_course(self) -> Course | None:
+        return self.course if host.teaches(self.request.user, self.course) else None
+
+    def why_refused(self) -> str:
+        if not self.taught_course():
+            return _("This page is for the course’s instructors, and you are not listed as one of them.")
+        if not host.may_change_rules(self.request.user, self.course):
+            return _(
+                "You may read this course’s reports, but not change its rules or set-up. "
+                "Whoever runs your site can give you that right."
+            )
+        return super().why_refused()
+
     def prepare(self) -> None:
+        roster.admit(self.course)
         refolding.finish_for_reading([self.course])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:

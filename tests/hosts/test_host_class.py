@@ -22,6 +22,7 @@ def school(make_user, monkeypatch, settings):
     }
     for name in ("ann", "bob"):
         api.record_answer(user=people[name], course="alg", item="q1", score=1, components=["sums"])
+    Group.objects.create(name="studies alg").user_set.add(people["ann"], people["bob"])
     api.add_instructor(user=people["ours"], course="alg")
     people["teacher"].groups.add(Group.objects.create(name="teaches alg"))
     people["ann"].groups.add(Group.objects.create(name="Class 7b"))
