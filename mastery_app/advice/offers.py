@@ -141,6 +141,21 @@ class Concern:
         return " ".join(filter(None, sentences))
 
     @property
+    def badges(self) -> list[tuple[str, str]]:
+        """A few words for a list, each with its tone."""
+        if self.failure:
+            found = [(_("Rule failed"), "error")]
+        elif self.words:
+            found = [(self.words.label, self.words.tone)]
+        else:
+            found = [(_("After the next nightly run"), "quiet")]
+        if self.warnings:
+            found.append(
+                (_("Cannot run") if getattr(self.rule, "problem", "") else _("Hard to reach"), "error")
+            )
+        return found
+
+    @property
     def urgency(self) -> tuple[bool, bool, bool, float]:
         advice = self.words.advice if self.words and self.is_advised else None
         gain = advice["offered"]["utility"] - advice["current"]["utility"] if advice else 0.0

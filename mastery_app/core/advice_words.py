@@ -22,7 +22,7 @@ MODEL_LABELS = {
     "bkt": gettext_noop("Bayesian knowledge tracing"),
     "bkt_forgetting": gettext_noop("Bayesian knowledge tracing with forgetting"),
     "pfa": gettext_noop("Performance factor analysis"),
-    "elo": gettext_noop("Elo rating with item difficulties"),
+    "elo": gettext_noop("Elo rating with question difficulties"),
     "logistic": gettext_noop("Gradual learning (logistic)"),
 }
 SAME_ACCURACY = 0.01

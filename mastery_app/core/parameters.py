@@ -1,7 +1,7 @@
 """Declared parameters: one declaration serves both validation and forms."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from mastery_app.core.errors import InvalidInputError, RuleError, describe_error
-from mastery_app.core.i18n import gettext, number
+from mastery_app.core.i18n import gettext, number, percent
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,15 @@ class Number:
             gettext("Expected %(bounds)s, not %(value).80r.") % {"bounds": self.bounds(), "value": value}
         )
 
-    def bounds(self) -> str:
+    @property
+    def is_share(self) -> bool:
+        """A number that cannot leave 0 to 1. Pages and forms give it as a percentage."""
+        return self.minimum >= 0 and self.maximum <= 1 and not self.whole
+
+    def in_words(self, value: float) -> str:
+        return percent(value) if self.is_share and value <= 1 else number(value)
+
+    def bounds(self, written: Callable[[float], str] = number) -> str:
         low = gettext("above %s") if self.open_minimum else gettext("at least %s")
         high = gettext("below %s") if self.open_maximum else gettext("at most %s")
         kind = (
@@ -45,7 +53,7 @@ class Number:
             if self.whole
             else gettext("a number that is %(low)s and %(high)s")
         )
-        return kind % {"low": low % number(self.minimum), "high": high % number(self.maximum)}
+        return kind % {"low": low % written(self.minimum), "high": high % written(self.maximum)}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mastery_app.core.i18n import gettext
+from mastery_app.core.i18n import gettext, percent
 
 DEFAULT_SPEC = {"criterion": "ema", "params": {"alpha": 0.7}, "threshold": 0.9}
 
@@ -34,7 +34,7 @@ def presets() -> dict[str, Preset]:
             },
         ),
         "knowledge_tracing": Preset(
-            gettext("Knowledge tracing at 0.95"), {"criterion": "bkt", "threshold": 0.95}
+            gettext("Knowledge tracing at %s") % percent(0.95), {"criterion": "bkt", "threshold": 0.95}
         ),
         "kolibri": Preset(
             gettext("Kolibri: 3 of the last 5"),

@@ -16,6 +16,7 @@ from mastery_app.advice.questions import question_counts
 from mastery_app.changes import history
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.errors import RuleError
+from mastery_app.core.i18n import number
 from mastery_app.core.preview import Curve, own_point, pooled
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Action, Component, Course, RuleRevision
@@ -79,6 +80,19 @@ def guessers(rule: MasteryRule) -> str:
     if chance < 0.01:
         return _("Fewer than 1 in 100 guessers would pass.")
     return _("About %d in 100 guessers would pass.") % round(100 * chance)
+
+
+def parameters(rule: MasteryRule) -> list[tuple[str, str]]:
+    """For researchers: each by the name that the API and the papers give it, and what it does."""
+    declared = rule.criterion.chosen_parameters()
+    return [
+        (
+            f"{name} = {value if isinstance(value, str) else number(value)}",
+            f"{_(declared[name].label)}. {_(declared[name].help) if declared[name].help else ''}".strip(),
+        )
+        for name, value in rule.criterion.params.items()
+        if name in declared
+    ]
 
 
 def are_few(rules: Iterable[MasteryRule]) -> bool:

@@ -45,4 +45,4 @@ class TableFile(ApiView):
         """A whole table as a file: csv, json or xlsx."""
         if ending not in (endings := spreadsheets.CONTENT_TYPES):
             raise Http404(_("A table's file ends in one of: %s.") % ", ".join(endings))
-        return download(_build(self, table), ending, course, table)
+        return download(_build(self, table), ending, course, table, for_excel=False)

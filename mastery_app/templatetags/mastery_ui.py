@@ -52,6 +52,13 @@ def guessers(rule: MasteryRule) -> str:
 
 
 @register.filter
+def levels(rule: MasteryRule) -> str:
+    """Each named level, with where it starts."""
+    scale = rule.criterion.level_scale()
+    return ", ".join(f"{name} ({scale.in_words(start)})" for name, start in rule.levels.items())
+
+
+@register.filter
 def age(moment: datetime | None) -> str:
     """How long ago. A time in the future, from a wrong clock, is "just now"."""
     if not moment:

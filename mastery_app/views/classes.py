@@ -9,10 +9,10 @@ from django.urls import reverse
 from mastery_app import conf
 from mastery_app.host import get_host
 from mastery_app.models import Component, Learner
-from mastery_app.views.base import CoursePage
+from mastery_app.views.downloads import Downloads
 
 
-class ClassPage(CoursePage):
+class ClassPage(Downloads):
     @cached_property
     def learner(self) -> Learner:
         return get_object_or_404(get_host().enrolled(self.course), pk=self.kwargs["learner"])

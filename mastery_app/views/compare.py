@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app.advice import comparisons
+from mastery_app.catalog import outline
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.models import Course
 from mastery_app.presenters.output import graphs
@@ -23,7 +24,7 @@ class CompareForm(BackendsForm):
         super().__init__(data)
         self.specs: list[dict[str, Any]] = []
         self.fields["component"] = forms.ModelChoiceField(
-            course.components.order_by("pk"),
+            outline.topics(course).order_by("position", "pk"),
             label=_("Topic"),
             empty_label=_("All topics together"),
             required=False,
@@ -69,7 +70,7 @@ class ComparePage(ThresholdsTab):
         if not form.is_valid():
             return context
         component = form.cleaned_data["component"]
-        components = [component] if component else list(self.course.components.order_by("pk"))
+        components = [component] if component else outline.Outline.of(self.course).topics
         comparison = comparisons.Comparison(components, self.sections)
         try:
             sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)

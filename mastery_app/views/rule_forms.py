@@ -16,22 +16,10 @@ from mastery_app.core import rule
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.core.parameters import Backend, Choice, Number, Parameter
 from mastery_app.rules import backends, stand_ins
+from mastery_app.views.number_fields import TYPED_NUMBER, number_field
 
 SPARE_LEVELS = 4
 _TYPICAL_TIME = "value.response_time.median"
-
-
-class NumberField(forms.FloatField):
-    def __init__(self, parameter: Number, **options: Any) -> None:
-        bounds = {"min": parameter.minimum, "max": parameter.maximum, "step": 1 if parameter.whole else "any"}
-        super().__init__(widget=forms.NumberInput(bounds), **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-    def to_python(self, value: Any) -> Any:
-        # Some browsers pass a decimal comma on as it was typed.
-        return super().to_python(value.replace(",", ".") if isinstance(value, str) else value)
 
 
 def field_for(parameter: Parameter) -> forms.Field:
@@ -44,7 +32,7 @@ def field_for(parameter: Parameter) -> forms.Field:
     }
     if isinstance(parameter, Choice):
         return forms.ChoiceField(choices=[(k, _(label)) for k, label in parameter.options.items()], **options)
-    return NumberField(parameter, **options)
+    return number_field(parameter, **options)
 
 
 @dataclass(frozen=True)
@@ -147,10 +135,11 @@ class RuleForm(BackendsForm):
                 required=False,
                 widget=forms.TextInput({"placeholder": _("Name")}),
             )
-            self.fields[f"level.{row}.from"] = NumberField(
-                Number("", 0, -1e9, 1e9), label=_("Threshold of level %d") % row, required=False
+            self.fields[f"level.{row}.from"] = forms.CharField(  # read once the criterion's scale is known
+                label=_("Threshold of level %d") % row,
+                required=False,
+                widget=forms.TextInput({"placeholder": _("From"), **TYPED_NUMBER}),
             )
-            self.fields[f"level.{row}.from"].widget.attrs["placeholder"] = _("From")
         self.initial = self._initial(spec or target.starting_spec)
 
     def _offer_fitted_inputs(self) -> None:
@@ -160,7 +149,7 @@ class RuleForm(BackendsForm):
         for name, kind in self.criteria.items():
             if stand_ins.uses_difficulty(kind):
                 self.fields[f"criterion.{name}.+refit"] = forms.BooleanField(
-                    label=_("Take item difficulties from last night’s fit"),
+                    label=_("Take question difficulties from last night’s fit"),
                     help_text=_("They then stay as they are until you change the rule again."),
                     initial=self.target.rules[0].criterion.name != name,
                     required=False,
@@ -176,8 +165,10 @@ class RuleForm(BackendsForm):
             **{f"value.{step}.{key}": value for step in values for key, value in values[step].items()},
             "retry_interval": spec.get("retry_interval"),
         }
-        for row, (level, start) in enumerate(spec.get("levels", {}).items(), start=1):
-            initial |= {f"level.{row}.name": level, f"level.{row}.from": start}
+        if kind := self.criteria.get(name):
+            written = number_field(kind.level_scale()).prepare_value
+            for row, (level, start) in enumerate(spec.get("levels", {}).items(), start=1):
+                initial |= {f"level.{row}.name": level, f"level.{row}.from": written(start)}
         if spec.get("difficulties") and spec["difficulties"] != self.target.rules[0].difficulties:
             initial[f"criterion.{name}.+refit"] = True
         return {field: value for field, value in initial.items() if value is not None}
@@ -226,14 +217,16 @@ class RuleForm(BackendsForm):
         for row in range(1, self.most_levels + 1):
             fields = f"level.{row}.name", f"level.{row}.from"
             name, start = map(self.cleaned_data.get, fields)
-            if any(map(self.has_error, fields)) or (not name and start is None):
+            if any(map(self.has_error, fields)) or not (name or start):
                 continue
             try:
-                if not name or start is None or name in levels:
+                if not (name and start) or name in levels:
                     raise ValueError(_("Each level needs a name of its own and a threshold."))
-                levels[name] = scale.clean(start)
+                levels[name] = scale.clean(number_field(scale).clean(start))
+            except ValidationError as error:
+                self.add_error(fields[1], error)
             except ValueError as error:
-                self.add_error(fields[1], ValidationError(str(error)))
+                self.add_error(fields[1], str(error))
         return levels
 
     def carried(self) -> list[tuple[str, Any]]:

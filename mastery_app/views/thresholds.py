@@ -1,6 +1,7 @@
 """Instructors' pages about thresholds: the target, the advice, graphs, models, and changing a rule."""
 
 from collections import Counter
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +13,12 @@ from django.utils.translation import gettext_lazy
 from mastery_app.advice import adoption, offers, proposals, targets
 from mastery_app.advice.offers import Concern
 from mastery_app.advice.proposals import Target
-from mastery_app.catalog import setup
+from mastery_app.catalog import outline, setup
+from mastery_app.catalog.outline import Outline
 from mastery_app.models import Submission
-from mastery_app.presenters import rule_pages
+from mastery_app.presenters import rule_pages, rule_tables
 from mastery_app.presenters.output import graphs
+from mastery_app.presenters.output.tables import Table
 from mastery_app.views import once
 from mastery_app.views.history import HistoryTab
 from mastery_app.views.rule_steps import ChangeSteps, id_list, picked, question_context
@@ -62,9 +65,18 @@ class RuleDetailsPage(ThresholdsTab):
     template_name = "mastery_app/thresholds/course.html"
     title = gettext_lazy("Graphs and simple rules")
 
+    def downloads(self) -> Mapping[str, Callable[[], Table]]:
+        shown = self.get_context_data()
+        return {
+            "rules": lambda: rule_tables.rules(shown["concerns"]),
+            "effort-and-score": lambda: rule_tables.effort_and_score(
+                shown["graphs"], is_corrected=shown["is_corrected"]
+            ),
+        }
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         advice = offers.CourseAdvice(self.sections)
-        concerns = advice.concerns(self.course.components.order_by("pk"))
+        concerns = advice.concerns(Outline.of(self.course).topics)
         urgent = offers.most_urgent_first(concerns)
         listed = urgent + [concern for concern in concerns if not concern.needs_a_look]
         pooled = [concern.component for concern in concerns if advice.pooled(concern.component)]
@@ -81,7 +93,7 @@ class RuleDetailsPage(ThresholdsTab):
         }
 
     def _overlay(self, concerns: list[Concern]) -> dict[str, Any]:
-        chosen = picked(self.course.components.all(), self.request.GET)
+        chosen = picked(outline.topics(self.course), self.request.GET)
         answered = [c.component for c in concerns if c.words is None or c.words.advice["answers"]]
         shown = chosen[: graphs.MOST_SERIES] or answered[:OVERLAID_AT_FIRST]
         curves = self.sections.all("curve", [component.pk for component in shown])
@@ -108,10 +120,17 @@ class ComponentThresholdsPage(ThresholdsTab):
     def subject(self) -> str:
         return _("Threshold of %s") % self.component
 
+    @cached_property
+    def fits(self) -> dict[str, Any]:
+        return offers.models_in_words(self.sections.get("models", self.component.pk))
+
+    def downloads(self) -> Mapping[str, Callable[[], Table]]:
+        return {"models": lambda: rule_tables.models(self.fits.get("models", []))}
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         component = self.component
         failure = self.sections.get("failure", component.pk)
-        fits = offers.models_in_words(self.sections.get("models", component.pk))
+        evidence = rule_pages.evidence(proposals.Target(self.course, [component]))
         family = rule_pages.family_graphs(component, self.sections.get("curve", component.pk))
         return super().get_context_data(**kwargs) | {
             "topic": targets.Prospects(self.course).of([component])[0],
@@ -121,9 +140,10 @@ class ComponentThresholdsPage(ThresholdsTab):
             "component": component,
             "ids": id_list([component]),
             "failure": failure,
-            "evidence": rule_pages.evidence(proposals.Target(self.course, [component])),
-            "fits": fits,
-            "calibration": graphs.calibration(fits.get("models", [])),
+            "evidence": evidence,
+            "parameters": rule_pages.parameters(evidence.rule),
+            "fits": self.fits,
+            "calibration": graphs.calibration(self.fits.get("models", [])),
             "history": self.listed(rule_pages.recent_changes(self.course, component)),
         }
 
@@ -143,7 +163,7 @@ class ChangeRulePage(StepsTab, ChangeSteps):
 
     @cached_property
     def target(self) -> Target:  # type: ignore[override]
-        return proposals.Target(self.course, picked(self.course.components.all(), self.given))
+        return proposals.Target(self.course, picked(outline.topics(self.course), self.given))
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # With nothing ticked, the button for the ticked components must not mean the whole course.

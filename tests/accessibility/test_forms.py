@@ -47,7 +47,7 @@ def on_our_own_page(page):
     ids=["instructor", "admin"],
 )
 @pytest.mark.parametrize(
-    ("threshold", "shown"), [("0.95", "Would gain it"), ("90", "at most 1")], ids=["preview", "error"]
+    ("threshold", "shown"), [("95%", "Would gain it"), ("190", "at most 100%")], ids=["preview", "error"]
 )
 def test_a_rule_change(course, page, visit, address, judge, threshold, shown):
     visit(*address)

@@ -1,4 +1,5 @@
 import pytest
+from bs4 import BeautifulSoup
 from django.contrib.auth.models import Permission
 from django.urls import reverse
 
@@ -29,14 +30,16 @@ def test_the_form_gives_back_the_rule_that_it_was_filled_with(db, spec):
 @pytest.mark.parametrize(
     ("data", "field", "words"),
     [
-        ({"criterion__ema__alpha": "1"}, "criterion.ema.alpha", "below 1"),
+        ({"criterion__ema__alpha": "1"}, "criterion.ema.alpha", "below 100%"),
         ({"criterion__ema__alpha": ""}, "criterion.ema.alpha", "required"),
-        ({"criterion__ema": "90"}, "criterion.ema", "at most 1"),
+        ({"criterion__ema": "190"}, "criterion.ema", "above 0% and at most 100%"),
         ({"criterion__ema": "nan"}, "criterion.ema", "number"),
         ({"criterion": "nonsense"}, "criterion", "valid choice"),
         ({"criterion": "bkt", "criterion__bkt__learn": "0.96"}, "criterion.bkt", "Wrong answers alone"),
         ({"level__1__name": "Good"}, "level.1.from", "needs a name"),
-        ({"level__1__name": "Good", "level__1__from": "50"}, "level.1.from", "at most 1"),
+        ({"level__1__name": "Good", "level__1__from": "150"}, "level.1.from", "at most 100%"),
+        ({"criterion": "ncc", "level__1__name": "Good", "level__1__from": "50%"}, "level.1.from", "number"),
+        ({"criterion__ema": "inf%"}, "criterion.ema", "number"),
         ({"retry_interval": "-1"}, "retry_interval", "at least 0"),
         ({"value": ["response_time"]}, "value.response_time.median", "Enter the typical time"),
     ],
@@ -53,6 +56,26 @@ def test_fields_of_other_criteria_are_ignored_and_a_decimal_comma_is_read(answer
     form = form_for(criterion="ema", criterion__ema="0,85", criterion__bkt__slip="many")
     assert form.is_valid()
     assert form.changes[0].rule.threshold == 0.85
+
+
+@pytest.mark.parametrize(
+    ("typed", "share"),
+    [("90%", 0.9), ("90", 0.9), (" 92,5 % ", 0.925), ("0.9", 0.9), ("57", 0.57), ("1%", 0.01)],
+)
+def test_a_share_is_typed_as_the_text_gives_it(answer, typed, share):
+    answer("ann", "1")
+    form = form_for(criterion="ema", criterion__ema=typed, level__1__name="Good", level__1__from=typed)
+    assert form.is_valid(), form.errors
+    assert (form.changes[0].rule.threshold, form.changes[0].rule.levels) == (share, {"Good": share})
+
+
+def test_a_saved_rule_opens_with_percentages(answer, admin_client):
+    answer("ann", "1")
+    api.set_rule(course="c", criterion="ema", threshold=0.925, params={"alpha": 0.57}, levels={"Good": 0.5})
+    page = BeautifulSoup(admin_client.get(reverse("mastery_app:change_rule", args=["c"])).text, "html.parser")
+    names = ("criterion.ema", "criterion.ema.alpha", "level.1.from", "criterion.ncc")
+    assert [page.find(attrs={"name": name})["value"] for name in names] == ["92.5%", "57%", "50%", "3"]
+    assert "Levels: Good (50%)" in page.text
 
 
 def test_each_component_freezes_its_own_median_time(answer, admin_user, admin_client):

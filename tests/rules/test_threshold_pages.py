@@ -91,5 +91,5 @@ def test_the_four_way_comparison_shows_what_speed_changes(simulated, admin_clien
     assert "EMA+T · M+T" in admin_client.get(address).text
     assert "from 2 to 8" in admin_client.get(address, {"rule": "current"}).text
     assert (
-        "below 1" in admin_client.get(address, {"criterion": ["ema", "elo"], "criterion.ema.alpha": 2}).text
+        "below 1" in admin_client.get(address, {"criterion": ["ema", "elo"], "criterion.ema.alpha": 200}).text
     )

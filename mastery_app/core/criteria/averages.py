@@ -152,10 +152,10 @@ class WeightedAverage(WindowedAverage):
 
 class ExponentialMovingAverage(Criterion):
     name = "ema"
-    label = gettext_noop("Running average (exponential)")
+    label = gettext_noop("Running average")
     parameters = {
         "alpha": Number(
-            gettext_noop("Memory (α)"),
+            gettext_noop("Memory"),
             default=0.7,
             minimum=0,
             maximum=1,

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats
-from mastery_app.core.i18n import gettext, gettext_noop, number
+from mastery_app.core.i18n import gettext, gettext_noop
 from mastery_app.core.parameters import Backend, Number
 
 PAPER_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.92, 0.95, 0.97, 0.98, 0.99)
@@ -56,7 +56,7 @@ class Criterion(Backend, ABC):
 
     def headline(self, threshold: float) -> str:
         """A few words that name the rule in a list, with no full stop."""
-        words = {"label": gettext(self.label), "threshold": number(threshold)}
+        words = {"label": gettext(self.label), "threshold": self.threshold.in_words(threshold)}
         return gettext("%(label)s with a threshold of %(threshold)s") % words
 
     def threshold_grid(self) -> Sequence[float]:

@@ -22,7 +22,7 @@ WEIGHT = Number(
     minimum=0,
     maximum=1,
     open_minimum=True,
-    help=gettext_noop("0.65 for Canvas's 65/35."),
+    help=gettext_noop("65% for Canvas's 65/35."),
 )
 
 

@@ -89,10 +89,10 @@ class PerformanceFactors(Criterion):
     name = "pfa"
     label = gettext_noop("Performance factor analysis")
     parameters = {
-        "beta": Number(gettext_noop("Starting skill (β)"), default=-1.0, minimum=-20, maximum=20),
-        "gamma": Number(gettext_noop("Gain per correct answer (γ)"), default=0.5, minimum=0, maximum=20),
+        "beta": Number(gettext_noop("Starting skill"), default=-1.0, minimum=-20, maximum=20),
+        "gamma": Number(gettext_noop("Gain per correct answer"), default=0.5, minimum=0, maximum=20),
         # Any gain from a wrong answer would in the end meet every threshold.
-        "delta": Number(gettext_noop("Change per wrong answer (δ)"), default=-0.2, minimum=-20, maximum=0),
+        "delta": Number(gettext_noop("Change per wrong answer"), default=-0.2, minimum=-20, maximum=0),
         "pass_mark": PASS_MARK,
     }
 
@@ -114,10 +114,10 @@ class PerformanceFactors(Criterion):
 
 class Elo(Criterion):
     name = "elo"
-    label = gettext_noop("Elo rating with item difficulties")
+    label = gettext_noop("Elo rating with question difficulties")
     parameters = {
         "step": Number(
-            gettext_noop("Step size (K)"),
+            gettext_noop("Step size"),
             default=0.8,
             minimum=0,
             maximum=4,
@@ -127,7 +127,7 @@ class Elo(Criterion):
         "start": Number(gettext_noop("Skill at the start"), default=0.0, minimum=-20, maximum=20),
         "guess": replace(
             _chance(gettext_noop("Guess floor"), 0.0),
-            help=gettext_noop("The chance of a blind guess: 0.25 for a choice among four."),
+            help=gettext_noop("The chance of a blind guess: 25% for a choice among four."),
         ),
     }
     threshold = replace(Criterion.threshold, default=0.85)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from mastery_app.advice import offers
 from mastery_app.core import preview
 from mastery_app.core.advice import ENOUGH_SEEN
-from mastery_app.core.i18n import number
+from mastery_app.core.i18n import number, percent
 from mastery_app.core.preview import Curve
 from mastery_app.models import Component
 from mastery_app.presenters.output import charts
@@ -45,13 +45,17 @@ class Graph:
     def rows(self) -> list[Row]:
         curve = self.curve or {"points": []}
         return [
-            point | {"label": number(point["threshold"]), "is_own": point["threshold"] == curve["threshold"]}
+            point
+            | {
+                "threshold": point["threshold"],
+                "is_own": point["threshold"] == curve["threshold"],
+            }
             for point in curve["points"]
         ]
 
     @property
     def threshold(self) -> str:
-        return number(self.curve["threshold"]) if self.curve else ""
+        return _written(self.curve["threshold"], self.curve) if self.curve else ""
 
     @cached_property
     def spec(self) -> Spec | None:
@@ -63,7 +67,7 @@ class Graph:
         ]
         labelled = series[0] if any(row["own"] for row in series[0]) or not series[1] else series[1]
         flags = [row | {"text": _("The rule: %s") % self.threshold} for row in labelled if row["own"]]
-        return _spec(series, _labels(labelled, [row for rows in series for row in rows]), flags)
+        return _spec(series, _labels(self.curve, labelled, [row for rows in series for row in rows]), flags)
 
 
 def of_component(component: Component, curve: Curve | None, *, with_key: bool = False) -> Graph:
@@ -77,6 +81,12 @@ def overlay(curves: Mapping[str, Curve], *, corrected: bool = False, flagged: bo
     series = [_rows(name, curve, "_corrected" * corrected) for name, curve in curves.items()]
     flags = [row | {"text": row["series"]} for rows in series for row in rows if flagged and row["own"]]
     return _spec([[row | {"low": None, "high": None} for row in rows] for rows in series], [], flags)
+
+
+def _written(threshold: float, curve: Curve) -> str:
+    """As a percentage, unless the curve's thresholds count answers or points."""
+    are_shares = all(point["threshold"] <= 1 for point in curve["points"])
+    return percent(threshold) if are_shares else number(threshold)
 
 
 def _rows(name: str, curve: Curve, suffix: str = "") -> list[Row]:
@@ -97,13 +107,13 @@ def _rows(name: str, curve: Curve, suffix: str = "") -> list[Row]:
     ]
 
 
-def _labels(rows: Sequence[Row], everything: Sequence[Row]) -> list[Row]:
+def _labels(curve: Curve, rows: Sequence[Row], everything: Sequence[Row]) -> list[Row]:
     gap = _LABEL_GAP * max((row["effort"] for row in everything), default=0)
     chosen = [row for row in rows if row["own"]]
     for row in rows:
         if all(abs(row["effort"] - other["effort"]) >= gap for other in chosen):
             chosen.append(row)
-    return [row | {"text": number(row["threshold"])} for row in chosen if not row["own"]]
+    return [row | {"text": _written(row["threshold"], curve)} for row in chosen if not row["own"]]
 
 
 def _spec(series: Sequence[list[Row]], labels: list[Row], flags: list[Row]) -> Spec | None:

@@ -23,6 +23,7 @@ CONTENT_TYPES = {
     "json": "application/json",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+_MOST_XLSX_COLUMNS = 16_384
 _STARTS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -73,6 +74,8 @@ def _write_xlsx(table: Table, file: IO[bytes]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
+    if len(table.columns) > _MOST_XLSX_COLUMNS:
+        raise MasteryError(_("This table has more columns than a spreadsheet holds. Export it as CSV."))
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     sheet.freeze_panes = "A2"

@@ -16,7 +16,7 @@ from mastery_app.progress import refolding
 
 @dataclass(frozen=True)
 class Table:
-    """A cell is None, a bool, a number, a string, a datetime, or a dict or list of these."""
+    """A cell is None, a bool, a number, a string, a date, a datetime, or a dict or list of these."""
 
     columns: Sequence[str]
     rows: Iterable[Sequence[Any]]
@@ -25,6 +25,16 @@ class Table:
 
     def starting_at(self, row: int) -> "Table":
         return Table(self.columns, self.seek(row) if self.seek else islice(self.rows, row, None))
+
+
+def rounded(value: float | None, decimals: int = 0) -> float | None:
+    """As a page shows it."""
+    return None if value is None else round(value, decimals or None)
+
+
+def percentage(share: float | None) -> float | None:
+    """For a column whose heading ends in "(%)", so that a spreadsheet can calculate with it."""
+    return None if share is None else rounded(100 * share)
 
 
 def builders() -> dict[str, Callable[[Course], Table]]:
