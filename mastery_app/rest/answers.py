@@ -21,6 +21,7 @@ MAX_BATCH = 1000
 _MOST_PROBLEMS = 20
 _PERMISSION = "mastery_app.record_answers"
 
+_NAME = shapes.TEXT | {"description": "Used if there is no name yet. A long one is cut."}
 _ANSWER = record(
     {"item": KEY, "score": shapes.SHARE},
     shapes.PERSON
@@ -31,6 +32,9 @@ _ANSWER = record(
         "graded_at": shapes.TIME,
         "response_time": shapes.NUMBER | {"minimum": 0, "description": "In seconds."},
         "hints": shapes.COUNT | {"maximum": inputs.MAX_HINTS},
+        "course_name": _NAME,
+        "item_name": _NAME,
+        "component_names": shapes.by_name(_NAME),
     },
 )
 _RETRACTION = record({"key": KEY}, shapes.PERSON | {"restore": shapes.FLAG})
