@@ -85,12 +85,15 @@ def record_answer(
     graded_at: datetime | None = None,
     response_time: float | timedelta | None = None,
     hints: int = 0,
+    course_name: str | None = None,
+    item_name: str | None = None,
+    component_names: Mapping[Any, str] | None = None,
 ) -> Outcome:
     """Log an answer with a score from 0 to 1, and move the learner's progress.
 
     The answer counts for `components`, or without them for all that the item trains. A repeated `key`
     with the same score changes nothing; with another it is a regrade, and the newest `graded_at` wins.
-    `at` and `graded_at` default to now, and are never later.
+    `at` and `graded_at` default to now, and are never later. Each name is used if there is none yet.
     """
     return recording.submit(inputs.graded_answer(**locals()))
 

@@ -134,6 +134,22 @@ def _clean_components(values: object) -> tuple[str, ...]:
     return keys
 
 
+def _clean_title(value: object) -> str:
+    """A question's whole text may serve as its name, so a long one is cut and not refused."""
+    if value is None:
+        return ""
+    text = " ".join(clean_text(value).split())
+    return text if len(text) <= MAX_KEY_LENGTH else text[: MAX_KEY_LENGTH - 1] + "…"
+
+
+def _clean_titles(values: object) -> dict[str, str]:
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping):
+        raise ValueError(_("Expected a dict of names by key, not %.80r.") % (values,))
+    return {clean_key(key): title for key, name in values.items() if (title := _clean_title(name))}
+
+
 def optional(clean: Cleaner) -> Cleaner:
     return lambda value: None if value is None else clean(value)
 
@@ -181,6 +197,9 @@ class GradedAnswer(Person):
     graded_at: int | None = None
     response_time: float | None = None
     hints: int = 0
+    course_name: str = ""
+    item_name: str = ""
+    component_names: dict[str, str] = field(default_factory=dict)
     origin: str = ""
     received_at: int = field(default_factory=now_microseconds)
 
@@ -213,6 +232,9 @@ _ANSWER = _PERSON | {
     "graded_at": optional(clean_time),
     "response_time": optional(_clean_duration),
     "hints": _clean_hints,
+    "course_name": _clean_title,
+    "item_name": _clean_title,
+    "component_names": _clean_titles,
 }
 
 

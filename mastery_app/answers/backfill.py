@@ -16,7 +16,7 @@ from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app.adapters import Adapter
-from mastery_app.answers import arguments, moves, reconciling, recording
+from mastery_app.answers import arguments, moves, naming, reconciling, recording
 from mastery_app.core.arrays import Ints
 from mastery_app.core.errors import InvalidInputError, MasteryError, describe_error
 from mastery_app.inputs import Change, GradedAnswer
@@ -167,6 +167,7 @@ def _store(adapter: Adapter, changes: list[Change], read_at: int, result: Result
     found = []
     for course, answers in by_course.items():
         found += reconciling.merge(course, answers, adapter.origin, read_at, result.changes, result.fail)
+        naming.fill_in_steps(course, answers)
     for change in changes:
         if not (isinstance(change, GradedAnswer) or reconciling.is_about_someone_erased(change)):
             try:

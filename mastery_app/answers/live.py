@@ -7,7 +7,7 @@ import numpy as np
 from django.db import connection
 
 from mastery_app import catalog
-from mastery_app.answers import grades, hiding
+from mastery_app.answers import grades, hiding, naming
 from mastery_app.answers.folds import Folds, fold
 from mastery_app.answers.live_sql import Context, Statements, Trained
 from mastery_app.catalog import tags
@@ -63,7 +63,9 @@ def write(
         statements = Statements(cursor, answer)
         if not statements.lock_learner(wait=wait, briefly=not has_course):
             return None
-        context, trained = _read(statements, answer)
+        context, trained = _read(statements, answer, has_course=has_course)
+        if _brings_a_name(answer, context, trained):
+            return None
         if context.stored_answer_id is not None:
             return _regrade(answer, context.learner_id, context.stored_answer_id, folds)
         names = [component.id for component in trained] if answer.components else []
@@ -75,7 +77,7 @@ def write(
             if connection.vendor == "mysql" and not has_course:
                 return None  # checking the new row's foreign key locks the course
             with nullcontext() if wait else locks.impatient():
-                item_id = statements.add_item(context.course_id, answer.item, names)
+                item_id = statements.add_item(context.course_id, answer.item, answer.item_name, names)
         elif named != context.item_named and not named_ids(context.item_named).issuperset(names):
             return None
         elif context.pinned and names:
@@ -98,14 +100,25 @@ def write(
     return Outcome.RECORDED
 
 
-def _read(statements: Statements, answer: GradedAnswer) -> tuple[Context, list[Trained]]:
-    """After clearing what bulk work has left in this answer's way."""
+def _read(statements: Statements, answer: GradedAnswer, *, has_course: bool) -> tuple[Context, list[Trained]]:
+    """After clearing what bulk work has left in this answer's way, and filling in names if we may."""
     context, trained = statements.read(answer.components)
+    if has_course and _brings_a_name(answer, context, trained):
+        naming.fill(context.course_id, answer)
+        context, trained = statements.read(answer.components)
     if context.behind:
         refolding.catch_up(context.learner_id)
     if context.is_hidden and context.stored_answer_id:
         hiding.displace([context.stored_answer_id])
     return statements.read(answer.components) if context.behind or context.is_hidden else (context, trained)
+
+
+def _brings_a_name(answer: GradedAnswer, context: Context, trained: list[Trained]) -> bool:
+    return bool(
+        (answer.course_name and not context.course_name)
+        or (answer.item_name and context.item_name == "")
+        or any(not component.name and component.key in answer.component_names for component in trained)
+    )
 
 
 def _at(answer: GradedAnswer) -> int:

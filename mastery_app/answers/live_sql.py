@@ -42,7 +42,9 @@ class Context(NamedTuple):
     behind: bool
     opened_at: int
     changed_at: int
+    course_name: str
     item_id: int | None
+    item_name: str | None
     item_named: str
     pinned: bool
     voided: bool
@@ -98,8 +100,8 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
         join = _sql("LEFT JOIN {tag} t ON t.item_id = i.id LEFT JOIN {component} c ON c.id = t.component_id")
     return _sql(
         """
-        SELECT l.id, l.course_id, l.user_id, l.outside_id, l.behind, k.opened_at, k.changed_at,
-            i.id, i.named, i.pinned, i.voided, i.staged,
+        SELECT l.id, l.course_id, l.user_id, l.outside_id, l.behind, k.opened_at, k.changed_at, k.name,
+            i.id, i.name, i.named, i.pinned, i.voided, i.staged,
             known.id, (SELECT 1 FROM {hidden} h WHERE h.origin = known.origin),
             (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
                 AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),
@@ -170,11 +172,11 @@ class Statements:
             if row[component] is not None
         ]
 
-    def add_item(self, course_id: int, key: str, component_ids: list[int]) -> int:
+    def add_item(self, course_id: int, key: str, name: str, component_ids: list[int]) -> int:
         sql = bulk.insert_sql(Item, ("course", "key", "name", "named", "pinned", "voided"))
         returns = self.cursor.db.vendor == "postgresql"
         self.cursor.execute(
-            sql + " RETURNING id" * returns, [course_id, key, "", as_named(component_ids), False, False]
+            sql + " RETURNING id" * returns, [course_id, key, name, as_named(component_ids), False, False]
         )
         item_id = self.cursor.fetchone()[0] if returns else self.cursor.lastrowid
         if component_ids:
