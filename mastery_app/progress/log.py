@@ -185,10 +185,10 @@ class Slice:
                 return iter([self._few_learners])
             if self._few_learners or connection.vendor != "sqlite":
                 return (self._few_learners & Q(item__in=ids) for ids in self._items)
-            return (Q(item__in=ids) for ids in steps.to_read(self._item_ids, 200, bulk.IDS_PER_QUERY))
+            return (Q(item__in=ids) for ids in steps.to_read(self._item_ids, 50, bulk.IDS_PER_QUERY))
         # Given both lists, SQLite would look up every pair of an item and a learner, and PostgreSQL, misled
         # by its statistics in the middle of a load, would compare every such pair.
-        shares = steps.to_read(sorted(self.learners), 200, bulk.IDS_PER_QUERY)
+        shares = steps.to_read(sorted(self.learners), 100, bulk.IDS_PER_QUERY)
         if len(self._item_ids) > _FEW_ITEMS:
             return map(of_learners, shares)
         return (Q(item__in=self._item_ids, learner__gte=ids[0], learner__lte=ids[-1]) for ids in shares)

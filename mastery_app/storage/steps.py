@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection
 from mastery_app.storage import locks
 
 STEP = 0.1  # seconds
+_AMONG_OTHERS = 0.04  # on SQLite, where a waiting writer looks ever more seldom
 # Work on no more rows than this takes about one step, and so is done in one transaction.
 FEW_ROWS = 20_000
 _LONGEST_WAIT = 600
@@ -26,19 +27,23 @@ class _Turns:
     others_wrote_at: float = -_BUSY_FOR
     data_version: int | None = None
 
+    @property
+    def are_others_writing(self) -> bool:
+        return time.monotonic() - self.others_wrote_at < _BUSY_FOR
+
     def wait(self) -> None:
         time.sleep(max(0, self.ours_at - time.monotonic()))
 
-    def end(self, seconds: float) -> None:
+    def end(self, seconds: float, *, has_written: bool) -> None:
+        """A writer that we lock out cannot show itself, so after writing there is always a small gap."""
         with connection.cursor() as cursor:
             [version] = cursor.execute("PRAGMA data_version").fetchone()
         now = time.monotonic()
         if self.data_version not in (None, version):
             self.others_wrote_at = now
         self.data_version = version
-        self.ours_at = now + min(seconds, 1.5 * STEP) * (
-            2 if now - self.others_wrote_at < _BUSY_FOR else 0.25
-        )
+        gap = 2 if self.are_others_writing else 0.2 * has_written
+        self.ours_at = now + gap * min(seconds, 1.5 * STEP)
 
 
 _turns = _Turns()
@@ -48,7 +53,7 @@ class Pace:
     """Sizes each share of some work by how long the last one took."""
 
     def __init__(self, first: int, most: int) -> None:
-        self.size, self._least, self._most = first, max(1, first // 2), most
+        self.size, self._least, self._most = first, max(1, first // 5), most
         self._seconds: float | None = None
 
     def shares(self, rows: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -61,7 +66,8 @@ class Pace:
             self.adjust(len(share), time.monotonic() - started)
 
     def adjust(self, done: int, seconds: float = STEP) -> None:
-        fitting = done * STEP / max(self._seconds or seconds, 1e-6)
+        aim = _AMONG_OTHERS if _turns.are_others_writing else STEP
+        fitting = done * aim / max(self._seconds or seconds, 1e-6)
         self.size, self._seconds = int(max(self._least, min(fitting, 4 * self.size, self._most))), None
 
     def step(self, work: Callable[[], T]) -> T:
@@ -89,12 +95,20 @@ def _timed_step(work: Callable[[], T]) -> tuple[T, float]:
                 raise
     seconds = time.monotonic() - started
     if takes_turns:
-        _turns.end(seconds)
+        _turns.end(seconds, has_written=True)
     return result, seconds
 
 
 def to_read(ids: Sequence[T], first: int, most: int) -> Iterator[Sequence[T]]:
     """Shares for one query each. On SQLite nobody can commit while a query runs, so there they are short."""
-    if connection.vendor == "sqlite":
-        return Pace(first, most).shares(ids)
-    return (ids[start : start + most] for start in range(0, len(ids), most))
+    if connection.vendor != "sqlite" or connection.in_atomic_block or len(ids) <= first:
+        yield from (ids[start : start + most] for start in range(0, len(ids), most))
+        return
+    pace, done = Pace(first, most), 0
+    while share := ids[done : done + pace.size]:
+        _turns.wait()
+        started = time.monotonic()
+        yield share
+        done, seconds = done + len(share), time.monotonic() - started
+        pace.adjust(len(share), seconds)
+        _turns.end(seconds, has_written=False)
