@@ -21,6 +21,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, conf
+from mastery_app.catalog import roster
 from mastery_app.changes import history, upgrade
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.json_data import plain
@@ -203,6 +204,7 @@ def _is_current(report: Report) -> bool:
 def _plan(report: Report) -> None:
     upgrade.finish(report.course)
     pending.retry(PendingCall.objects.filter(course_key=report.course.key, failures__lt=MOST_RETRIES))
+    roster.admit(report.course)
     history.heal(report.course)
     report.course.refresh_from_db()
     last = reports.latest(report.course)
