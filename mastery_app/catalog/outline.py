@@ -1,32 +1,35 @@
 """A course's components as a tree, in the instructor's order.
 
-A component with children is a group. All others are topics, and only they have a rule and progress.
+A component with children is a group. All others are topics, and only they have a rule and progress. One that
+an instructor has removed is neither, and is listed nowhere.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from mastery_app.models import Component, Course
 
 PATH_SEPARATOR = " › "
 
-# A filter for components, and with `~` its opposite
+# Filters for components
 IS_GROUP = Exists(Component.objects.filter(parent=OuterRef("pk")))
+IS_TOPIC = Q(~IS_GROUP, removed=False)
 
 
 def topics(course: Course) -> QuerySet[Component]:
     """For counting and filtering. `Outline.topics` has the order in which people should see them."""
-    return course.components.filter(~IS_GROUP).order_by("pk")
+    return course.components.filter(IS_TOPIC).order_by("pk")
 
 
 class Outline:
-    """It needs each component's `parent_id` and `position`, and makes no query."""
+    """It needs each component's `parent_id`, `position` and `removed`, and makes no query."""
 
     def __init__(self, components: Iterable[Component]) -> None:
+        listed = (component for component in components if not component.removed)
         # Those that nobody has placed have position 0, and follow the others in the order of their creation.
-        placed = sorted(components, key=lambda each: (not each.position, each.position, each.pk))
+        placed = sorted(listed, key=lambda each: (not each.position, each.position, each.pk))
         self.by_id = {component.pk: component for component in placed}
         self._children: dict[int | None, list[Component]] = defaultdict(list)
         for component in placed:

@@ -90,6 +90,8 @@ class Component(Named, Stageable):
         "self", models.SET_NULL, null=True, blank=True, related_name="children", verbose_name=_("group")
     )
     position = models.IntegerField(_("position"), default=0, db_default=0)
+    # An instructor removed or merged it. The row stays, so that this can be undone.
+    removed = models.BooleanField(_("removed"), default=False, db_default=False, editable=False)
     # Names the rule in force, whether its own, the course's or the site's; empty for the built-in one.
     rule_digest = models.CharField(max_length=64, blank=True, editable=False)
 
@@ -150,6 +152,14 @@ class Learner(Stageable):
         settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True, related_name="mastery_learners"
     )
     outside_id = KeyField(_("outside id"), null=True, blank=True)
+    name = models.CharField(
+        _("name"),
+        max_length=255,
+        blank=True,
+        default="",
+        db_default="",
+        help_text=_("As an imported file gave it."),
+    )
     cohort = KeyField(_("cohort"), blank=True, default="")
     enrolled = models.BooleanField(_("enrolled"), default=True)
     # Raising it locks the learner, and tells the nightly job that their answers have changed.

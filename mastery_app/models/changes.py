@@ -17,6 +17,8 @@ class Action(models.Model):
     class Kind(models.TextChoices):
         RULE = "rule", _("Rule changed")
         TAG = "tag", _("Questions tagged")
+        MERGE = "merge", _("Topics merged")
+        REMOVE = "remove", _("Topics removed")
         GRANT = "grant", _("Mastery granted")
         REVOKE = "revoke", _("Mastery revoked")
         RESTART = "restart", _("Component restarted")
