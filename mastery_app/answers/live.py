@@ -12,7 +12,7 @@ from mastery_app.answers.folds import Folds, fold
 from mastery_app.answers.live_sql import Context, Statements, Trained
 from mastery_app.catalog import tags
 from mastery_app.core.practice import is_retry
-from mastery_app.core.progress import ProgressRow
+from mastery_app.core.progress import ProgressRow, Step
 from mastery_app.core.times import sortable
 from mastery_app.core.training import as_named, named_ids
 from mastery_app.inputs import GradedAnswer
@@ -181,9 +181,8 @@ def _move(
         rule = in_force.for_learner(component, context.learner_id)
         before = component.row or ProgressRow.fresh(rule)
         value, difficulty = rule.value(score, response_time, hints), rule.difficulties.get(answer.item, 0.0)
-        row = rows[component.id] = before.after(
-            rule, item, value, difficulty, at, _last_try(context, component)
-        )
+        step = Step(answer.score, value, difficulty)
+        row = rows[component.id] = before.after(rule, item, step, at, _last_try(context, component))
         if is_heard:
             name = component.name or component.key
             user_id = Learner.user.field.to_python(context.user_id)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, run_starts
+from mastery_app.core import concerns
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, ranges, run_starts
+from mastery_app.core.concerns import Concern
 from mastery_app.core.criteria.base import require_finite
 from mastery_app.core.ledger import Ledger
 from mastery_app.core.mastery import Mastery, Source
@@ -15,8 +17,13 @@ from mastery_app.core.practice import Practice, is_retry
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.times import NO_TIME, SECOND
 
-# A miss at the lowest estimate lowers nothing, and still has to be made up for.
-_LEAST_FALL = 1e-6
+
+class Step(NamedTuple):
+    """One answer, as a rule sees it."""
+
+    score: float
+    value: Floats
+    difficulty: float
 
 
 class ProgressRow(NamedTuple):
@@ -29,7 +36,10 @@ class ProgressRow(NamedTuple):
     mastered: bool = False
     mastered_at: int | None = None
     source: str = ""  # a `Source`
-    fell_from: float | None = None  # the best estimate before a miss since mastery that was not earned
+    missed: int = 0  # the latest answers, as `core.concerns` keeps them
+    since_mastery: int = 0  # how many of those came after mastery
+    concern: str = ""  # a `Concern`
+    stuck_since: int | None = None
     last_at: int | None = None
     horizon: int | None = None  # an answer from this time on can be stepped without a fold
     restarted_at: int | None = None
@@ -43,22 +53,12 @@ class ProgressRow(NamedTuple):
     def state_column(self) -> Floats:
         return np.frombuffer(self.state, dtype="<f8").reshape(-1, 1)
 
-    def to_regain(self, rule: MasteryRule) -> float | None:
-        """The estimate that would end a slip, or None if the mastery has not slipped."""
-        mark = rule.threshold if self.source == Source.EARNED else self.fell_from
-        is_below = mark is not None and self.estimate < (mark := min(mark, rule.threshold)) - TOLERANCE
-        return mark if is_below else None
-
     def matches(self, other: "ProgressRow") -> bool:
         """Equal, but for the last digits that stepping one learner or many may round differently."""
         if self == other:
             return True
-        exact = other._replace(
-            state=self.state, estimate=self.estimate, peak=self.peak, fell_from=self.fell_from
-        )
-        mine, theirs = (
-            np.array([s.estimate, s.peak, s.fell_from, *s.state_column.ravel()], float) for s in (self, other)
-        )
+        exact = other._replace(state=self.state, estimate=self.estimate, peak=self.peak)
+        mine, theirs = (np.array([s.estimate, s.peak, *s.state_column.ravel()], float) for s in (self, other))
         return (
             self == exact
             and len(mine) == len(theirs)
@@ -66,7 +66,7 @@ class ProgressRow(NamedTuple):
         )
 
     def after(
-        self, rule: MasteryRule, item: int, value: Floats, difficulty: float, at: int, last_try: int | None
+        self, rule: MasteryRule, item: int, answer: Step, at: int, last_try: int | None
     ) -> "ProgressRow":
         """With one more answer. `last_try` is the time of the one before at this item, since any restart."""
         retried = dict(np.frombuffer(self.retried, "<i8").reshape(-1, 2).tolist()) if self.retried else {}
@@ -75,24 +75,24 @@ class ProgressRow(NamedTuple):
             retried[item] = counted_at
         recent = _pack_tries([each for each in sorted(retried.items()) if _still_matters(at - each[1], rule)])
         times = at, at, self.restarted_at, recent
-        return ProgressRow._make(
-            (self[:-4] if is_quick else self._stepped(rule, value, difficulty, at)) + times
-        )
+        return ProgressRow._make((self[:-4] if is_quick else self._stepped(rule, answer, at)) + times)
 
-    def _stepped(self, rule: MasteryRule, value: Floats, difficulty: float, at: int) -> tuple[Any, ...]:
-        """The fields up to `fell_from`."""
+    def _stepped(self, rule: MasteryRule, answer: Step, at: int) -> tuple[Any, ...]:
+        """The fields up to `stuck_since`."""
         with rule.criterion.running():
-            state = rule.criterion.step(self.state_column, value, np.array([difficulty]))
+            state = rule.criterion.step(self.state_column, answer.value, np.array([answer.difficulty]))
             estimate = float(rule.criterion.estimate(state)[0])
             require_finite(estimate)
-        mastery = self.mastered, self.mastered_at, self.source, self.fell_from
+        mastery = self.mastered, self.mastered_at, self.source
         if not self.mastered and rule.is_met(estimate):
-            mastery = True, at, Source.EARNED.value, None
-        elif self.mastered and self.source != Source.EARNED and _is_miss(value[0]):
-            fall = float(_fall(self.estimate, estimate))
-            mastery = *mastery[:3], fall if self.fell_from is None else max(fall, self.fell_from)
+            mastery = True, at, Source.EARNED.value
         peak = max(self.peak, estimate) if self.attempts else estimate
-        return self.attempts + 1, np.asarray(state, "<f8").tobytes(), estimate, peak, *mastery
+        missed = concerns.with_answer(self.missed, bool(concerns.is_miss(rule, answer.score)))
+        since = min(self.since_mastery + self.mastered, concerns.WINDOW)
+        concern = concerns.concern(rule, self.attempts + 1, estimate, mastery[0], missed, since)
+        began = self.stuck_since if self.concern == Concern.STUCK else at
+        signs = missed, since, concern, began if concern == Concern.STUCK else None
+        return self.attempts + 1, np.asarray(state, "<f8").tobytes(), estimate, peak, *mastery, *signs
 
 
 class ProgressColumns:
@@ -106,7 +106,9 @@ class ProgressColumns:
         self._ledger, self._mastery, size = ledger, mastery, len(rule)
         self._attempts, self._peak = np.zeros(size, np.int64), np.zeros(size)
         self._state, self._estimate = np.empty(size, object), np.zeros(size)
-        self._fell_from, self._retried = np.full(size, -np.inf), np.full(size, b"", object)
+        self._missed, self._since_mastery = np.zeros((2, size), np.int64)
+        self._concern, self._stuck_since = np.full(size, "", object), np.full(size, NO_TIME)
+        self._retried = np.full(size, b"", object)
         self._last_at = self._horizon = self._restarted_at = np.full(size, NO_TIME)
         for number, each in rules.items():
             fresh = ProgressRow.fresh(each)
@@ -123,16 +125,25 @@ class ProgressColumns:
         self._attempts[pairs], self._state[pairs] = sequences.lengths, _objects(_pack(practice.trace.states))
         self._estimate[pairs] = estimates[sequences.ends - 1]
         self._peak[pairs] = np.maximum.reduceat(estimates, sequences.starts)
-
-        is_unearned = self._mastery.source[owner] > Source.EARNED.number
-        misses = np.flatnonzero(
-            is_unearned & (counted >= self._mastery.after[owner]) & _is_miss(practice.values)
-        )
-        is_first = misses == sequences.starts[np.searchsorted(pairs, owner[misses])]
-        before = np.where(is_first, practice.rule.initial_estimate, estimates[misses - 1])
-        np.maximum.at(self._fell_from, owner[misses], _fall(before, estimates[misses]))
+        self._add_concerns(practice, pairs, counted)
         if len(counted) < len(rows):
             self._add_retries(practice, self._ledger.pair[rows])
+
+    def _add_concerns(self, practice: Practice, pairs: Ints, counted: Ints) -> None:
+        answers, sequences = practice.answers, practice.answers.sequences
+        misses = concerns.is_miss(practice.rule, answers.score)
+        missed = self._missed[pairs] = concerns.windows(sequences, misses, sequences.ends - 1)
+        since = sequences.ends - np.searchsorted(counted, self._mastery.after[pairs])
+        since = self._since_mastery[pairs] = np.clip(since, 0, concerns.WINDOW)
+        found = self._concern[pairs] = concerns.concern(
+            practice.rule, sequences.lengths, self._estimate[pairs], self.mastered[pairs], missed, since
+        )
+        stuck = np.flatnonzero(found == Concern.STUCK.value)
+        rows = ranges(sequences.starts[stuck], sequences.lengths[stuck])
+        # Nobody is stuck after a first answer, so each sequence has such a row.
+        calm = rows[~concerns.is_struggling(concerns.windows(sequences, misses, rows))]
+        last_calm = calm[np.searchsorted(calm, sequences.ends[stuck]) - 1]
+        self._stuck_since[pairs[stuck]] = answers.at[last_calm + 1]
 
     def _add_retries(self, practice: Practice, owner: Ints) -> None:
         log, tries = practice.log, practice.log.tries
@@ -168,19 +179,11 @@ class ProgressColumns:
                 _nullable(mastery.at),
                 np.array([s.value for s in Source], object)[mastery.source],
             ),
-            _nullable(self._fell_from, -np.inf),
-            *map(_nullable, (self._last_at, self._horizon, self._restarted_at)),
+            *(self._missed, self._since_mastery, self._concern),
+            *map(_nullable, (self._stuck_since, self._last_at, self._horizon, self._restarted_at)),
             self._retried,
         )
         return compress(zip(*(column.tolist() for column in columns), strict=True), self.exists.tolist())
-
-
-def _is_miss(value: Any) -> Any:
-    return value < 1 - TOLERANCE
-
-
-def _fall(before: Any, after: Any) -> Any:
-    return np.where(abs(after - before) < _LEAST_FALL, after + _LEAST_FALL, before)
 
 
 def _still_matters(since_counted: Any, rule: MasteryRule) -> Any:
@@ -202,5 +205,5 @@ def _objects(values: list[bytes]) -> np.ndarray:
     return np.fromiter(values, object, len(values))
 
 
-def _nullable(column: np.ndarray, missing: float = NO_TIME) -> np.ndarray:
-    return np.where(column == missing, np.array(None), column)
+def _nullable(column: Ints) -> np.ndarray:
+    return np.where(column == NO_TIME, np.array(None), column)

@@ -22,7 +22,10 @@ class Progress(models.Model):
     mastered = models.BooleanField(_("mastered"))
     mastered_at = InstantField(_("mastered at"), null=True)
     source = models.CharField(max_length=10, blank=True)  # a `core.mastery.Source`
-    fell_from = models.FloatField(null=True)
+    missed = models.SmallIntegerField(default=0)
+    since_mastery = models.SmallIntegerField(default=0)
+    concern = models.CharField(max_length=10, blank=True, default="")  # a `core.concerns.Concern`
+    stuck_since = InstantField(null=True)
     last_at = InstantField(_("last answer"), null=True)
     horizon = InstantField(null=True)
     restarted_at = InstantField(null=True)
@@ -32,4 +35,8 @@ class Progress(models.Model):
         verbose_name = _("progress")
         verbose_name_plural = _("progress")
         constraints = [models.UniqueConstraint(fields=["learner", "component"], name="mastery_progress")]
-        indexes = [models.Index(fields=["component", "mastered", "learner"], name="mastery_progress_class")]
+        indexes = [
+            models.Index(
+                fields=["component", "mastered", "concern", "learner"], name="mastery_progress_class"
+            )
+        ]

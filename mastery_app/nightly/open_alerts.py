@@ -1,26 +1,19 @@
-"""Which of a report's alerts still hold. Mastery or a restart clears one at once."""
+"""Which of a report's alerts still hold. One ends as soon as the learner is no longer stuck."""
 
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
-from django.db.models.functions import Least
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from mastery_app import conf
-from mastery_app.core import stuck
-from mastery_app.models import Alert, Progress, Report
+from mastery_app import conf, progress
+from mastery_app.core.concerns import Concern
+from mastery_app.models import Alert, Report
 from mastery_app.models.fields import to_microseconds
 
 
 def still_holding(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
-    """Not mastered since, nor left with too few answers to judge, as after a restart."""
-    unmastered = Progress.objects.filter(
-        learner=OuterRef("learner"),
-        component=OuterRef("component"),
-        mastered=False,
-        attempts__gte=Least(OuterRef("attempts"), Value(stuck.WINDOW)),
-    )
-    return alerts.filter(Exists(unmastered))
+    stuck = progress.with_concern(Concern.STUCK)
+    return alerts.filter(Exists(stuck.filter(learner=OuterRef("learner"), component=OuterRef("component"))))
 
 
 def open_alerts(report: Report | None) -> QuerySet[Alert]:

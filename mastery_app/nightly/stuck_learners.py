@@ -1,22 +1,17 @@
-"""Find the learners who are stuck, and announce those who are new."""
+"""Note who is stuck tonight, and announce those who are new."""
 
-from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
 from django.db.models import QuerySet
 
 from mastery_app import progress, signals
-from mastery_app.core import stuck
-from mastery_app.core.arrays import TOLERANCE
-from mastery_app.core.criteria.base import PASS_MARK
-from mastery_app.core.practice import Pair, Practice
-from mastery_app.models import Alert, Component, Progress, Report, StepResult
-from mastery_app.nightly.advice import fitted_model
+from mastery_app.core.concerns import Concern
+from mastery_app.core.practice import Pair
+from mastery_app.core.times import sortable
+from mastery_app.host import get_host
+from mastery_app.models import Alert, Progress, Report, StepResult
 from mastery_app.nightly.analyses import Analysis, Batch
 from mastery_app.nightly.open_alerts import active_since, open_alerts
 from mastery_app.nightly.steps import Output
-from mastery_app.progress import announce, foundations, replay
+from mastery_app.progress import announce, foundations
 from mastery_app.storage import bulk
 
 _FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "result")
@@ -24,9 +19,20 @@ _FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "
 
 class AlertAnalysis(Analysis):
     def analyse(self, batch: Batch) -> Output:
-        fits = batch.found.get("models", {})
-        mastered = replay.mastered(Progress.objects.filter(component__in=batch.reading.components))
-        rows = [row for group in batch.groups for row in _stuck(*group, fits) if row[:2] not in mastered]
+        stuck = progress.with_concern(Concern.STUCK).filter(
+            component__in=batch.reading.components, learner__in=get_host().enrolled(self.course)
+        )
+        rows = [
+            (
+                *pair,
+                Alert.Reason.WHEEL_SPINNING.value,
+                shown,
+                shown - row.missed.bit_count(),
+                sortable(row.last_at),
+            )
+            for pair, row in progress.by_pair(bulk.raw_rows(stuck.values_list(*progress.FIELDS))).items()
+            for shown in [min(row.attempts, 10)]
+        ]
 
         def store(result: StepResult) -> None:
             bulk.insert_rows(Alert, _FIELDS, ((*row, result.pk) for row in rows))
@@ -48,31 +54,6 @@ class AlertAnalysis(Analysis):
                 announce.on_commit(
                     signals.learner_stuck, progress=info, reason=reasons[pair], prerequisite=key
                 )
-
-
-def _stuck(components: list[Component], practice: Practice, fits: Mapping[int, Any]) -> list[tuple[Any, ...]]:
-    answers = practice.answers
-    if not len(answers):
-        return []
-    sequences, last = answers.sequences, answers.sequences.ends - 1
-    ids = sorted(component.pk for component in components)
-    unfitted = dict.fromkeys(("beta", "gamma", "delta"), np.nan) | {
-        "pass_mark": practice.rule.criterion.params.get("pass_mark", PASS_MARK.default)
-    }
-    models = [fitted_model(fits.get(pk), "pfa").get("params", unfitted) for pk in ids]
-    group = np.searchsorted(ids, answers.component[last])
-    params = np.array([[model[name] for model in models] for name in unfitted])[:, group]
-    found = stuck.signs(sequences, answers.score >= params[3][sequences.owner] - TOLERANCE, params[:3])
-    chosen = np.flatnonzero(found.wheel_spinning | found.plateau)
-    columns = (
-        answers.component[last],
-        answers.learner[last],
-        np.where(found.wheel_spinning, Alert.Reason.WHEEL_SPINNING.value, Alert.Reason.PLATEAU.value),
-        sequences.lengths,
-        found.correct,
-        answers.at[last],
-    )
-    return list(zip(*(column[chosen].tolist() for column in columns), strict=True))
 
 
 def _recent(alerts: QuerySet[Alert], report: Report) -> dict[Pair, str]:

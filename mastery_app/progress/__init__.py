@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from mastery_app import catalog
+from mastery_app.core import concerns
+from mastery_app.core.arrays import TOLERANCE
+from mastery_app.core.concerns import Concern
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.practice import Pair
 from mastery_app.core.progress import ProgressRow
@@ -54,6 +57,11 @@ class ProgressInfo:
         return self.rule.filled(self.estimate, self.row.state_column) if self.attempts else 0.0
 
     @property
+    def percent(self) -> int:
+        """The same, rounded down. Only mastery gives 100, even where a revocation left the estimate high."""
+        return 100 if self.mastered else min(int(100 * self.fraction + TOLERANCE), 99)
+
+    @property
     def level(self) -> str | None:
         """The name of the level that the current estimate reaches."""
         return self.rule.level(self.estimate) if self.attempts else None
@@ -69,8 +77,29 @@ class ProgressInfo:
 
     @property
     def slipped(self) -> bool:
-        """Mastered, but later answers have pulled the estimate below the threshold."""
-        return self.row.to_regain(self.rule) is not None
+        """Mastered, but has since missed three answers without getting three right in a row."""
+        return self.row.concern == Concern.SLIPPED
+
+    @property
+    def stuck(self) -> bool:
+        """Not mastered, and has missed six of the latest ten answers since last getting three in a row."""
+        return self.row.concern == Concern.STUCK
+
+    @property
+    def stuck_since(self) -> datetime | None:
+        """None also where that answer carries no time."""
+        return to_datetime(self.row.stuck_since)
+
+    @property
+    def long_practice(self) -> bool:
+        """Neither mastered nor stuck after 20 answers, or twice the rule's shortest run if that is more."""
+        return self.row.concern == Concern.LONG_PRACTICE
+
+    @property
+    def recent(self) -> tuple[bool, ...]:
+        """Whether each of the latest ten counted answers was right, the oldest first."""
+        shown = min(self.attempts, concerns.WINDOW)
+        return tuple(not self.row.missed >> back & 1 for back in reversed(range(shown)))
 
     @property
     def last_at(self) -> datetime | None:
@@ -96,6 +125,12 @@ def stored(
     if components is not None:
         rows = rows.filter(component__in=components)
     return by_pair(bulk.raw_rows(rows.values_list(*FIELDS)))
+
+
+def with_concern(*wanted: Concern) -> QuerySet[Progress]:
+    """Of enrolled learners and others. Filter it by component or by learner, and it reads an index."""
+    mastered = {concern == Concern.SLIPPED for concern in wanted}
+    return Progress.objects.filter(mastered__in=mastered, concern__in=[concern.value for concern in wanted])
 
 
 def by_pair(rows: Iterable[Sequence[Any]]) -> dict[Pair, ProgressRow]:

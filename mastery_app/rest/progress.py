@@ -27,6 +27,8 @@ _PROGRESS = record(
         "mastered": FLAG,
         "mastered_at": or_null(TIME),
         "slipped": FLAG,
+        "stuck": FLAG,
+        "long_practice": FLAG,
         "last_at": or_null(TIME),
     }
 )

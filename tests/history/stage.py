@@ -75,7 +75,12 @@ class Stage:
             for info in api.get_course_progress(learner=learner, course=KEY):
                 estimate = round(info.estimate, 9) if info.attempts else None
                 found[learner, info.component] = Progress(
-                    info.attempts, estimate, info.mastered, minute_of(info.mastered_at), info.slipped
+                    info.attempts,
+                    estimate,
+                    info.mastered,
+                    minute_of(info.mastered_at),
+                    info.slipped,
+                    info.stuck,
                 )
         return found
 

@@ -74,11 +74,12 @@ def test_the_histories_reach_the_states_that_matter():
             if after != before:
                 reached.add(f"undo {kinds[step.what['change']]}" if step.kind == "undo" else step.kind)
             before = after
+            reached |= {"stuck" for progress in after.values() if progress.stuck}
             for pair in masters(after):
                 sources = [name for name, since in Fold(model, *pair).sources().items() if since]
                 if len(sources) == 1:
                     reached.add((sources[0], after[pair].slipped))
-    assert reached >= {"record", "retract", *CHANGES, *(f"undo {kind}" for kind in CHANGES)}
+    assert reached >= {"stuck", "record", "retract", *CHANGES, *(f"undo {kind}" for kind in CHANGES)}
     assert reached >= {
         (source, slipped)
         for source in ("earned", "kept", "granted", "undone rule")

@@ -84,24 +84,25 @@ def test_undoing_the_first_of_two_voidings_leaves_what_the_second_would_have_kep
 
 
 def test_a_voiding_hides_no_slip_before_or_after_it(alg):
-    alg.answer("ann", q1=1, q2=1, q3=1, q4=0)
+    alg.answer("ann", q1=1, q2=1, q3=1, q4=0, q5=0, q6=0)
     alg.answer("bob", q1=1, q2=1, q3=1)
     alg.change(api.void_item, item="q1", **WHY)
     assert masters().keys() == {"ann", "bob"}
     assert (on("ann").slipped, on("bob").slipped) == (True, False)
-    alg.answer("bob", q4=0, q5=1)
+    alg.answer("bob", q4=0, q5=0, q6=0, q7=1, q8=1)
     assert (on("bob").mastered, on("bob").slipped) == (True, True)
-    alg.answer("bob", q6=1)  # as good again as he was before the mistake
+    alg.answer("bob", q9=1)
     assert not on("bob").slipped
 
 
-def test_granted_mastery_slips_only_by_a_later_mistake(alg):
-    alg.answer("ann", q1=1, q2=0)
+def test_granted_mastery_slips_only_by_later_mistakes(alg):
+    alg.answer("ann", q1=0, q2=0, q3=0)
     alg.change(api.grant_mastery, learner="ann", component="x", **WHY)
+    alg.answer("ann", q4=0, q5=0)
     assert (on("ann").mastered, on("ann").slipped) == (True, False)
-    alg.answer("ann", q3=0)
-    assert (on("ann").mastered, on("ann").slipped) == (True, True)
-    alg.answer("ann", q4=1)
+    alg.answer("ann", q6=0)
+    assert (on("ann").mastered, on("ann").slipped, on("ann").stuck) == (True, True, False)
+    alg.answer("ann", q7=1, q8=1, q9=1)
     assert not on("ann").slipped
 
 

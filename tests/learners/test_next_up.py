@@ -1,5 +1,4 @@
 import pytest
-from django.core.management import call_command
 
 from mastery_app import api
 
@@ -17,7 +16,7 @@ def test_it_follows_the_prerequisites_to_the_end(answer, next_up):
     assert next_up() == [("a", "start"), ("x", "start")]
     answer("x", "1")
     assert next_up() == [("x", "continue"), ("a", "start")]
-    answer("a", "1110")
+    answer("a", "111000")
     assert next_up() == [("x", "continue"), ("a", "slipped"), ("b", "start")]
     for component in "abcx":
         answer(component, "111")
@@ -25,9 +24,8 @@ def test_it_follows_the_prerequisites_to_the_end(answer, next_up):
 
 
 def test_a_stuck_learner_is_steered_to_the_weak_prerequisite_and_back(answer, next_up, user):
-    answer("a", "1110")
+    answer("a", "111000")
     answer("b", STUCK)
-    call_command("mastery_nightly", verbosity=0)
     assert next_up() == [("a", "prerequisite"), ("x", "start"), ("b", "stuck")]
     assert api.next_up(user=user, course="alg")[0].helps_with == "b"
     answer("a", "111")
@@ -38,7 +36,6 @@ def test_a_stuck_learner_is_steered_to_the_weak_prerequisite_and_back(answer, ne
 
 def test_steering_goes_down_to_what_is_open(answer, next_up):
     answer("c", STUCK)
-    call_command("mastery_nightly", verbosity=0)
     assert next_up()[0] == ("a", "prerequisite")
 
 

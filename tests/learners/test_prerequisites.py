@@ -89,7 +89,7 @@ def test_the_weakest_prerequisite_of_many_learners(
     answer, make_user, three_in_a_row, django_assert_max_num_queries
 ):
     require("c", "a", "b")
-    histories = {"low": ("11", "1"), "slipped": ("1110", "111"), "solid": ("111", "111"), "new": ("1", "")}
+    histories = {"low": ("11", "1"), "slipped": ("111000", "111"), "solid": ("111", "111"), "new": ("1", "")}
     for name, (on_a, on_b) in histories.items():
         user = make_user(name)
         answer("a", on_a, user=user)

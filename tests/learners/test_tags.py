@@ -27,9 +27,9 @@ def test_a_bar_fills_and_counts_down_to_mastery(answer, render):
     assert "1 more correct answer to master this" in render(BAR)
     answer("a", "1")
     assert "mastery-bar--mastered" in render(BAR)
-    answer("a", "00")
+    answer("a", "000")
     assert values(render(BAR)) == ["100"]
-    assert "has slipped since. About 5 correct answers to catch up." in render(BAR)
+    assert "has slipped since. 3 correct answers in a row to catch up." in render(BAR)
 
 
 def test_levels_are_marked_with_a_decimal_point_in_every_locale(answer, render):

@@ -20,10 +20,10 @@ def test_seven_correct_answers_master_by_default_and_mastery_outlives_a_fall(pup
     almost = pupil.on()
     assert (almost.mastered, almost.attempts, almost.answers_needed) == (False, 6, 1)
     assert almost.fraction == pytest.approx((1 - 0.7**6) / 0.9)
-    pupil.answer(1, 0)
+    pupil.answer(1, 0, 0, 0)
     fallen = pupil.on()
     assert (fallen.mastered, fallen.slipped, fallen.fraction) == (True, True, 1)
-    assert fallen.estimate == pytest.approx(0.7 * (1 - 0.7**7))
+    assert fallen.estimate == pytest.approx(0.7**3 * (1 - 0.7**7))
     assert to_microseconds(fallen.mastered_at) == to_microseconds(START + timedelta(minutes=6))
 
 

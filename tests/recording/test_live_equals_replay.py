@@ -83,20 +83,24 @@ def counted(given, calls, learner, component):
             last_try[answer["item"]] = answer["at"]
 
 
+def assert_statuses(found, answers, estimates, rule):
+    scores = [answer["grades"][-1] for answer in answers]
+    met = [place for place, estimate in enumerate(estimates) if estimate >= rule["threshold"] - 1e-9]
+    began = None if met else plain.stuck_from(scores, rule)
+    assert found.slipped == (bool(met) and plain.has_slipped(scores[met[0] + 1 :], rule, estimates[-1]))
+    assert found.stuck == (began is not None)
+    assert found.row.stuck_since == (None if began is None else to_microseconds(answers[began]["at"]))
+    assert found.long_practice == (not met and began is None and len(scores) >= 20)
+
+
 @pytest.mark.parametrize(("criterion", "params", "threshold"), RULES, ids=[rule[0] for rule in RULES])
 @settings(max_examples=15)
 @given(history=histories())
 def test_live_progress_equals_a_plain_replay(db, criterion, params, threshold, history):
     with transaction.atomic():
         transaction.get_connection().atomic_blocks[-1]._from_testcase = True  # it never commits
-        api.set_rule(
-            course="c",
-            criterion=criterion,
-            params=params,
-            threshold=threshold,
-            values={"hint_penalty": {"penalty": 0.5}},
-            difficulties=DIFFICULTIES,
-        )
+        rule = {"criterion": criterion, "params": params, "threshold": threshold}
+        api.set_rule(course="c", **rule, values={"hint_penalty": {"penalty": 0.5}}, difficulties=DIFFICULTIES)
         send(*history)
 
         for learner, component in [("a", "x"), ("a", "y"), ("A", "x"), ("A", "y")]:
@@ -110,9 +114,32 @@ def test_live_progress_equals_a_plain_replay(db, criterion, params, threshold, h
             assert (found.attempts, found.mastered) == (len(expected), bool(met))
             assert not expected or found.estimate == pytest.approx(estimates[-1], abs=1e-12)
             assert not met or to_microseconds(found.mastered_at) == to_microseconds(met[0])
+            assert_statuses(found, expected, estimates, rule)
 
         assert_progress_is_a_replay()
         transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize(("criterion", "params", "threshold"), RULES, ids=[rule[0] for rule in RULES])
+def test_statuses_equal_a_plain_replay_after_every_answer_and_cost_no_query(db, criterion, params, threshold):
+    rule = {"criterion": criterion, "params": params, "threshold": threshold}
+    api.set_rule(course="c", **rule, retry_interval=0)
+    given, queries, seen = [], set(), set()
+    for number, mark in enumerate("00000010" + "10" * 6 + "1" * 9 + "00000111"):
+        given.append({"at": START + timedelta(minutes=number), "grades": [int(mark)]})
+        with CaptureQueriesContext(connection) as captured:
+            api.record_answer(
+                learner="a", course="c", item="q", components=["x"], score=int(mark), at=given[-1]["at"]
+            )
+        queries |= {len(captured)} if number else set()
+        found = api.get_progress(learner="a", course="c", component="x")
+        estimates = plain.estimates(criterion, params, [answer["grades"][0] for answer in given])
+        assert_statuses(found, given, estimates, rule)
+        if found.row.concern not in seen:
+            seen.add(found.row.concern)
+            assert_progress_is_a_replay()
+    assert seen >= {"stuck", "slipped"}
+    assert len(queries) == 1
 
 
 def test_a_calibrated_rule_costs_no_extra_query(db):

@@ -125,3 +125,32 @@ def effort_and_score(sequences, criterion, params, threshold):
         sum(efforts) / len(efforts) if efforts else None,
         sum(pooled) / len(pooled) if pooled else None,
     )
+
+
+def open_misses(scores, rule):
+    """Among the latest ten answers, those missed since the last three right in a row."""
+    misses = run = 0
+    for score in scores[-10:]:
+        run = run + 1 if score >= rule["params"].get("pass_mark", default_pass_mark(rule)) else 0
+        misses = 0 if run >= 3 else misses + (run == 0)
+    return misses
+
+
+def default_pass_mark(rule):
+    return 1 if rule["criterion"] in ("ncc", "bkt", "pfa") else 0.6
+
+
+def has_slipped(scores_since_mastery, rule, estimate):
+    is_enough = estimate + 1e-9 >= rule["threshold"] and rule["threshold"] <= 0.6
+    return open_misses(scores_since_mastery, rule) >= 3 and not is_enough
+
+
+def stuck_from(scores, rule):
+    """The place of the answer since which somebody without mastery has been stuck, or None."""
+    began = None
+    for place in range(len(scores)):
+        if open_misses(scores[: place + 1], rule) < 6:
+            began = None
+        elif began is None:
+            began = place
+    return began

@@ -14,7 +14,6 @@ SITE, COURSE = "(site)", "(course)"  # any other place of a rule is a component
 BUILT_IN = {"criterion": "ema", "params": {"alpha": 0.7}, "threshold": 0.9, "retry_interval": 3600}
 NO_TIME = -math.inf
 TOLERANCE = 1e-9
-UNMOVED = 1e-6  # an estimate that nears its floor moves by less than this
 
 
 @dataclass(eq=False)
@@ -62,6 +61,7 @@ class Progress(NamedTuple):
     mastered: bool
     mastered_at: int | None
     slipped: bool
+    stuck: bool = False
 
 
 @dataclass
@@ -121,11 +121,6 @@ def estimates(rule, answers):
     return plain.estimates(rule["criterion"], rule["params"], values, difficulties)
 
 
-def first_estimate(rule):
-    """Before any answer. Averages and runs start at 0."""
-    return {"bkt": rule["params"].get("init"), "elo": 0.5}.get(rule["criterion"], 0)
-
-
 def meets(rule, estimate):
     return estimate >= rule["threshold"] - TOLERANCE
 
@@ -149,11 +144,11 @@ class Fold:
         trace = estimates(rule, counted)
         sources = self.sources()
         since = earliest(*sources.values())
-        slipped = False
-        if since and counted and not meets(rule, trace[-1]):
-            slipped = bool(sources["earned"]) or has_fallen(rule, counted, since)
+        later = [answer.score for answer in counted if since and answer.moment > since]
+        slipped = bool(later) and plain.has_slipped(later, rule, trace[-1])
         date = since[0] if since and since[0] != NO_TIME else None
-        return Progress(len(counted), trace[-1] if counted else None, bool(since), date, slipped)
+        stuck = not since and plain.open_misses([answer.score for answer in counted], rule) >= 6
+        return Progress(len(counted), trace[-1] if counted else None, bool(since), date, slipped, stuck)
 
     def sources(self):
         changes = self.history.in_force()
@@ -253,14 +248,3 @@ class Fold:
             since = [answer for answer in answers if not answer.is_given_before(began)]
             met = self.first_met(held, events, answers, among=since)
         return earliest(met, self.kept(events, answers, self.rules_then, self.met_under_undone_rule))
-
-
-def has_fallen(rule, counted, since):
-    """Whether kept or granted mastery has slipped, given an estimate below the threshold."""
-    trace = [first_estimate(rule), *estimates(rule, counted)]
-    for answer, before, after in zip(counted, trace, trace[1:], strict=False):
-        if answer.moment > since and value(rule, answer) < 1:
-            has_not_moved = abs(after - before) < UNMOVED
-            if trace[-1] < (after + UNMOVED if has_not_moved else before) - TOLERANCE:
-                return True
-    return False

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from math import floor
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,7 +12,6 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs, progress
-from mastery_app.core.arrays import TOLERANCE
 from mastery_app.inputs import Key
 from mastery_app.models import Component
 from mastery_app.presenters.learners import suggestions, wording
@@ -44,8 +42,6 @@ def bar_of(info: ProgressInfo) -> Bar:
         state, badge = "slipped" if info.slipped else "mastered", _("Mastered")
     else:
         state, badge = ("learning", "") if info.attempts else ("new", _("Not started"))
-    # Only mastery fills the bar, even where the estimate is high enough but mastery was revoked.
-    percent = 100 if info.mastered else min(floor(100 * info.fraction + TOLERANCE), 99)
     marks = [
         (name, f"{100 * place:.1f}") for name, at in rule.levels.items() if 0 < (place := rule.place(at)) < 1
     ]
@@ -53,7 +49,7 @@ def bar_of(info: ProgressInfo) -> Bar:
     is_news = info.level and not (info.mastered and rule.levels[info.level] <= rule.threshold)
     level = str(info.level) if is_news else ""
     return Bar(
-        info.component, info.name, info, state, str(percent), badge, level, wording.status(info), marks
+        info.component, info.name, info, state, str(info.percent), badge, level, wording.status(info), marks
     )
 
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from mastery_app import catalog
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.times import sortable
 from mastery_app.inputs import Person
-from mastery_app.presenters.instructors import alerts
 from mastery_app.presenters.learners import wording
 from mastery_app.presenters.learners.board import Board
 from mastery_app.progress import ProgressInfo, foundations
@@ -50,8 +48,7 @@ def suggest(board: Board, limit: int = 3) -> list[Suggestion]:
 
 def _candidates(board: Board) -> Iterator[tuple[str, ProgressInfo, ProgressInfo | None]]:
     latest_first = sorted(board.visible.values(), key=lambda one: -sortable(one.row.last_at))
-    stuck_ids = alerts.stuck_components(catalog.find_learners(board.person))
-    stuck = {one.component: one for one in latest_first if board.components[one.component].pk in stuck_ids}
+    stuck = {one.component: one for one in latest_first if one.stuck}
     for one in stuck.values():
         if foundation := _foundation(board, one.component):
             yield "prerequisite", foundation, one

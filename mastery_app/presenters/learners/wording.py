@@ -7,6 +7,7 @@ from django.utils import formats, timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from mastery_app.core import concerns
 from mastery_app.core.errors import RuleError
 from mastery_app.core.mastery import Source
 from mastery_app.core.values import ResponseTime
@@ -29,12 +30,10 @@ def _status(progress: ProgressInfo) -> str:
     if not progress.mastered:
         return _what_is_left(progress)
     # A mastered bar stays full, so only words can show the way back.
-    rule, row = progress.rule, progress.row
-    if (mark := row.to_regain(rule)) is not None and (
-        count := rule.answers_needed(row.state_column, mark=mark)
-    ):
+    if progress.slipped:
+        count = concerns.to_recover(progress.row.missed)
         way_back = ngettext(
-            "About %d correct answer to catch up.", "About %d correct answers to catch up.", count
+            "%d more correct answer to catch up.", "%d correct answers in a row to catch up.", count
         )
         return f"{_mastery(progress)} {way_back % count}"
     return _mastery(progress)
