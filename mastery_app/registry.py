@@ -13,6 +13,7 @@ class Tab(NamedTuple):
     order: int
     label: Promise | str
     url_name: str  # takes the argument `course`
+    for_editors: bool = False  # shown only to those who may change the course's rules
 
 
 class Headline(NamedTuple):

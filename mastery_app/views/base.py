@@ -133,8 +133,9 @@ class CoursePage(Page):
 
     def _tabs(self) -> list[dict[str, Any]]:
         current = self.tab or getattr(self.request.resolver_match, "view_name", "")
-        tabs = []
-        for tab in sorted(registry.tabs, key=lambda tab: tab.order):
+        tabs, is_editor = [], host.may_change_rules(self.request.user, self.course)
+        shown = (tab for tab in registry.tabs if is_editor or not tab.for_editors)
+        for tab in sorted(shown, key=lambda tab: tab.order):
             with suppress(NoReverseMatch):  # a system check names the missing include
                 url = reverse(tab.url_name, kwargs={"course": self.course.key})
                 tabs.append({"label": tab.label, "url": url, "current": tab.url_name == current})
