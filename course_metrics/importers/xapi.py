@@ -12,31 +12,32 @@ from course_metrics.models import Slide
 from mastery_app.importers.reading import cells, xapi
 from mastery_app.importers.reading.json_records import dig, text_at
 from mastery_app.importers.reading.source import Source, parsed
+from mastery_app.importers.reading.source_courses import SourceCourses
 
-# By the last part of the verb's id, in which the vocabularies agree.
 _VERBS = {
-    EventType.SLIDE: "initialized launched experienced viewed view opened open accessed read resumed watched",
+    EventType.SLIDE: "initialized launched experienced viewed view opened open accessed read resumed watched "
+    "navigated",
     EventType.PLAY: "played play",
     EventType.PAUSE: "paused",
     EventType.SEEK: "seeked",
     EventType.HEARTBEAT: "interacted progressed completed",
     EventType.BACKGROUND: "terminated suspended exited closed close",
-    EventType.LOGIN: "logged-in loggedin",
-    EventType.LOGOUT: "logged-out loggedout",
+    EventType.LOGIN: "logged-in loggedin login log-in signed-in",
+    EventType.LOGOUT: "logged-out loggedout logout log-out signed-out",
 }
 _TYPES = {verb: kind.value for kind, verbs in _VERBS.items() for verb in verbs.split()}
 _NOT_SLIDES = {"course", "lms", "application", "cmi.interaction", "question", "objective", "competency"}
 _VIDEO = "https://w3id.org/xapi/video/extensions/"
 _CMI5_SESSION = "https://w3id.org/xapi/cmi5/context/extensions/sessionid"
-_MOST_COURSES_NAMED = 20
+_ENDING_POINT = "http://id.tincanapi.com/extension/ending-point"
 
 
-def _ending(iri: str) -> str:
-    return iri.rstrip("/").rpartition("/")[2].lower()
-
-
-def _kind(activity: Any) -> str:
-    return _ending(text_at(activity, "definition", "type"))
+def _type(statement: xapi.Statement) -> int | None:
+    verb = xapi.ending(statement.verb)
+    is_turn = dig(statement.data, "context", "extensions", _ENDING_POINT) is not None
+    if verb == "navigated" and is_turn and "type@vertical+" in statement.activity:
+        return EventType.BACKGROUND.value  # Open edX's learning front end names the page that was left
+    return _TYPES.get(verb)
 
 
 class XapiClicks(ClickImporter):
@@ -49,55 +50,40 @@ class XapiClicks(ClickImporter):
 
     def read(self) -> None:
         statements = xapi.Statements(self.source)
-        self._courses: set[str] = set()
         self.add_each(self._clicks(statements))
         self.voided_ids = statements.voided
-        only = self.options.source_course
-        if self._courses and (only not in self._courses if only else len(self._courses) > 1):
-            note = _("The log holds these courses: %s. The option “source course” reads just one.")
-            self.summary.note(note % ", ".join(sorted(self._courses)))
 
     def _clicks(self, statements: xapi.Statements) -> Iterator[ReadClick]:
         other_verb = _("not about viewing a page or a video")
         for statement in statements:
-            kind = _TYPES.get(_ending(statement.verb))
+            kind, what = _type(statement), xapi.kind_of(statement.data.get("object"))
             if kind in (EventType.LOGIN, EventType.LOGOUT):
                 yield ReadClick(statement.row, statement.learner, statement.id, statement.at, kind, ("", ""))
-            elif kind is None or not statement.activity or _kind(statement.data["object"]) in _NOT_SLIDES:
+            elif kind is None or not statement.activity or what in _NOT_SLIDES:
                 self.summary.skip(other_verb, statement.row)
-            elif (unit := self._unit(statement)) is None:
-                self.summary.skip(_("another course"), statement.row)
+            elif statements.is_in_wanted_course(statement, around := statement.surroundings()):
+                yield self._click(statement, kind, self._unit(statement.row, around, statements.courses))
             else:
-                yield self._click(statement, kind, unit)
+                self.summary.skip(_("another course"), statement.row)
 
-    def _unit(self, statement: xapi.Statement) -> str | None:
-        """The first activity around it that is no course. None if it is in a course that is not wanted."""
-        units, courses = [], set()
-        for activity in statement.context_activities("parent", "grouping"):
-            key = parsed(statement.row, "context.contextActivities", cells.shortened, text_at(activity, "id"))
-            if (kind := _kind(activity)) == "course":
-                courses.add(key)
-            elif key and kind not in _NOT_SLIDES:
-                units.append(key)
-                self._learn_title(statement.row, key, activity)
-        if len(self._courses) < _MOST_COURSES_NAMED:
-            self._courses |= courses
-        only = self.options.source_course
-        if only and only not in courses and only not in units:
-            return None
-        return next((unit for unit in units if unit != only), "")
+    def _unit(self, row: int, around: dict[str, Any], courses: SourceCourses) -> str:
+        """The first activity around it that is no course."""
+        for key, activity in around.items():
+            if xapi.kind_of(activity) not in _NOT_SLIDES and not (courses.only and courses.is_wanted(key)):
+                self._learn_title(row, key, activity)
+                return key
+        return ""
 
     def _learn_title(self, row: int, key: str, activity: Any) -> None:
-        if key not in self.outline.titles and (names := dig(activity, "definition", "name")):
-            name = text_at(names, next(iter(names))) if isinstance(names, dict) else ""
-            self.outline.titles[key] = parsed(row, "definition.name", cells.shortened, name)
+        if key not in self.outline.titles and (name := xapi.name_of(activity, row)):
+            self.outline.titles[key] = name
 
     def _click(self, statement: xapi.Statement, kind: int, unit: str) -> ReadClick:
         row, slide, data = statement.row, statement.activity, statement.data
         result, context = (dig(data, part, "extensions") for part in ("result", "context"))
         self._learn_title(row, slide, data["object"])
         facts = self.outline.slides[slide]
-        if "kind" not in facts and _kind(data["object"]) == "video":
+        if "kind" not in facts and xapi.kind_of(data["object"]) == "video":
             facts["kind"] = Slide.Kind.VIDEO.value
         if "expected_seconds" not in facts:
             length = video_seconds(dig(context, f"{_VIDEO}length") or dig(result, f"{_VIDEO}length"))

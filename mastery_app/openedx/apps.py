@@ -3,6 +3,8 @@ from typing import Any
 from mastery_app import apps
 
 LMS = "lms.djangoapp"
+_GRADES = "lms.djangoapps.grades.signals.signals"
+_RECEIVERS = {"score_changed": "PROBLEM_WEIGHTED_SCORE_CHANGED", "score_published": "SCORE_PUBLISHED"}
 
 
 def urls_under(prefix: str) -> dict[str, Any]:
@@ -20,10 +22,8 @@ class MasteryPlugin(apps.MasteryConfig):
             LMS: {
                 "relative_path": "openedx.scores",
                 "receivers": [
-                    {
-                        "receiver_func_name": "score_changed",
-                        "signal_path": "lms.djangoapps.grades.signals.signals.PROBLEM_WEIGHTED_SCORE_CHANGED",
-                    }
+                    {"receiver_func_name": receiver, "signal_path": f"{_GRADES}.{signal}"}
+                    for receiver, signal in _RECEIVERS.items()
                 ],
             }
         },

@@ -1,8 +1,10 @@
 """JSON objects one at a time, however many a file holds."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -27,6 +29,16 @@ def text_at(value: Any, *path: str) -> str:
     """Empty unless there is a string or a whole number."""
     found = dig(value, *path)
     return str(found) if type(found) in (str, int) else ""
+
+
+def number_at(value: Any, *path: str) -> float | None:
+    """None if there is nothing. Anything else but a number raises `ValueError`."""
+    if (found := dig(value, *path)) is None:
+        return None
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(found, bool) and math.isfinite(number := float(found)):
+            return number
+    raise ValueError(_("Expected a number, not %.80r.") % (found,))
 
 
 def decode(text: str, row: int, start: int = 0) -> tuple[Any, int]:

@@ -4,16 +4,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 from django.utils.translation import gettext as _
 
 from mastery_app.importers.reading import cells, json_records
 from mastery_app.importers.reading.json_records import text_at
 from mastery_app.importers.reading.source import BadFileError, Source, parsed
+from mastery_app.importers.reading.source_courses import SourceCourses
 
 _COURSE_KEY = re.compile(r"(course|ccx)-v1:.+|[^/]+/[^/]+/[^/]+")
 _AS_DOCUMENT = re.compile(r"\s*(\[\s*\{|\{\s*\n)")  # a tool has made an array of it, or indented it
-_MOST_COURSES_NAMED = 20
+_BLOCK_KEY = re.compile(r"(?P<ccx>ccx-)?block-v1:(?P<course>[^/\s]{1,255}?)\+type@")
+
+# It follows every grade that is published, even an external grader's, whose request has no user.
+GRADE_CHANGED = "edx.grades.problem.submitted"
 
 
 def is_tracking_log(source: Source) -> bool:
@@ -23,7 +28,7 @@ def is_tracking_log(source: Source) -> bool:
 @dataclass(slots=True)
 class LogEvent:
     row: int
-    learner: str
+    learner: str  # empty only for `GRADE_CHANGED`
     type: str
     at: int
     payload: dict[str, Any]  # empty unless it is an object, or a string that holds one
@@ -39,28 +44,32 @@ def events(source: Source, wanted: Callable[[str, str], bool], otherwise: str) -
     if options.match == "email":
         raise BadFileError(_("A tracking log names users by username and primary key, not by address."))
     only = options.source_course or (source.course if _COURSE_KEY.fullmatch(source.course) else "")
-    courses: set[str] = set()
+    courses = SourceCourses(source, only)
     for row, data in _objects(source):
         kind = text_at(data, "event_type")
         if not wanted(kind, text_at(data, "event_source")):
             skip(otherwise, row)
             continue
         learner = text_at(data, "context", "user_id") if options.match == "pk" else text_at(data, "username")
-        course = text_at(data, "context", "course_id")
-        if course and len(courses) < _MOST_COURSES_NAMED:
-            courses.add(parsed(row, "context.course_id", cells.shortened, course))
-        if not learner.strip():
+        payload = _payload(data, row)
+        courses.see(row, course := _course(data, payload))
+        if not learner.strip() and kind != GRADE_CHANGED:
             skip(_("nobody was signed in"), row)
         elif only and course != only:
             skip(_("another course"), row)
         else:
             at = parsed(row, "time", times, text_at(data, "time") or text_at(data, "timestamp"))
-            yield LogEvent(
-                row, parsed(row, "username", cells.key, learner), kind, at, _payload(data, row), data
-            )
-    if (only not in courses and courses) if only else len(courses) > 1:
-        note = _("The log holds these courses: %s. The option “source course” reads just one.")
-        source.summary.note(note % ", ".join(sorted(courses)))
+            yield LogEvent(row, parsed(row, "username", cells.key, learner), kind, at, payload, data)
+    courses.report()
+
+
+def _course(data: dict[str, Any], payload: dict[str, Any]) -> str:
+    """The platform takes it from an address under /courses/, which the learning front end does not use."""
+    if course := text_at(data, "context", "course_id") or text_at(payload, "course_id"):
+        return course
+    texts = (text_at(data, "event_type"), text_at(data, "page"), text_at(payload, "id"))
+    block = _BLOCK_KEY.search(unquote(" ".join(texts)))
+    return f"{'ccx' if block['ccx'] else 'course'}-v1:{block['course']}" if block else ""
 
 
 def _objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from mastery_app.importers.reading import cells, json_records
 from mastery_app.importers.reading.json_records import dig, text_at
 from mastery_app.importers.reading.source import BadFileError, Source, parsed
+from mastery_app.importers.reading.source_courses import SourceCourses
 
 VOIDED = "http://adlnet.gov/expapi/verbs/voided"
 
@@ -16,6 +17,22 @@ VOIDED = "http://adlnet.gov/expapi/verbs/voided"
 def is_xapi(source: Source) -> bool:
     head = source.head.lstrip()
     return head[:1] in ("{", "[") and '"actor"' in head and '"verb"' in head
+
+
+def ending(iri: str) -> str:
+    """The last part of a verb's or a type's id, in which the vocabularies agree."""
+    return iri.rstrip("/").rpartition("/")[2].lower()
+
+
+def kind_of(activity: Any) -> str:
+    return ending(text_at(activity, "definition", "type"))
+
+
+def name_of(activity: Any, row: int) -> str:
+    """In the first of its languages."""
+    names = dig(activity, "definition", "name")
+    name = text_at(names, next(iter(names))) if isinstance(names, dict) and names else ""
+    return parsed(row, "definition.name", cells.shortened, name)
 
 
 @dataclass(slots=True)
@@ -34,6 +51,16 @@ class Statement:
             found = dig(self.data, "context", "contextActivities", kind)
             yield from found if isinstance(found, list) else [found] if found else []
 
+    def surroundings(self) -> dict[str, Any]:
+        """Its parents and then its groupings, by their keys."""
+        return {
+            key: activity
+            for activity in self.context_activities("parent", "grouping")
+            if (
+                key := parsed(self.row, "context.contextActivities", cells.shortened, text_at(activity, "id"))
+            )
+        }
+
 
 class Statements:
     """Iterate over it once. `voided` then holds the ids that the file voids, in it or in another file."""
@@ -42,6 +69,7 @@ class Statements:
         self._source = source
         self._times = cells.Times(source.options)
         self.voided: set[str] = set()
+        self.courses = SourceCourses(source, source.options.source_course)
 
     def __iter__(self) -> Iterator[Statement]:
         for row, record in json_records.records(self._source, "statements"):
@@ -66,6 +94,16 @@ class Statements:
                 )
             else:
                 self._source.summary.skip(_("the actor is a group or has no id"), row)
+        self.courses.report()
+
+    def is_in_wanted_course(self, statement: Statement, around: dict[str, Any]) -> bool | None:
+        """`around` is its `surroundings`. None if it names no course, and so does not say."""
+        courses = [key for key, activity in around.items() if kind_of(activity) == "course"]
+        for course in courses:
+            self.courses.see(statement.row, course)
+        if not self.courses.only or any(map(self.courses.is_wanted, around)):
+            return True
+        return False if courses else None
 
     def _actor(self, actor: Any) -> str:
         if dig(actor, "objectType") == "Group":

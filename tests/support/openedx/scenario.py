@@ -13,7 +13,8 @@ from opaque_keys.edx.keys import CourseKey
 
 from mastery_app import api, host
 from mastery_app.answers import recording
-from mastery_app.models import Course, PendingCall
+from mastery_app.catalog import roster
+from mastery_app.models import Answer, Course, Item, Learner, PendingCall
 from mastery_app.storage import pending
 from tests.support.openedx import platform
 from tests.support.openedx.course_groups.models import CourseUserGroup
@@ -25,7 +26,8 @@ _hours = count()
 
 
 def problem(name):
-    return f"block-v1:Org+Alg+2026+type@problem+block@{name}"
+    """A kind of block whose grade is its attempt's result."""
+    return f"block-v1:Org+Alg+2026+type@drag-and-drop-v2+block@{name}"
 
 
 def send(user, name, earned, possible, cause=None, **more):
@@ -67,18 +69,23 @@ def status(user, app):
     return client.get(reverse(f"{app}:course_report", kwargs={"course": COURSE})).status_code
 
 
-def people(ann, gone, staff, admin):
+def people(ann, gone, staff, admin, idle):
     key = CourseKey.from_string(COURSE)
     for user in (ann, gone, staff):
         CourseEnrollment.objects.create(user=user, course_id=key, is_active=user != gone)
         api.enrol(user=user, course=COURSE)
+    CourseEnrollment.objects.create(user=idle, course_id=key)
     CourseAccessRole.objects.create(user=staff, course_id=key, role="staff")
     CourseAccessRole.objects.create(user=admin, course_id=key, role="instructor")
     CourseUserGroup.objects.create(name="Evening", course_id=key, group_type="cohort").users.add(ann, gone)
     api.add_instructor(user=staff, course="from a file")
     course, site = Course.objects.get(key=COURSE), host.get_host()
+    roster.admit(course)
+    answer = Answer(learner=Learner(user=ann), item=Item(key="block-v1:Org+Alg+2026+type@problem+block@p"))
     return {
-        "enrolled": [str(learner) for learner in site.enrolled(course)],
+        "links": [site.item_url(course, answer.item.key), site.response_url(course, answer)],
+        "no link": site.item_url(course, "from a file"),
+        "enrolled": sorted(map(str, site.enrolled(course))),
         "cohorts": {name: list(map(str, group)) for name, group in site.cohorts(course).items()},
         "taught": [sorted(c.key for c in host.courses_taught(user)) for user in (ann, staff)],
         "may change rules": [host.may_change_rules(user, course) for user in (staff, admin)],
@@ -87,5 +94,5 @@ def people(ann, gone, staff, admin):
 
 
 def run():
-    users = [User.objects.create_user(name) for name in ("ann", "gone", "staff", "admin")]
+    users = [User.objects.create_user(name) for name in ("ann", "gone", "staff", "admin", "idle")]
     return {"scores": scores(users[0]), "people": people(*users), "settings": sorted(settings.MASTERY)}
