@@ -183,7 +183,7 @@ def _move(
         value, difficulty = rule.value(score, response_time, hints), rule.difficulties.get(answer.item, 0.0)
         step = Step(answer.score, value, difficulty)
         row = rows[component.id] = before.after(rule, item, step, at, _last_try(context, component))
-        if is_heard:
+        if is_heard and component.is_topic:
             name = component.name or component.key
             user_id = Learner.user.field.to_python(context.user_id)
             info = ProgressInfo(answer.course, component.key, name, user_id, context.outside_id, rule, row)

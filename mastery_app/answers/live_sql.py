@@ -63,6 +63,7 @@ class Trained(NamedTuple):
     key: str
     name: str
     rule_digest: str
+    is_topic: bool  # as in `catalog.outline`
     row: ProgressRow | None
 
 
@@ -106,7 +107,8 @@ def _read(by_user: bool, by_outside_id: bool, named: int) -> str:
             (SELECT 1 FROM {earlyretraction} r WHERE r.course_id = l.course_id AND r.{key} = %(key)s
                 AND COALESCE(r.learner_id, l.id) = l.id LIMIT 1),
             latest.at, latest.named,
-            c.id, c.{key}, c.name, c.rule_digest, {stored}
+            c.id, c.{key}, c.name, c.rule_digest,
+            NOT (c.removed OR EXISTS (SELECT 1 FROM {component} g WHERE g.parent_id = c.id)), {stored}
         FROM {course} k
         JOIN {learner} l ON l.course_id = k.id
         LEFT JOIN {item} i ON i.course_id = l.course_id AND i.{key} = %(item)s

@@ -53,6 +53,11 @@ class ProgressRow(NamedTuple):
     def state_column(self) -> Floats:
         return np.frombuffer(self.state, dtype="<f8").reshape(-1, 1)
 
+    @property
+    def counted_tries(self) -> dict[int, int]:
+        """`retried`, unpacked."""
+        return dict(np.frombuffer(self.retried, "<i8").reshape(-1, 2).tolist()) if self.retried else {}
+
     def matches(self, other: "ProgressRow") -> bool:
         """Equal, but for the last digits that stepping one learner or many may round differently."""
         if self == other:
@@ -69,7 +74,7 @@ class ProgressRow(NamedTuple):
         self, rule: MasteryRule, item: int, answer: Step, at: int, last_try: int | None
     ) -> "ProgressRow":
         """With one more answer. `last_try` is the time of the one before at this item, since any restart."""
-        retried = dict(np.frombuffer(self.retried, "<i8").reshape(-1, 2).tolist()) if self.retried else {}
+        retried = self.counted_tries
         counted_at = retried.pop(item, last_try)
         if is_quick := counted_at is not None and is_retry(at - counted_at, rule.retry_interval):
             retried[item] = counted_at

@@ -17,12 +17,14 @@ _SCHEDULER = Scheduler(learning_steps=(), relearning_steps=(), enable_fuzzing=Fa
 
 def due_at(mastered_at: int | None, answers: Iterable[tuple[int, float]]) -> int | None:
     """From counted (time, score) pairs in time order. None if neither they nor the mastery have a time."""
-    card = None
+    card = due = None
     for at, scores in _sittings(mastered_at, answers):
         mean = fmean(scores)
         rating = Rating.Good if mean >= GOOD_SCORE else Rating.Hard if mean >= PASSING_SCORE else Rating.Again
         card, _entry = _SCHEDULER.review_card(card or Card(card_id=0), rating, EPOCH + at * MICROSECOND)
-    return None if card is None else (card.due - EPOCH) // MICROSECOND
+        # A failed review never puts the date off, so what was due stays due.
+        due = min(due, card.due) if due and rating == Rating.Again else card.due
+    return None if due is None else (due - EPOCH) // MICROSECOND
 
 
 def _sittings(

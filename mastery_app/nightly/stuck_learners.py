@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from mastery_app import progress, signals
+from mastery_app.catalog import outline
 from mastery_app.core.concerns import Concern
 from mastery_app.core.practice import Pair
 from mastery_app.core.times import sortable
@@ -19,8 +20,10 @@ _FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "
 
 class AlertAnalysis(Analysis):
     def analyse(self, batch: Batch) -> Output:
+        ids = [component.pk for component in batch.reading.components]
         stuck = progress.with_concern(Concern.STUCK).filter(
-            component__in=batch.reading.components, learner__in=get_host().enrolled(self.course)
+            component__in=outline.topics(self.course).filter(pk__in=ids),
+            learner__in=get_host().enrolled(self.course),
         )
         rows = [
             (

@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from mastery_app import catalog
+from mastery_app.catalog.outline import IS_GROUP, Outline
 from mastery_app.core import concerns
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.concerns import Concern
@@ -16,6 +18,7 @@ from mastery_app.core.errors import MasteryError
 from mastery_app.core.practice import Pair
 from mastery_app.core.progress import ProgressRow
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.times import SECOND
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Learner, Progress
 from mastery_app.models.fields import to_datetime
@@ -110,6 +113,53 @@ class ProgressInfo:
         """Correct answers in a row that would bring mastery; None if no number of them would."""
         return 0 if self.mastered else self.rule.answers_needed(self.row.state_column)
 
+    def counts_again_at(self, item_id: int) -> datetime | None:
+        """For an item whose latest try was a quick retry."""
+        counted_at = self.row.counted_tries.get(item_id)
+        return (
+            None if counted_at is None else to_datetime(counted_at + round(self.rule.retry_interval * SECOND))
+        )
+
+
+@dataclass(frozen=True)
+class GroupInfo(ProgressInfo):
+    """A group has no rule. It is mastered when all its topics are, and its estimate is the share that are."""
+
+    topics: Sequence[ProgressInfo] = field(repr=False)
+
+    @classmethod
+    def of(cls, person: Person, group: Component, topics: Sequence[ProgressInfo]) -> "GroupInfo":
+        rows = [topic.row for topic in topics]
+        share = sum(row.mastered for row in rows) / len(rows)
+        row = ProgressRow(
+            *(sum(row.attempts for row in rows), b"", share, share, share == 1),
+            mastered_at=_latest(row.mastered_at for row in rows) if share == 1 else None,
+            last_at=_latest(row.last_at for row in rows),
+        )
+        return cls(
+            person.course, group.key, str(group), person.user, person.learner, topics[0].rule, row, topics
+        )
+
+    @property
+    def fraction(self) -> float:
+        return self.estimate
+
+    @property
+    def level(self) -> None:
+        return None
+
+    @property
+    def recent(self) -> tuple[bool, ...]:
+        return ()
+
+    @property
+    def answers_needed(self) -> int | None:
+        return 0 if self.mastered else None
+
+
+def _latest(times: Iterable[int | None]) -> int | None:
+    return max((at for at in times if at is not None), default=None)
+
 
 def to_row(row: Sequence[Any]) -> ProgressRow:
     """From the driver's values for `ProgressRow._fields`."""
@@ -166,8 +216,9 @@ def of_components(person: Person, components: Sequence[Component]) -> list[Progr
             found = _folded_now(behind, [c.pk for c in components if c.pk])
     entries = [found.get(component.pk, (component.rule_digest, None)) for component in components]
     rules = stand_ins.rules_for(digest for digest, _values in entries)
+    unstarted = cache(ProgressRow.fresh)
     return [
-        describe(person, component, rules[digest], values)
+        describe(person, component, rules[digest], values or unstarted(rules[digest]))
         for component, (digest, values) in zip(components, entries, strict=True)
     ]
 
@@ -196,18 +247,30 @@ def _folded_now(learners: set[int], components: Iterable[int]) -> _Entries:
     return found
 
 
+def outline_of(course_key: str) -> Outline:
+    return Outline(Component.objects.filter(course__key=course_key).defer("description"))
+
+
 def of_course(person: Person) -> list[ProgressInfo]:
-    return of_components(person, list(Component.objects.filter(course__key=person.course).order_by("pk")))
+    return of_components(person, outline_of(person.course).topics)
 
 
 def of_keys(person: Person, keys: Iterable[str]) -> list[ProgressInfo]:
     """A component that nobody has answered yet shows an empty bar under the rule that it will get."""
     keys = list(keys)
-    known = {c.key: c for c in Component.objects.filter(course__key=person.course, key__in=keys)}
+    rows = Component.objects.filter(course__key=person.course, key__in=keys).annotate(is_group=IS_GROUP)
+    known = {component.key: component for component in rows}
     inherited = "" if known.keys() >= set(keys) else catalog.inherited_digest(person.course)
-    return of_components(
+    found = of_components(
         person, [known.get(key) or Component(key=key, rule_digest=inherited) for key in keys]
     )
+    if groups := {key: component for key, component in known.items() if component.is_group}:
+        outline = outline_of(person.course)
+        for place, key in enumerate(keys):
+            if key in groups:
+                topics = of_components(person, outline.topics_in(groups[key]))
+                found[place] = GroupInfo.of(person, groups[key], topics)
+    return found
 
 
 def of_class(

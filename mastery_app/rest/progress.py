@@ -71,15 +71,18 @@ class Progress(_AboutSomeone):
         gives=record({"results": list_of(_PROGRESS), "hidden": list_of(KEY)}),
     )
     def get(self, request: Request, **keys: str) -> Response:
-        """The caller's own progress, without what is hidden from them, or all of someone else's."""
+        """The caller's own progress, without what is hidden from them, or all of someone else's.
+
+        It lists topics. A `component` that is a group stands for all the topics in it.
+        """
         component = request.query_params.get("component")
         board = self.board(None if component is None else [inputs.valid_key("component", component)])
         shown = (
-            progress.of_components(board.person, list(board.components.values()))
+            progress.of_components(board.person, list(board.asked.values()))
             if self.named()
-            else board.visible.values()
+            else [board.visible[key] for key in board.asked if key in board.visible]
         )
-        hidden = [key for key in board.components if key in board.hidden]
+        hidden = [key for key in board.asked if key in board.hidden]
         return Response({"results": [attributes(one, _PROGRESS) for one in shown], "hidden": hidden})
 
 

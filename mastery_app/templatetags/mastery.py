@@ -10,6 +10,7 @@ from mastery_app.inputs import Key
 from mastery_app.presenters.learners import bars
 from mastery_app.presenters.learners.bars import Renderer
 from mastery_app.storage import django_internals
+from mastery_app.templatetags.mastery_assets import request_of
 
 register = template.Library()
 
@@ -18,13 +19,13 @@ _VIEWER = object()
 
 
 def _renderer(context: template.Context, user: Any) -> Renderer:
-    request = getattr(context, "request", None) or context.get("request")
+    request = request_of(context)
     viewer = getattr(request, "user", None) if request else context.get("user")
     user = viewer if user is _VIEWER else user
     renderers = django_internals.rendering_scope(context).setdefault(__name__, {})
     pk = getattr(user, "pk", user)
     if pk not in renderers:
-        renderers[pk] = bars.Renderer(user, is_viewer=pk == getattr(viewer, "pk", None))
+        renderers[pk] = bars.Renderer(user, request=request, is_viewer=pk == getattr(viewer, "pk", None))
     return renderers[pk]
 
 

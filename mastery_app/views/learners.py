@@ -3,25 +3,23 @@
 from functools import cached_property
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import F, Max
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.safestring import SafeString
-from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import host, inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Course, Learner
-from mastery_app.presenters.learners import explanation, prerequisite_map, suggestions
-from mastery_app.presenters.learners.bars import Bar, Renderer, of_board
+from mastery_app.presenters.learners import bars, course_map, explanation, suggestions
+from mastery_app.presenters.learners.bars import Drawer, Renderer
 from mastery_app.presenters.learners.board import Board
-from mastery_app.presenters.learners.prerequisite_map import Note
 from mastery_app.views.base import Page
 
 _RECENTLY_MASTERED = 5
-_TONES = {"mastered": "success", "slipped": "warning", "due": "warning", "new": "quiet", "hidden": "quiet"}
 
 
 class OwnPage(Page):
@@ -46,6 +44,12 @@ class OwnPage(Page):
         board.course = course
         return board
 
+    def contents(self, board: Board, group: Component | None) -> dict[str, Any]:
+        """For `mastery_app/_contents.html`: one page of what is in the group, or at the top of the course."""
+        page = Paginator(board.outline.children(group), bars.MOST_BARS).get_page(self.request.GET.get("page"))
+        shown = Drawer(board, practice_links=True, opens_groups=True).bars(list(page))
+        return {"bars": shown, "bar_page": page, "map": course_map.draw(board, shown)}
+
 
 class MyProgress(OwnPage):
     template_name = "mastery_app/my_progress.html"
@@ -56,30 +60,19 @@ class MyProgress(OwnPage):
         if course is None:
             return {}
         board = self.board(course)
-        bars = of_board(board, board.components)
         mastered = [one for one in board.visible.values() if one.mastered]
         dated = [one for one in mastered if one.mastered_at]
-        notes = {board.components[bar.key].pk: self.note(board, bar) for bar in bars if board.builds_on}
         return {
             "course": course,
             "courses": sorted({course, *self.courses}, key=str),
-            "bars": bars,
+            "topics": len(board.components),
             "suggestions": suggestions.suggest(board),
             "mastered": len(mastered),
             "answers": sum(one.attempts for one in board.visible.values()),
             "reviews_due": len(board.reviews_due),
             "history": sorted(dated, key=lambda one: -(one.row.mastered_at or 0))[:_RECENTLY_MASTERED],
-            "map": prerequisite_map.draw(course, notes),
+            **self.contents(board, None),
         }
-
-    def note(self, board: Board, bar: Bar) -> Note:
-        if bar.state == "new":
-            text = _("Comes later") if board.missing(bar.key) else _("Ready to start")
-        elif bar.state == "learning":
-            text = _("In progress")
-        else:
-            text = {"hidden": _("Hidden for now"), "slipped": _("Has slipped")}.get(bar.state, bar.badge)
-        return prerequisite_map.Note(text, _TONES.get(bar.state, ""), bar.why_url)
 
 
 class MyComponent(OwnPage):
@@ -87,7 +80,7 @@ class MyComponent(OwnPage):
 
     @cached_property
     def component(self) -> Component:
-        return get_object_or_404(self.course.components, key=self.kwargs["component"])
+        return get_object_or_404(self.course.components, key=self.kwargs["component"], removed=False)
 
     def get_title(self) -> str:
         return str(self.component)
@@ -95,13 +88,23 @@ class MyComponent(OwnPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         key = self.component.key
         board = self.board(self.course, [key])
+        [bar] = Drawer(board).bars([self.component])
+        bar.why_url = bar.group_url = ""
         context = {
             "course": self.course,
             "course_url": reverse("mastery_app:my_course", args=[self.course.key]),
             "component": self.component,
-            "bar": of_board(board, [key], links=False)[0],
-            "practice_url": board.practice_url(key),
+            "bar": bar,
         }
+        if board.outline.is_group(self.component):
+            return context | self.contents(board, self.component)
+        if bar.state == "locked":
+            needs = [board.components[other] for other in board.missing(key)]
+            context["needs"] = Drawer(
+                self.board(self.course, [c.key for c in needs]), practice_links=True
+            ).bars(needs)
+        else:
+            context["practice_url"] = board.practice_url(key)
         if board.learner and key not in board.hidden:
             page = self.request.GET.get("page")
             context["explanation"] = explanation.explain(board.learner, self.component, page)
@@ -116,7 +119,7 @@ class Fragment(OwnPage):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
-            return HttpResponse(self.html(Renderer(request.user, assets=False)))
+            return HttpResponse(self.html(Renderer(request.user, request=request, assets=False)))
         except InvalidInputError as error:
             return HttpResponseBadRequest(str(error), content_type="text/plain; charset=utf-8")
 

@@ -2,10 +2,15 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
+from bs4 import BeautifulSoup
 from django.template import RequestContext, Template
 from django.utils import timezone
 
 from mastery_app import api
+
+
+def text_of(html):
+    return " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
 
 
 class QuizHost(api.Host):
@@ -16,6 +21,12 @@ class QuizHost(api.Host):
 
     def practice_url(self, course, component):
         return f"/practise/{len(component)}/"
+
+    def item_url(self, course, item):
+        return f"/questions/{item}/"
+
+    def response_url(self, course, answer):
+        return f"/responses/{answer.key}/"
 
 
 @pytest.fixture

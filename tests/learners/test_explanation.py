@@ -22,9 +22,9 @@ def test_it_shows_the_worked_example(answer):
 
 def test_it_says_what_was_not_counted_and_why(answer, user):
     api.set_rule(course="alg", criterion="ema", values={"hint_penalty": {"penalty": 0.25}})
-    answer("a", "1", item="same", hints=2)
-    answer("a", "1", item="same")
-    answer("b", "1", item="same")  # it names another component, so it is no part of this story
+    answer("a", "1", item="same", hints=2, days=1)
+    answer("a", "1", item="same", days=1)
+    answer("b", "1", item="same", days=1)  # it names another component, so it is no part of this story
     api.retract_answer(course="alg", key=answer("a", "0")[0])
     key = answer("a", "0")[0]
     api.record_answer(user=user, course="alg", item=key, key=key, score=1)
@@ -34,6 +34,14 @@ def test_it_says_what_was_not_counted_and_why(answer, user):
         (None, ["Not counted: the answer was retracted."]),
         (1, ["Regraded from 0%."]),
     ]
+
+
+def test_only_an_instructor_gets_links_to_questions_and_responses(quiz_host, answer):
+    answer("a", "1")
+    place = Learner.objects.get(), Component.objects.get()
+    [own], [taught] = (explanation.explain(*place, for_instructor=each).entries for each in (False, True))
+    assert (own.item_url, own.response_url) == (None, None)
+    assert (taught.item_url, taught.response_url) == ("/questions/q0/", "/responses/q0/")
 
 
 def test_late_work_stands_at_its_own_time(answer, three_in_a_row):

@@ -2,12 +2,14 @@ import re
 from datetime import timedelta
 
 import pytest
+from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from mastery_app import api
+from tests.learners.conftest import text_of
 
 PAGES = {"my_course": [], "my_component": ["a"], "my_bars": [], "my_next_up": []}
 
@@ -72,7 +74,7 @@ def test_names_stay_text_in_pages_the_map_and_the_chart(read, answer):
     answer(name, "1", item=name, at=timezone.now() + timedelta(days=3))
     for html in (read(url("my_course", "alg")), read(url("my_component", "alg", name))):
         assert "<b>" not in html
-        assert "&lt;b&gt;x" in html.partition("<svg")[2]
+        assert "&lt;b&gt;x" in html.rpartition("<svg")[2]
 
 
 def test_the_learner_reads_the_overrides_and_what_they_took_out(read, answer, user, three_in_a_row):
@@ -86,6 +88,18 @@ def test_the_learner_reads_the_overrides_and_what_they_took_out(read, answer, us
     assert html.count("given before the restart") == 2
     for words in ("New term", "Oral exam", "voided for everyone", "Granted by an instructor", "0 of 3"):
         assert words in html
+
+
+def test_the_question_comes_first_and_the_arithmetic_stays_behind_a_link(read, answer):
+    answer("a", ["1", "0.5", "0"])
+    page = BeautifulSoup(read(url("my_component", "alg", "a")), "html.parser")
+    working = page.select_one("details:not([open])").extract()
+    assert (working.summary.text, "0.252" in working.text) == ("How is this worked out?", True)
+    assert not re.search(r"0\.\d|stimate", page.text)
+    rows = [(text_of(str(row)).split()[0], row.svg["class"][1]) for row in page.select(".mastery-answers li")]
+    assert rows == [
+        (f"q{n}", f"mastery-mark--{mark}") for n, mark in ((2, "wrong"), (1, "partly"), (0, "right"))
+    ]
 
 
 @pytest.mark.parametrize("query", ["limit=0", "limit=x", "limit=" + "9" * 5000])

@@ -13,12 +13,14 @@ DAY = 24 * HOUR
 
 def test_intervals_grow_with_good_reviews_and_shrink_after_a_failed_one():
     answers, last, intervals = [], 0, []
-    for score in (1, 1, 0, 1):
+    for score in (1, 1, 1):
         due = review.due_at(0, answers)
         intervals.append((due - last) / DAY)
         answers.append((last := due, score))
     assert 1 <= intervals[0] < intervals[1] < intervals[2]
-    assert intervals[3] < intervals[1]
+    failed = [*answers[:2], (last, 0)]
+    assert review.due_at(0, failed) == last
+    assert review.due_at(0, [*failed, (last + DAY, 1)]) - (last + DAY) < intervals[2] * DAY
 
 
 def test_one_sitting_is_one_review():
@@ -50,6 +52,14 @@ def test_a_review_falls_due_and_is_taken_without_touching_mastery(answer, user, 
     assert api.next_up(user=user, course="alg") == []
     assert due_date() > timezone.now() + timedelta(days=10)
     assert api.get_progress(user=user, course="alg", component="a").mastered_at == mastered_at
+
+
+def test_a_wrong_answer_does_not_clear_a_review(answer, render, due_date):
+    answer("a", "111", days=10)
+    answer("a", "0")
+    assert "Review due" in render('{% mastery_bar "alg" "a" %}')
+    answer("a", "1")
+    assert "Review due" not in render('{% mastery_bar "alg" "a" %}')
 
 
 def test_late_and_retracted_answers_move_the_date_as_if_they_had_always_been_so(answer, due_date):

@@ -22,7 +22,7 @@ def test_a_bar_fills_and_counts_down_to_mastery(answer, render):
     assert "7 correct answers in a row to master this" in render(BAR)
     answer("a", "1011")  # an estimate of 0.6129, then 0.729, 0.810, 0.867 and 0.907
     assert values(render(BAR)) == ["68"]
-    assert "4 more correct answers to master this" in render(BAR)
+    assert "4 more correct answers in a row to master this" in render(BAR)
     answer("a", "111")
     assert "1 more correct answer to master this" in render(BAR)
     answer("a", "1")
@@ -46,7 +46,7 @@ def test_levels_are_marked_with_a_decimal_point_in_every_locale(answer, render):
 
 def test_the_count_is_not_promised_where_speed_counts(answer, render):
     api.set_rule(course="alg", criterion="ema", threshold=0.5, values={"response_time": {"median": 10}})
-    assert "At least 2 more correct answers" in render(BAR)
+    assert "At least 2 correct answers in a row" in render(BAR)
 
 
 def test_an_anonymous_visitor_gets_nothing(render, answer, django_assert_num_queries):

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.core.paginator import Page, Paginator
-from django.db.models import F, Q
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from mastery_app import progress
@@ -15,10 +15,11 @@ from mastery_app.core.i18n import percent
 from mastery_app.core.mastery import Source
 from mastery_app.core.practice import Practice
 from mastery_app.core.training import Training
+from mastery_app.host import get_host
 from mastery_app.inputs import Person
 from mastery_app.models import Action, Answer, Component, Learner, Regrade
 from mastery_app.models.fields import to_datetime
-from mastery_app.presenters.learners import bars
+from mastery_app.presenters.learners import bars, notices, wording
 from mastery_app.presenters.output import charts
 from mastery_app.progress import ProgressInfo, log
 from mastery_app.rules.stand_ins import StandIn
@@ -30,6 +31,7 @@ ANSWERS_PER_PAGE = 50
 class _Logged(NamedTuple):
     id: int
     at: int | None
+    item: int
     item__key: str
     item__name: str
     score: float
@@ -55,6 +57,12 @@ class Entry:
     estimate: float | None = None
     mastered_here: bool = False
     notes: list[str] = field(default_factory=list)
+    item_url: str | None = None
+    response_url: str | None = None
+
+    @property
+    def outcome(self) -> str:
+        return "right" if self.score >= 1 - TOLERANCE else "partly" if self.score > 0 else "wrong"
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class Explanation:
     bar: bars.Bar
     entries: list[Entry]  # those of this page, the latest first
     page: "Page[_Logged]"
-    actions: list[Action]  # the grants, revocations and restarts in force, the latest first
+    actions: list[str]  # on the grants, revocations and restarts in force, the latest first
     kept_by: Action | None
 
     @property
@@ -74,7 +82,10 @@ class Explanation:
         return _chart(self.progress, counted) if counted else None
 
 
-def explain(learner: Learner, component: Component, page: int | str | None = None) -> Explanation:
+def explain(
+    learner: Learner, component: Component, page: int | str | None = None, *, for_instructor: bool = False
+) -> Explanation:
+    """For an instructor, the host is asked where each question and response is."""
     person = Person(course=component.course.key, user=learner.user_id, learner=learner.outside_id)
     info = progress.of_components(person, [component])[0]
     part = log.Slice([component], [learner.pk])
@@ -94,18 +105,20 @@ def explain(learner: Learner, component: Component, page: int | str | None = Non
         info = replace(info, rule=StandIn(error, info.rule.spec()))
     for row in () if isinstance(info.rule, StandIn) else shown:
         if entries[row.id].number is None:
-            entries[row.id].notes.append(_why_not(row, info.row.restarted_at))
+            entries[row.id].notes.append(_why_not(row, info))
     for answer, score in (
         Regrade.objects.filter(answer__in=entries).order_by("pk").values_list("answer", "score")
     ):
         entries[answer].notes.append(_("Regraded from %s.") % percent(score))
-    theirs = Q(learner=learner) | Q(pk__in=learner.restarts.values("action"))
+    if for_instructor:
+        _add_links(entries, component)
+    actions = notices.actions_on(Learner.objects.filter(pk=learner.pk)).filter(component=component)
     return Explanation(
         info,
         bars.bar_of(info),
         list(entries.values()),
         shown,
-        list(component.actions.filter(theirs, undone_at=None).order_by("-at", "-pk")),
+        [notices.of_action(action) for action in actions.order_by("-at", "-pk")],
         Action.objects.select_related("item").filter(pk=kept_by).first() if kept_by else None,
     )
 
@@ -134,22 +147,29 @@ def _add_estimates(entries: dict[int, Entry], practice: Practice, info: Progress
             entry.mastered_here = is_mastery
 
 
-def _why_not(row: _Logged, restarted_at: int | None) -> str:
+def _add_links(entries: dict[int, Entry], component: Component) -> None:
+    host = get_host()
+    for answer in Answer.objects.filter(pk__in=entries).select_related("item", "learner"):
+        entries[answer.pk].item_url = host.item_url(component.course, answer.item.key)
+        entries[answer.pk].response_url = host.response_url(component.course, answer)
+
+
+def _why_not(row: _Logged, info: ProgressInfo) -> str:
+    restarted_at = info.row.restarted_at
     if row.retracted:
         return _("Not counted: the answer was retracted.")
     if row.item__voided:
         return _("Not counted: the question was voided for everyone.")
     if restarted_at is not None and (row.at is None or row.at <= restarted_at):
         return _("Not counted: given before the restart.")
-    return _("Not counted: too soon after another try at this question.")
+    text = _("Not counted: too soon after another try at this question.")
+    return f"{text} {wording.counts_again(info.counts_again_at(row.item))}".strip()
 
 
 def _chart(info: ProgressInfo, counted: list[Entry]) -> dict[str, Any]:
-    outcomes = _("Correct"), _("Partly correct"), _("Wrong")
-    points = [
-        {"x": e.number, "y": e.estimate, "outcome": outcomes[(e.score < 1 - TOLERANCE) + (e.score <= 0)]}
-        for e in counted
-    ]
+    labels = {"right": _("Correct"), "partly": _("Partly correct"), "wrong": _("Wrong")}
+    outcomes = list(labels.values())
+    points = [{"x": e.number, "y": e.estimate, "outcome": labels[e.outcome]} for e in counted]
     lines = {at: name for name, at in info.rule.levels.items()} | {info.rule.threshold: _("Mastery")}
     marks = {"values": [{"y": at, "name": name} for at, name in lines.items()]}
     x = {

@@ -40,10 +40,15 @@ class Map:
 
 
 def draw(course: Course, notes: Mapping[int, Note] | None = None) -> Map | None:
-    """`notes` are by component id. Components that have no part in any prerequisite are left out."""
+    """Components that have no part in any prerequisite are left out."""
     if not (builds_on := prerequisites.of_course(course)):
         return None
     names = {pk: name or key for pk, key, name in course.components.values_list("pk", "key", "name")}
+    return laid_out(builds_on, names, notes or {})
+
+
+def laid_out(builds_on: graph.Graph, names: Mapping[int, str], notes: Mapping[int, Note]) -> Map:
+    """All are by component id."""
     corners = {
         node: (_MARGIN + column * (BOX_WIDTH + _GAP), _MARGIN + row * (BOX_HEIGHT + _GUTTER))
         for node, (column, row) in graph.layout(builds_on).items()
@@ -52,7 +57,7 @@ def draw(course: Course, notes: Mapping[int, Note] | None = None) -> Map | None:
     for node, (x, y) in corners.items():
         first, second, *_rest = *wrap(names[node], _CHARACTERS_PER_LINE, max_lines=2, placeholder="…"), "", ""
         required = [names[other] for other in builds_on.get(node, ())]
-        boxes.append(Box(f"{x} {y}", names[node], first, second, (notes or {}).get(node, Note()), required))
+        boxes.append(Box(f"{x} {y}", names[node], first, second, notes.get(node, Note()), required))
     arrows = (_arrow(corners[other], corners[node]) for node in builds_on for other in builds_on[node])
     return Map(
         max(x for x, _y in corners.values()) + BOX_WIDTH + _MARGIN,
