@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from tests.support import servers
+from tests.support.databases import Databases
 from tests.support.site import Site
 
 # Playwright keeps an event loop in the main thread, which Django takes for async code.
@@ -27,6 +28,14 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark tests by what they use, for choosing them with -m."""
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 def missing(what):
@@ -97,19 +106,24 @@ def real_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def databases():
+    with Databases() as databases:
+        yield databases
+
+
 @pytest.fixture
-def make_site():
-    """`make_site("postgresql", broker=True)` is a migrated site with its own servers."""
+def make_site(databases):
+    """`make_site("postgresql", broker=True)` is a migrated site with its own database and broker."""
     with ExitStack() as stack:
 
         def make(database="sqlite", *, broker=False, migrate=True, **environment):
             with installed():
                 if broker:
                     environment["CELERY_BROKER_URL"] = stack.enter_context(servers.redis())
-                site = Site(stack.enter_context(servers.DATABASES[database]()), **environment)
-            if migrate:
-                site.manage("migrate", "--skip-checks")
-            return site
+                if migrate:
+                    return Site(databases.new(database, **environment), **environment)
+                return Site(stack.enter_context(servers.DATABASES[database]()), **environment)
 
         yield make
 

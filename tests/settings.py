@@ -1,10 +1,14 @@
 """A plain host or, with TEST_HOST=awkward, one with every setting that tends to break a plug-in."""
 
+import gc
 import json
 import os
 import tempfile
 
 from demo import settings as demo
+
+if "PYTEST_VERSION" in os.environ:  # and so not in a benchmark
+    gc.set_threshold(100_000)  # collecting at the usual rate takes an eighth of the suite's time
 
 IS_AWKWARD = os.environ.get("TEST_HOST") == "awkward"
 

@@ -125,7 +125,7 @@ def test_a_course_whose_import_changed_earlier_answers_can_be_deleted(load):
     load(KEYED + "ann,add,q1,1,,k\n")
     load(KEYED + "ann,carry,q1,1,,k\n")
     removal.delete(Course.objects.all())
-    assert not any(everything().values())
+    assert [table for table, rows in everything().items() if rows] == ["Erasure"]  # the digest of its key
 
 
 def test_a_corrected_file_regrades_and_the_old_one_cannot_undo_that(load):
