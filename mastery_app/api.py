@@ -26,7 +26,7 @@ from mastery_app.hooks import connect
 from mastery_app.host import Host
 from mastery_app.importers import runs
 from mastery_app.inputs import Key
-from mastery_app.models import Action, Course
+from mastery_app.models import Action, Course, Item
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
 from mastery_app.progress import ProgressInfo, refolding
@@ -46,6 +46,7 @@ __all__ = [
     "get_prerequisites",
     "get_progress",
     "get_rule",
+    "get_voided_items",
     "grant_mastery",
     "is_unlocked",
     "missing_prerequisites",
@@ -111,13 +112,16 @@ def restore_answer(*, course: Key, key: Key, user: Any = None, learner: Key | No
 def get_progress(
     *, user: Any = None, learner: Key | None = None, course: Key, component: Key
 ) -> ProgressInfo:
-    """Someone who has not started has 0 attempts. Reading creates nothing."""
+    """Someone who has not started has 0 attempts. Reading creates nothing.
+
+    For a group, `topics` holds the progress on each topic in it, and `fraction` is the share mastered.
+    """
     person = inputs.person(user=user, learner=learner, course=course)
     return progress.of_keys(person, [inputs.valid_key("component", component)])[0]
 
 
 def get_course_progress(*, user: Any = None, learner: Key | None = None, course: Key) -> list[ProgressInfo]:
-    """Progress on every component of the course, in the order of their creation."""
+    """Progress on every topic of the course, in the instructor's order. Groups are left out."""
     return progress.of_course(inputs.person(**locals()))
 
 
@@ -303,16 +307,23 @@ def next_up(*, user: Any = None, learner: Key | None = None, course: Key, limit:
     return suggestions.for_person(inputs.person(user=user, learner=learner, course=course), limit)
 
 
-def render_bar(*, user: Any, course: Key, component: Key, live: bool = False) -> SafeString:
+def render_bar(
+    *, user: Any, course: Key, component: Key, live: bool = False, request: Any = None
+) -> SafeString:
     """The HTML of `{% mastery_bar %}`, for Jinja2 or Mako. It is empty for an anonymous visitor."""
-    return bars.Renderer(user).bar(course, component, live=live)
+    return bars.Renderer(user, request=request).bar(course, component, live=live)
 
 
 def render_bars(
-    *, user: Any, course: Key, components: Iterable[Key] | None = None, live: bool = False
+    *,
+    user: Any,
+    course: Key,
+    components: Iterable[Key] | None = None,
+    live: bool = False,
+    request: Any = None,
 ) -> SafeString:
     """The HTML of `{% mastery_bars %}`."""
-    return bars.Renderer(user).bars(course, components, live=live)
+    return bars.Renderer(user, request=request).bars(course, components, live=live)
 
 
 def grant_mastery(
@@ -371,6 +382,12 @@ def void_item(*, course: Key, item: Key, reason: str, keep_earned: bool = True, 
     """Stop counting everyone's answers to a faulty item, past and future."""
     keys = inputs.valid_key("course", course), inputs.valid_key("item", item)
     return by_keys.void(*keys, keep_earned=keep_earned, reason=reason, actor=actor)
+
+
+def get_voided_items(*, course: Key) -> set[str]:
+    """The keys of the items that are voided now, so that a site can stop asking them."""
+    items = Item.objects.filter(course__key=inputs.valid_key("course", course), voided=True)
+    return set(items.values_list("key", flat=True))
 
 
 class HistoryEntry(NamedTuple):
