@@ -74,8 +74,9 @@ class InstructorInline(ListInline):
 @admin.register(Course)
 class CourseAdmin(CatalogAdmin):
     list_display = ["__str__", "key", "family", "contents", "pages"]
+    list_filter = ["archived"]
     search_fields = ["key", "name", "family"]
-    fields = ["key", "name", "family", "auto_update", "rule", "contents", "pages"]
+    fields = ["key", "name", "family", "auto_update", "archived", "rule", "contents", "pages"]
     readonly_fields = ["rule", "contents", "pages"]
     inlines = [InstructorInline]
 

@@ -20,6 +20,7 @@ _FIELDS = {
     "family": inputs.optional(inputs.clean_key_or_blank),
     "parent": inputs.optional(inputs.clean_key_or_blank),
     "auto_update": inputs.optional(inputs.clean_flag),
+    "archived": inputs.optional(inputs.clean_flag),
     "cohort": inputs.optional(inputs.clean_name),
     "components": inputs.optional(inputs.clean_keys),
 }

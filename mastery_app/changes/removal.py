@@ -27,7 +27,7 @@ from mastery_app.models import (
     Tag,
     Tagging,
 )
-from mastery_app.progress import log, refolding
+from mastery_app.progress import grade_notices, log, refolding
 from mastery_app.storage import bulk, locks, steps
 
 
@@ -57,6 +57,8 @@ def delete(rows: QuerySet[Any]) -> None:
             if model is Course:
                 bulk.delete(Answer.everything.filter(learner__in=Learner.objects.filter(course__in=batch)))
             (batch.filter(answers=None) if model is Item else batch).delete()
+        for course in Course.objects.filter(pk__in=courses) if model is Learner else ():
+            grade_notices.after_change(course)
 
     locks.retrying(work)
 
@@ -141,6 +143,8 @@ def _delete_components(course: Course, doomed: list[QuerySet[Component]]) -> Non
             Tagging.objects.filter(pk__in=some).delete()  # they bear on nobody's past
         if Progress.objects.filter(component__in=batch).exists():
             Report.outdate(course)
+        if course.weights.filter(component__in=batch).exists():
+            grade_notices.after_change(course)
         batch.delete()
     tags.refresh(items)
     existing = set(course.components.values_list("pk", flat=True))

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from mastery_app import signals
+from mastery_app.catalog.outline import IS_TOPIC
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.practice import Pair
 from mastery_app.core.progress import ProgressRow
 from mastery_app.core.rule import MasteryRule
-from mastery_app.models import Progress
+from mastery_app.models import Component, Progress
 from mastery_app.progress import ProgressInfo, of_pairs
 from mastery_app.rules import stand_ins
 
@@ -47,11 +48,13 @@ def changes(
     before: Mapping[Pair, ProgressRow], after: Mapping[Pair, ProgressRow], earlier_rules: Mapping[int, str]
 ) -> None:
     """Call it once `after` is stored. `earlier_rules` are digests, for components with a new rule."""
-    pairs = sorted(
+    moved = [
         pair
         for pair in before.keys() | after.keys()
         if pair[0] in earlier_rules or before.get(pair) != after.get(pair)
-    )
+    ]
+    topics = Component.objects.filter(IS_TOPIC).only("pk").in_bulk({pair[0] for pair in moved})
+    pairs = sorted(pair for pair in moved if pair[0] in topics)
     rules = stand_ins.rules_for(earlier_rules.values())
     for pair, progress in zip(pairs, of_pairs(pairs), strict=True):
         change(

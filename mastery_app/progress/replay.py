@@ -14,7 +14,7 @@ from mastery_app.core.fold import Folded
 from mastery_app.core.practice import Pair
 from mastery_app.core.progress import ProgressRow
 from mastery_app.models import Component, Course, Progress
-from mastery_app.progress import announce, log
+from mastery_app.progress import announce, grade_notices, log
 from mastery_app.storage import bulk
 
 _ANSWERS_PER_GROUP = 250_000
@@ -76,7 +76,10 @@ class Replayed:
         if self.before is not None:
             before = {pair: row for pair, row in self.before.items() if ids is None or pair[1] in ids}
             announce.changes(before, progress.by_pair(rows), earlier_rules)
-        return self.shift if ids is None else self.shift.of(ids)
+        shift = self.shift if ids is None else self.shift.of(ids)
+        if moved := shift.gained + shift.lost:
+            grade_notices.after_mastery(self.components[0].course_id, moved)
+        return shift
 
 
 def work_out(
@@ -97,7 +100,10 @@ def replay(
     notify: bool = True,
     change_id: int | None = None,
 ) -> Shift:
-    """At once replace the stored progress on some components of one course. `notify` sends the signals."""
+    """At once replace the stored progress on some components of one course.
+
+    `notify` sends the signals about progress. `grade_changed` goes out in any case.
+    """
     shift = Shift()
     for batch in log.batches(list(components), learners):
         shift.extend(work_out(batch, learners, notify=notify, change_id=change_id).store(learners, {}))
