@@ -17,31 +17,38 @@ from mastery_app.advice import targets
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import prerequisites, privacy, setup
-from mastery_app.changes import by_keys, history, impacts
+from mastery_app.changes import by_keys, history, impacts, sending, terms
+from mastery_app.changes import weights as graded
 from mastery_app.changes.impacts import Counts
 from mastery_app.changes.targets import DEFAULT as DEFAULT_TARGET
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.hooks import connect
 from mastery_app.host import Host
-from mastery_app.importers import runs
+from mastery_app.importers import copying, runs
 from mastery_app.inputs import Key
 from mastery_app.models import Action, Course, Item
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
-from mastery_app.progress import ProgressInfo, refolding
+from mastery_app.progress import ProgressInfo, grading, refolding
+from mastery_app.progress.grading import Grade
 from mastery_app.rules import backends, in_force
 
 __all__ = [
+    "Grade",
     "Host",
     "InvalidInputError",
     "MasteryError",
     "add_instructor",
+    "change_course_key",
     "connect",
+    "copy_course",
     "enrol",
     "erase_learner",
     "export_learner",
     "get_course_progress",
+    "get_grade",
+    "get_grading",
     "get_history",
     "get_prerequisites",
     "get_progress",
@@ -62,8 +69,10 @@ __all__ = [
     "restore_answer",
     "retract_answer",
     "revoke_mastery",
+    "send_grades",
     "set_component",
     "set_course",
+    "set_grading",
     "set_item",
     "set_prerequisites",
     "set_rule",
@@ -209,14 +218,61 @@ def _change_rule(course: Key | None, component: Key | None, rule: MasteryRule | 
 
 
 def set_course(
-    *, course: Key, name: str | None = None, family: Key | None = None, auto_update: bool | None = None
+    *,
+    course: Key,
+    name: str | None = None,
+    family: Key | None = None,
+    auto_update: bool | None = None,
+    archived: bool | None = None,
 ) -> None:
     """Create a course, or change what is given.
 
     The courses of one `family`, such as sections and terms, are fitted together; "" leaves the family.
     With `auto_update`, the nightly run applies a fit of the target that has moved enough to matter.
+    An `archived` course leaves the home page and the nightly run, and still lends its evidence.
     """
-    setup.set_course(inputs.valid_key("course", course), name=name, family=family, auto_update=auto_update)
+    key = inputs.valid_key("course", course)
+    setup.set_course(key, name=name, family=family, auto_update=auto_update, archived=archived)
+
+
+def copy_course(*, course: Key, to: Key, name: str | None = None, actor: Any = None) -> None:
+    """Make the course `to` with this one's set-up, grading and instructors, in one family with it.
+
+    No learner and no answer is copied. If `to` exists, it must have no components and no items yet.
+    """
+    copying.copy(inputs.valid_key("course", course), inputs.valid_key("to", to), name=name, actor=actor)
+
+
+def change_course_key(*, course: Key, to: Key) -> None:
+    """Give a course another key. An answer that then names the old one starts a new course."""
+    terms.change_key(inputs.valid_key("course", course), inputs.valid_key("to", to))
+
+
+def set_grading(*, course: Key, weights: Mapping[Key, float]) -> None:
+    """Replace the components that count towards the grade, each with its weight. `{}` ends grading."""
+    graded.set_by_keys(inputs.valid_key("course", course), weights)
+
+
+def get_grading(*, course: Key) -> dict[str, float]:
+    """The weight of each component that counts, by its key."""
+    return grading.weights_of(inputs.valid_key("course", course))
+
+
+def get_grade(*, user: Any = None, learner: Key | None = None, course: Key) -> Grade:
+    """The weighted share mastered, as `fraction`: None while nothing counts. Reading creates nothing."""
+    return grading.grade_of(inputs.person(**locals()))
+
+
+def send_grades(*, course: Key, user: Any = None, learner: Key | None = None, again: bool = False) -> None:
+    """Once you commit, send `grade_changed` for grades that are undelivered or no longer hidden.
+
+    Naming nobody means the whole class. With `again`, grades that were delivered are sent too.
+    """
+    if user is None and learner is None:
+        person = inputs.Person(course=inputs.valid_key("course", course))
+    else:
+        person = inputs.person(user=user, learner=learner, course=course)
+    sending.request(person, again=bool(again))
 
 
 def set_component(

@@ -37,13 +37,14 @@ table_modules: list[str] = [
     "mastery_app.presenters.instructors.class_tables",
     "mastery_app.presenters.advice_tables",
     "mastery_app.presenters.instructors.health",
+    "mastery_app.presenters.grades",
 ]
 
 # Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.
 importer_modules: list[str] = ["mastery_app.importers.formats"]
 
 # Subclasses of importers.setup_parts.SetupPart: what a set-up file holds besides components, items and rules
-setup_parts: list[str] = []
+setup_parts: list[str] = ["mastery_app.importers.grading_part.Weights"]
 
 # Functions from a course and its report's sections to `Headline`s, for the instructor's first pages
 headlines: list[str] = []
@@ -52,7 +53,9 @@ tabs: list[Tab] = [
     Tab(0, _("Overview"), "mastery_app:course_report"),
     Tab(5, _("Needs help"), "mastery_app:help"),
     Tab(10, _("Learners"), "mastery_app:grid"),
+    Tab(15, _("Grades"), "mastery_app:grades", for_editors=True),
     Tab(20, _("Thresholds"), "mastery_app:thresholds"),
     Tab(30, _("Content"), "mastery_app:content"),
     Tab(90, _("History"), "mastery_app:actions"),
+    Tab(95, _("Next term"), "mastery_app:term", for_editors=True),
 ]

@@ -11,3 +11,6 @@ level_reached = Signal()  # also `level`, the name of a level reached for the fi
 mastery_achieved = Signal()
 mastery_lost = Signal()
 learner_stuck = Signal()  # also `reason` and `prerequisite`, a component key or None
+
+# Carries `grade`, an `api.Grade`. It is sent again until no receiver raises, and may come more than once.
+grade_changed = Signal()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -10,6 +10,7 @@ from uuid import uuid4
 from celery import shared_task
 
 from mastery_app import conf
+from mastery_app.changes import sending
 from mastery_app.models import Course
 from mastery_app.nightly import runner
 from mastery_app.storage import jobs, leases
@@ -67,3 +68,11 @@ def nightly_part(task: Any, report_id: int, part_id: int) -> None:
 def run_job(task: Any, job_id: int) -> None:
     with _later_if_held(task):
         jobs.run(job_id)
+
+
+@shared_task(name="mastery_app.send_grades", **_RELIABLE)
+def send_grades(task: Any) -> None:
+    """A site whose gradebook cannot wait for the night schedules it every few minutes."""
+    work = partial(sending.send_open, Course.objects.all())
+    with suppress(leases.HeldError):  # the last one is still at work
+        leases.run("send_grades", work, partial(logger.error, "Sending grades failed. %s"))

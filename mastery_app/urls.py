@@ -6,12 +6,14 @@ from mastery_app.views import (
     compare,
     downloads,
     drill_down,
+    grades,
     grid,
     history,
     jobs,
     learners,
     overview,
     rerun,
+    terms,
     thresholds,
 )
 
@@ -50,6 +52,8 @@ _for_instructors = [
     page("rules/auto-update/", thresholds.AutoUpdate, "auto_update"),
     page("rules/compare/", compare.ComparePage, "compare"),
     page("rules/change/", thresholds.ChangeRulePage, "change_rule"),
+    *grades.urlpatterns,
+    *terms.urlpatterns,
     page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),
 ]
 

@@ -27,7 +27,7 @@ from mastery_app.importers.reading.source import MAX_LINE, BadFileError, OnProgr
 from mastery_app.importers.summary import Summary
 from mastery_app.models import Action, Course, EarlyRetraction, Hidden, Import, Progress, Report
 from mastery_app.models.fields import now_microseconds
-from mastery_app.progress import refolding, replay, tallies
+from mastery_app.progress import grade_notices, refolding, replay, tallies
 from mastery_app.storage import locks, steps
 
 _READING_SHARE = 0.3
@@ -59,6 +59,7 @@ def run(
                 ).carry_out()
             for written in () if dry_run else Course.objects.filter(key=course):
                 refolding.finish(written)
+                grade_notices.after_change(written)  # for the learners whom it added or linked
             progress(1)
             return source.summary
     raise MasteryError(_("The course kept changing during the import, so nothing was imported. Try again."))
@@ -298,4 +299,5 @@ def undo(course: Course, number: int, **how: Any) -> Counts:
         refolding.finish(course)
         if hidden:
             sweeping.sweep(hidden.pk)
+    grade_notices.after_change(course)  # for the learners whom it removed or unlinked
     return impacts.counts_of(Action.objects.get(pk=action.pk), undoing=True)

@@ -12,6 +12,7 @@ from mastery_app.models.changes import (
     Tagging,
     Tally,
 )
+from mastery_app.models.grades import GradeNotice, Weight
 from mastery_app.models.imports import AnswerChange, Import, UploadPart
 from mastery_app.models.jobs import Job, Lease
 from mastery_app.models.prerequisites import Prerequisite
@@ -19,6 +20,7 @@ from mastery_app.models.progress import Progress
 from mastery_app.models.reports import Part, Report, Section, StepResult
 from mastery_app.models.rules import Rule, RuleRevision
 from mastery_app.models.submissions import Submission
+from mastery_app.models.terms import FormerKey
 from mastery_app.models.tokens import Token
 
 __all__ = [
@@ -33,6 +35,8 @@ __all__ = [
     "Displaced",
     "EarlyRetraction",
     "Erasure",
+    "FormerKey",
+    "GradeNotice",
     "Hidden",
     "Impact",
     "Import",
@@ -62,5 +66,6 @@ __all__ = [
     "Tally",
     "Token",
     "UploadPart",
+    "Weight",
     "Withdrawal",
 ]

@@ -22,7 +22,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app import catalog, conf
 from mastery_app.catalog import roster
-from mastery_app.changes import history, upgrade
+from mastery_app.changes import history, sending, upgrade
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.json_data import plain
 from mastery_app.importers import uploads
@@ -107,6 +107,7 @@ def tidy_up() -> None:
     calls = PendingCall.objects.filter(failures__lt=MOST_RETRIES)
     pending.retry(calls.exclude(course_key__in=due_courses().order_by().values("key")))
     refolding.finish_for_reading(Course.objects.filter(archived=True))
+    sending.send_open(Course.objects.filter(archived=True))
 
 
 def _retained_since() -> datetime:
@@ -206,6 +207,7 @@ def _plan(report: Report) -> None:
     pending.retry(PendingCall.objects.filter(course_key=report.course.key, failures__lt=MOST_RETRIES))
     roster.admit(report.course)
     history.heal(report.course)
+    sending.send_changed(report.course)
     report.course.refresh_from_db()
     last = reports.latest(report.course)
     reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last and not last.outdated else {}

@@ -1,4 +1,4 @@
-from mastery_app.rest import answers, catalog, progress, rules, schema, tables
+from mastery_app.rest import answers, catalog, grades, progress, rules, schema, tables, terms
 from mastery_app.routing import COMPONENT, COURSE, endpoint
 
 app_name = "v1"
@@ -27,7 +27,9 @@ urlpatterns = [
     endpoint(f"{_COMPONENT}rule/preview/", rules.RulePreview, "component_rule_preview"),
     endpoint(f"{COURSE}target/", rules.TargetView, "target"),
     endpoint(f"{COURSE}target/preview/", rules.TargetPreview, "target_preview"),
+    *grades.urlpatterns,
     endpoint(f"{COURSE}tables/", tables.Tables, "tables"),
     endpoint(f"{COURSE}tables/<slug:table>/", tables.TableRows, "table"),
     endpoint(f"{COURSE}tables/<slug:table>.<slug:ending>", tables.TableFile, "table_file"),
+    *terms.urlpatterns,
 ]

@@ -23,6 +23,7 @@ WHO_MAY = {
         (TEACHER, "course_report help grid grid_download learner standing learner_action content component"),
         (TEACHER, "restart_class void_item actions undo_action table job rerun_report"),
         (TEACHER, "thresholds component_thresholds compare change_rule remove_component"),
+        (TEACHER, "grades grading term"),
         (TEACHER, "rule_details auto_update"),
     ],
     "course_metrics": [

@@ -11,6 +11,7 @@ from hypothesis import settings as drawing
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from mastery_app.models import Course
 from mastery_app.nightly import runner
 
 EXAMPLES = int(os.environ.get("REST_EXAMPLES", "6"))
@@ -31,13 +32,14 @@ def closing_responses(application):
 @pytest.mark.parametrize("app", ["mastery_app", "course_metrics"])
 def test_no_request_causes_a_server_error(transactional_db, admin, ann, app, settings):
     settings.MASTERY = {"REST_REQUESTS_PER_MINUTE": 10_000_000}
-    list(runner.run_here("alg"))
+    [course] = (report.course for report in runner.run_here("alg"))
     schema = schemathesis.openapi.from_dict(admin.ok("get", f"{app}:v1:schema"))
     schema.validate()
     schema.app = closing_responses(get_wsgi_application())
     headers = {"Authorization": admin.client.defaults["HTTP_AUTHORIZATION"]}
     for operation in schema.get_all_operations():
         assert 200 in statuses(operation.ok(), headers), operation.ok().label
+        Course.objects.filter(pk=course.pk).update(key="alg")  # one operation changes the key
 
 
 def statuses(operation, headers):
