@@ -3,12 +3,15 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint docs bench
 
 demo: $(VENV)/.installed
 	$(BIN)/python manage.py demo_setup
 	@echo "The demo is at http://127.0.0.1:$(PORT)/ (stop it with Ctrl-C)"
 	$(BIN)/python manage.py runserver --noreload 127.0.0.1:$(PORT)
+
+quick: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto --maxprocesses 4 tests/core tests/recording tests/history/test_cases.py $(ARGS)
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
@@ -19,6 +22,9 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DEMO_DATABASE=:memory: $(BIN)/python manage.py makemigrations --check --dry-run
+
+docs: $(VENV)/.installed-docs
+	$(BIN)/mkdocs build
 
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks $(ARGS)
