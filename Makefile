@@ -24,7 +24,7 @@ lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	DEMO_DATABASE=:memory: $(BIN)/python manage.py makemigrations --check --dry-run
 
 docs: $(VENV)/.installed-docs
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/manual
 
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -13,7 +13,9 @@ from mastery_app import api, conf
 from tests.support.manual import examples, text
 from tests.support.site import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+POINTERS = {"index.md", "changelog.md", "contributing.md"}  # to the pages at the root
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
+PAGES += sorted(page for page in (ROOT / "docs").rglob("*.md") if page.name not in POINTERS)
 
 
 def anchors(page):
