@@ -63,7 +63,10 @@ class Host:
 
     def display_names(self, learners: QuerySet[Learner]) -> dict[int, str]:
         """What instructors see, by learner id. One query should serve them all."""
-        return learner_handles(learners)
+        rows = learners.values_list("pk", f"user__{get_user_model().USERNAME_FIELD}", "name", "outside_id")
+        return {
+            pk: str((name or outside_id) if user is None else user) for pk, user, name, outside_id in rows
+        }
 
     def hidden_components(self, user: Any, course: Course, keys: Collection[str]) -> Collection[str]:
         """Those of the component keys whose progress this learner may not see yet, as during a quiz."""
@@ -98,7 +101,8 @@ class Host:
 
     def csp_nonce(self, request: HttpRequest) -> str | None:
         """The nonce for our scripts and style sheets: by default django-csp's, or from Django 6 its own."""
-        djangos_own = getattr(context_processors, "csp", lambda request: {})(request).get("csp_nonce")
+        processor = getattr(context_processors, "csp", None)
+        djangos_own = processor(request)["csp_nonce"] if processor else None
         nonce = getattr(request, "csp_nonce", djangos_own)
         return None if nonce is None else str(nonce)  # a lazy nonce is false until it is read
 

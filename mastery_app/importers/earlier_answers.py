@@ -37,4 +37,6 @@ class EarlierAnswers:
         accounts = {} if self._match in ("", "none") else matching.accounts(self._match, list(names))
         users = {user: name for name, user in accounts.items()}
         rows = Learner.objects.filter(Q(user__in=users) | Q(outside_id__in=names), course__key=self._course)
-        return {pk: users.get(user, name) for pk, user, name in rows.values_list("pk", "user", "outside_id")}
+        return {
+            pk: str(users.get(user, name)) for pk, user, name in rows.values_list("pk", "user", "outside_id")
+        }
