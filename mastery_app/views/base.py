@@ -125,15 +125,17 @@ class CoursePage(Page):
         refolding.finish_for_reading([self.course])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        is_editor = host.may_change_rules(self.request.user, self.course)
         return super().get_context_data(**kwargs) | {
             "course": self.course,
             "report": self.report,
-            "tabs": self._tabs(),
+            "is_editor": is_editor,
+            "tabs": self._tabs(is_editor),
         }
 
-    def _tabs(self) -> list[dict[str, Any]]:
+    def _tabs(self, is_editor: bool) -> list[dict[str, Any]]:
         current = self.tab or getattr(self.request.resolver_match, "view_name", "")
-        tabs, is_editor = [], host.may_change_rules(self.request.user, self.course)
+        tabs = []
         shown = (tab for tab in registry.tabs if is_editor or not tab.for_editors)
         for tab in sorted(shown, key=lambda tab: tab.order):
             with suppress(NoReverseMatch):  # a system check names the missing include
