@@ -16,7 +16,7 @@ from mastery_app import catalog, inputs, progress
 from mastery_app.advice import targets
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
-from mastery_app.catalog import prerequisites, privacy, setup
+from mastery_app.catalog import prerequisites, privacy, setup, subscriptions
 from mastery_app.changes import by_keys, history, impacts, sending, terms
 from mastery_app.changes import weights as graded
 from mastery_app.changes.impacts import Counts
@@ -77,6 +77,7 @@ __all__ = [
     "set_prerequisites",
     "set_rule",
     "set_target",
+    "set_weekly_mail",
     "undo_action",
     "void_item",
 ]
@@ -328,6 +329,11 @@ def enrol(
 def add_instructor(*, user: Any, course: Key, may_change_rules: bool = False) -> None:
     """Let a user see the course's reports, unless the host's own class decides that."""
     setup.add_instructor(inputs.person(user=user, course=course), may_change_rules=may_change_rules)
+
+
+def set_weekly_mail(*, user: Any, course: Key, on: bool = True, site_url: str | None = None) -> None:
+    """Turn an instructor's weekly e-mail on or off. Turning it on takes `site_url`, for its links."""
+    subscriptions.set_by_keys(**locals())
 
 
 def remove_instructor(*, user: Any, course: Key) -> None:

@@ -23,7 +23,11 @@ class Headline(NamedTuple):
 
 
 # Subclasses of nightly.steps.Step
-steps: list[str] = ["mastery_app.nightly.analyses.ComponentStep", "mastery_app.nightly.targets.TargetStep"]
+steps: list[str] = [
+    "mastery_app.nightly.analyses.ComponentStep",
+    "mastery_app.nightly.targets.TargetStep",
+    "mastery_app.presenters.weekly_mail.sending.WeeklyMailStep",
+]
 
 # Subclasses of nightly.analyses.Analysis, which share one reading of the answer log
 analyses: list[str] = [

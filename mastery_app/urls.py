@@ -15,6 +15,7 @@ from mastery_app.views import (
     rerun,
     terms,
     thresholds,
+    weekly_mail,
 )
 
 app_name = "mastery_app"
@@ -55,6 +56,7 @@ _for_instructors = [
     *grades.urlpatterns,
     *terms.urlpatterns,
     page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),
+    *weekly_mail.urlpatterns,
 ]
 
 urlpatterns = [

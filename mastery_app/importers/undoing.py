@@ -26,6 +26,7 @@ from mastery_app.models import (
     Job,
     Learner,
     LearnerImpact,
+    MailedAsStuck,
     Progress,
     RecordedMastery,
     Regrade,
@@ -42,6 +43,7 @@ from mastery_app.storage import bulk, locks, steps
 
 # None of these is a reason to keep what it points at.
 _DISPENSABLE = (
+    MailedAsStuck,
     RuleRevision,
     Restarted,
     RecordedMastery,

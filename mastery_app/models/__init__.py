@@ -22,6 +22,7 @@ from mastery_app.models.rules import Rule, RuleRevision
 from mastery_app.models.submissions import Submission
 from mastery_app.models.terms import FormerKey
 from mastery_app.models.tokens import Token
+from mastery_app.models.weekly_mail import MailedAsStuck, Subscription
 
 __all__ = [
     "Action",
@@ -47,6 +48,7 @@ __all__ = [
     "LearnerImpact",
     "Lease",
     "Lookout",
+    "MailedAsStuck",
     "Part",
     "PendingCall",
     "Prerequisite",
@@ -61,6 +63,7 @@ __all__ = [
     "Section",
     "StepResult",
     "Submission",
+    "Subscription",
     "Tag",
     "Tagging",
     "Tally",

@@ -1,4 +1,4 @@
-from mastery_app.rest import answers, catalog, grades, progress, rules, schema, tables, terms
+from mastery_app.rest import answers, catalog, grades, progress, rules, schema, tables, terms, weekly_mail
 from mastery_app.routing import COMPONENT, COURSE, endpoint
 
 app_name = "v1"
@@ -28,6 +28,7 @@ urlpatterns = [
     endpoint(f"{COURSE}target/", rules.TargetView, "target"),
     endpoint(f"{COURSE}target/preview/", rules.TargetPreview, "target_preview"),
     *grades.urlpatterns,
+    endpoint(f"{COURSE}weekly-mail/", weekly_mail.WeeklyMail, "weekly_mail"),
     endpoint(f"{COURSE}tables/", tables.Tables, "tables"),
     endpoint(f"{COURSE}tables/<slug:table>/", tables.TableRows, "table"),
     endpoint(f"{COURSE}tables/<slug:table>.<slug:ending>", tables.TableFile, "table_file"),

@@ -62,7 +62,7 @@ def test_an_analysis_may_say_that_its_output_is_not_to_be_reused(course, monkeyp
 def test_results_are_stored_under_a_steps_own_name_or_else_its_path(course, monkeypatch):
     monkeypatch.setattr(registry, "steps", [*registry.steps, f"{__name__}.Nameless"])
     names = set(runner.run(course).results.values_list("step", flat=True))
-    assert names == {"components", "target", "metrics", "retention", f"{__name__}.Nameless"}
+    assert names == {"components", "target", "weekly_mail", "metrics", "retention", f"{__name__}.Nameless"}
 
 
 def test_two_steps_of_one_name_fail_the_run(course, monkeypatch):

@@ -24,7 +24,7 @@ WHO_MAY = {
         (TEACHER, "restart_class void_item actions undo_action table job rerun_report"),
         (TEACHER, "thresholds component_thresholds compare change_rule remove_component"),
         (TEACHER, "grades grading term"),
-        (TEACHER, "rule_details auto_update"),
+        (TEACHER, "rule_details auto_update weekly_mail"),
     ],
     "course_metrics": [
         ({*LEARNERS, *TEACHER}, "events"),

@@ -27,6 +27,7 @@ ALLOWED = {
     **{name: {"get": {"editor"}, "put": {"editor"}} for name in ("grading", "archive")},
     "grades": {"get": {"editor", "server"}},
     **{name: {"post": {"editor"}} for name in ("send_grades", "copy_course", "course_key")},
+    "weekly_mail": {"get": {"editor"}, "put": {"editor"}},
     "target": {"put": {"editor"}},
     "target_preview": {"post": TEACHERS},
     "site_rule": {"get": set(), "put": set(), "delete": set()},
