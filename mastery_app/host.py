@@ -33,6 +33,10 @@ class Host:
             or Instructor.objects.filter(course=course, user=user, may_change_rules=True).exists()
         )
 
+    def may_use_key(self, user: Any, course: Course, key: str) -> bool:
+        """Whether someone who may change the course may copy it to this unused key, or give it that key."""
+        return True
+
     def roster(self, course: Course) -> QuerySet[Any] | Collection[Any] | None:
         """The course's students, started or not: a queryset of users, or their primary keys.
 
@@ -136,6 +140,13 @@ def teaches(user: Any, course: Course) -> bool:
 
 def may_change_rules(user: Any, course: Course) -> bool:
     return teaches(user, course) and (_is_superuser(user) or get_host().may_change_rules(user, course))
+
+
+def may_use_key(user: Any, course: Course, key: str) -> bool:
+    """A key that is taken is only for those who may change that course too."""
+    if other := Course.objects.filter(key=key).first():
+        return may_change_rules(user, other)
+    return _is_superuser(user) or get_host().may_use_key(user, course, key)
 
 
 def takes_part(user: Any, course: Course) -> bool:

@@ -50,6 +50,11 @@ class OpenEdxHost(Host):
     def may_change_rules(self, user: Any, course: Course) -> bool:
         return _has_role(user, "instructor", course) or super().may_change_rules(user, course)
 
+    def may_use_key(self, user: Any, course: Course, key: str) -> bool:
+        """Whoever took the key of another's course would be sent its learners' answers."""
+        wanted = Course(key=key)
+        return _key(wanted) is None or _has_role(user, "instructor", wanted)
+
     def roster(self, course: Course) -> QuerySet[Any] | None:
         if _key(course) is None:
             return None

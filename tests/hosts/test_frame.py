@@ -1,10 +1,14 @@
 """Our pages inside a host's templates, which need a context of their own, and under its nonces."""
 
+import django
 import pytest
 from bs4 import BeautifulSoup
 from django.core.checks import run_checks
 from django.core.exceptions import PermissionDenied
+from django.template import RequestContext, Template
 from django.urls import NoReverseMatch, reverse
+from django.utils.functional import SimpleLazyObject
+from django.utils.module_loading import import_string
 
 from mastery_app import api
 from tests.support import manual
@@ -92,3 +96,47 @@ def test_a_base_template_that_lacks_its_context_is_named(templates, settings, ma
     assert warnings() == ["mastery.W004"]
     with pytest.raises(NoReverseMatch, match="base_context"):
         client_for(make_user()).get(reverse("mastery_app:my_progress"))
+
+
+def nonce_only(get_response):
+    """As django-csp does it, with a nonce that is made when it is first read."""
+
+    def with_policy(request):
+        request.csp_nonce = SimpleLazyObject(lambda: 'n"1')
+        return get_response(request)
+
+    return with_policy
+
+
+def nonces(html):
+    elements = BeautifulSoup(html, "html.parser").select("script, link[rel=stylesheet]")
+    return {(element.name, element.get("nonce")) for element in elements}
+
+
+def test_our_scripts_and_style_sheets_carry_the_pages_nonce(make_user, client_for, settings, rf):
+    api.record_answer(user=(ann := make_user()), course="alg", item="q1", score=1, components=["sums"])
+    (request := rf.get("/")).user = ann
+    tags = Template(
+        '{% load mastery course_metrics %}{% mastery_bar "alg" "sums" live=True %}{% track_course "alg" %}'
+    )
+    assert nonces(tags.render(RequestContext(request))) == {("script", None), ("link", None)}
+    nonce_only(lambda request: None)(request)
+    with_nonce = {("script", 'n"1'), ("link", 'n"1')}
+    assert nonces(tags.render(RequestContext(request))) == with_nonce
+    assert (
+        nonces(api.render_bar(user=ann, course="alg", component="sums", live=True, request=request))
+        == with_nonce
+    )
+    settings.MIDDLEWARE = [f"{__name__}.nonce_only", *settings.MIDDLEWARE]
+    page = client_for(ann).get(reverse("mastery_app:my_progress")).text
+    assert {nonce for _name, nonce in nonces(page)} == {'n"1'}
+
+
+@pytest.mark.skipif(django.VERSION < (6,), reason="Django has had nonces of its own since 6.0")
+def test_djangos_own_nonce_serves_too(make_user, client_for, settings):
+    settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if not name.startswith("demo")]
+    settings.MIDDLEWARE += ["django.middleware.csp.ContentSecurityPolicyMiddleware"]
+    settings.SECURE_CSP = {"default-src": [import_string("django.utils.csp.CSP").NONCE]}
+    response = client_for(make_user()).get(reverse("mastery_app:my_progress"))
+    [nonce] = {nonce for _name, nonce in nonces(response.text)}
+    assert response["Content-Security-Policy"] == f"default-src 'nonce-{nonce}'"

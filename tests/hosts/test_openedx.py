@@ -51,6 +51,7 @@ def test_a_term_on_open_edx(make_site, tmp_path):
         "cohorts": {"Evening": ["ann"]},
         "taught": [[], ["course-v1:Org+Alg+2026", "from a file"]],
         "may change rules": [False, True],
+        "keys": [True, False, True],
         "pages": [403, 403, 200, 200],
     }
     assert seen["settings"] == ["ACTIVE_DAYS", "HOST"]

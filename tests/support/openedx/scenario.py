@@ -89,6 +89,7 @@ def people(ann, gone, staff, admin, idle):
         "cohorts": {name: list(map(str, group)) for name, group in site.cohorts(course).items()},
         "taught": [sorted(c.key for c in host.courses_taught(user)) for user in (ann, staff)],
         "may change rules": [host.may_change_rules(user, course) for user in (staff, admin)],
+        "keys": [site.may_use_key(admin, course, key) for key in (COURSE, "course-v1:Org+Geo+1", "notes")],
         "pages": [status(user, app) for user in (ann, staff) for app in ("mastery_app", "course_metrics")],
     }
 
