@@ -1,6 +1,6 @@
 """Which rule to recommend for a group of answers, and how good the evidence for it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import hypot
@@ -13,7 +13,7 @@ from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
 from mastery_app.core.effort_score import effort_score
-from mastery_app.core.forecast import Forecast, Outcomes, standard_error
+from mastery_app.core.forecast import Expected, Forecast, Outcomes, standard_error
 from mastery_app.core.guessing import pass_chance, pass_chances
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
@@ -49,6 +49,19 @@ class Preferences:
     fewest_answers: int = 3
 
 
+class _EveryAverage(ExponentialMovingAverage):
+    """All of `AVERAGES` in one pass, with a row for each."""
+
+    def __init__(self) -> None:
+        self.params = {"alpha": np.array(ALPHAS)[:, None]}
+
+    def initial(self) -> Sequence[float]:
+        return [0.0] * len(ALPHAS)
+
+    def estimate(self, state: Floats) -> Floats:
+        return state
+
+
 def learners_seen(sample: Sample, groups: Ints, group_count: int) -> Ints:
     """How many sequences met each candidate rule and went on, with a row for each of their groups."""
     traces = (Trace(average, sample.sequences, sample.values) for average in AVERAGES)
@@ -66,12 +79,13 @@ def _may_be_offered(fewest_answers: int) -> Bools:
 
 
 def advise(
-    forecasts: Sequence[Forecast], seen: Ints, current: MasteryRule, preferences: Preferences
+    forecast: Forecast | None,
+    seen: Ints,
+    current: MasteryRule,
+    under_current: Callable[[], Expected],
+    preferences: Preferences,
 ) -> Advice:
-    """`seen` is the group's row of `learners_seen`.
-
-    The first forecast is the likelier. With none, there is only the default rule to give.
-    """
+    """`seen` is the group's row of `learners_seen`. Without a forecast there is only the default rule."""
     allowed = _may_be_offered(preferences.fewest_answers)
     covered = seen >= ENOUGH_SEEN
     advice: Advice = {
@@ -85,14 +99,14 @@ def advise(
         "fewest_answers": preferences.fewest_answers,
         "learners_needed": max(0, ENOUGH_SEEN - int(seen[allowed].max())),
     }
-    if not forecasts:
+    if not forecast:
         return advice
 
-    simulated = forecasts[0].likeliest
-    moments = np.concatenate([simulated.moments(average, PAPER_THRESHOLDS) for average in AVERAGES])
-    if (simulated.true_moments < HORIZON).mean() >= MOSTLY_MASTER:
+    simulated = forecast.likeliest
+    moments = simulated.moments(_EveryAverage(), PAPER_THRESHOLDS)
+    if (forecast.true_moments < HORIZON).mean() >= MOSTLY_MASTER:
         advice["method"] = "model"
-        loss = wmad(simulated.true_moments, moments, preferences.early_weight)
+        loss = wmad(forecast.true_moments, moments, preferences.early_weight)
         eligible = np.ones_like(covered)
     else:
         advice["method"] = "knee"
@@ -111,9 +125,15 @@ def advise(
 
     wanted = _least(loss, _narrow(allowed, eligible))
     offered = _least(loss, _narrow(allowed & covered, eligible))
-    comparisons = [_compare(each, current, CANDIDATES[offered], preferences.price) for each in forecasts]
-    before, after, _ = comparisons[0]
-    confidence = min(chance for _, _, chance in comparisons)  # under every model that the answers leave open
+    befores, afters = (
+        under_current(),
+        forecast.expect(CANDIDATES[offered].criterion, [CANDIDATES[offered].threshold]),
+    )
+    before, after = befores[0][0], afters[0][0]
+    confidence = min(  # under every model that the answers leave open
+        _chance_of_gain(*pair, preferences.price, forecast.noise)
+        for pair in zip(befores, afters, strict=True)
+    )
     ideal = simulated.outcomes(moments[[wanted]])
     direction = _direction(before, ideal)
     advice |= {
@@ -135,15 +155,14 @@ def _direction(before: Outcomes, after: Outcomes) -> str | None:
     return "stricter" if change > 0 else "more_lenient" if change < 0 else None
 
 
-def _compare(
-    forecast: Forecast, current: MasteryRule, offered: MasteryRule, price: float
-) -> tuple[Outcomes, Outcomes, float]:
-    """What each rule would do, and the chance that the offered one has the higher utility."""
-    before, before_variants = forecast.expect(current.criterion, [current.threshold])
-    after, after_variants = forecast.expect(offered.criterion, [offered.threshold])
-    gain = (after.utility(price) - before.utility(price)).item()
-    error = standard_error(after_variants.utility(price) - before_variants.utility(price)).item()
-    return before, after, NormalDist().cdf(gain / hypot(error, SIMULATION_NOISE))
+def _chance_of_gain(
+    before: tuple[Outcomes, Outcomes], after: tuple[Outcomes, Outcomes], price: float, noise: float
+) -> float:
+    """That the utility is higher afterwards."""
+    gain, by_variant = (
+        new.utility(price) - old.utility(price) for old, new in zip(before, after, strict=True)
+    )
+    return NormalDist().cdf(gain.item() / hypot(standard_error(by_variant).item(), SIMULATION_NOISE * noise))
 
 
 def _narrow(choices: Bools, *wishes: Bools) -> Bools:

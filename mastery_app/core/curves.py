@@ -1,7 +1,7 @@
 """One component's effort-score curve: as observed, corrected for those who stopped, and with 95% bands."""
 
-from collections.abc import Sequence
 from functools import cache
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Floats
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.effort_score import effort_score
-from mastery_app.core.forecast import Forecast, standard_error
+from mastery_app.core.forecast import Expected, Forecast, standard_error
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Trace
@@ -20,23 +20,27 @@ RESAMPLES = 400
 LOTS = 256
 FEWEST_FOR_A_BAND = 5
 Z_95 = 1.96
-# The standard error, as a share of the figure, that comes from simulating a limited class.
+# The standard error, as a share of the figure, that comes from simulating a limited class, at its largest.
 SIMULATION_NOISE = {"effort": 0.005, "score": 0.001}
 LIMITS = {"effort": (1, np.inf), "score": (0, 1)}
 
 
-def curve(answers: Sample, rule: MasteryRule, forecasts: Sequence[Forecast], price: float) -> dict[str, Any]:
-    """`answers` is one shuffled group. The rule's own threshold is always a point."""
-    grid = [
-        each for each in rule.criterion.threshold_grid() if not np.isclose(each, rule.threshold, 0, 1e-12)
-    ]
-    thresholds = np.unique(np.array([*grid, rule.threshold], dtype=np.float64))
-    columns = _observed(answers, rule.criterion, thresholds) | _corrected(
-        forecasts, rule.criterion, thresholds, price
-    )
+def curve_thresholds(rule: MasteryRule) -> Floats:
+    """Ascending. The rule's own is always one."""
+    grid = [each for each in rule.criterion.threshold_grid() if abs(each - rule.threshold) > 1e-12]
+    return np.array(sorted({*grid, rule.threshold}), dtype=np.float64)
+
+
+def curve(
+    answers: Sample, rule: MasteryRule, forecast: Forecast | None, expected: Expected, price: float
+) -> dict[str, Any]:
+    """`answers` is one shuffled group, and `expected` the forecast at the `curve_thresholds`."""
+    thresholds = curve_thresholds(rule)
+    columns = _observed(answers, rule.criterion, thresholds)
+    columns |= _corrected(expected, len(thresholds), price, forecast.noise if forecast else 1)
     points = [
-        {name: None if np.isnan(cell) else round(cell, 9) for name, cell in zip(columns, cells, strict=True)}
-        for cells in zip(*(column.tolist() for column in columns.values()), strict=True)
+        {name: None if isnan(cell) else cell for name, cell in zip(columns, cells, strict=True)}
+        for cells in zip(*(column.round(9).tolist() for column in columns.values()), strict=True)
     ]
     for point, threshold in zip(points, thresholds.tolist(), strict=True):
         point |= {"threshold": threshold, "thin": (point["scored"] or 0) < ENOUGH_SEEN}
@@ -46,7 +50,7 @@ def curve(answers: Sample, rule: MasteryRule, forecasts: Sequence[Forecast], pri
         "threshold": rule.threshold,
         "learners": len(answers.sequences),
         "answers": len(answers.scores),
-        "model": forecasts[0].model if forecasts else None,
+        "model": forecast.model if forecast else None,
         "thin_from": next((point["threshold"] for point in points if point["thin"]), None),
         "points": points,
     }
@@ -63,17 +67,17 @@ def _resample_weights() -> Floats:
 
 def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict[str, Any]:
     trace = Trace(criterion, answers.sequences, answers.values, answers.difficulties)
-    lots = effort_score(trace, answers.scores, thresholds, np.arange(len(answers.sequences)) % LOTS, LOTS)
+    weights = _resample_weights()[:, :, : len(answers.sequences) or 1]
+    dealt = np.arange(len(answers.sequences)) % LOTS
+    lots = effort_score(trace, answers.scores, thresholds, dealt, weights.shape[2])
     columns: dict[str, Any] = {"reached": lots.reached.sum(axis=0), "scored": lots.scored.sum(axis=0)}
     for name, means, counts, learners in (
         ("effort", lots.effort, lots.reached, columns["reached"]),
         ("score", lots.score, lots.followed, columns["scored"]),
     ):
-        totals, defined = np.nan_to_num(means) * counts, np.where(learners > 0, 1, np.nan)
+        totals, defined = np.where(counts > 0, means, 0) * counts, np.where(learners > 0, 1, np.nan)
         columns[name] = totals.sum(axis=0) / (counts.sum(axis=0) * defined)
-        resampled = (_resample_weights() @ totals) / (
-            _resample_weights() @ counts.astype(np.float64) * defined
-        )
+        resampled = (weights @ totals) / (weights @ counts.astype(np.float64) * defined)
         resampled = np.sort(resampled.reshape(RESAMPLES, -1), axis=0)
         band = resampled[[RESAMPLES // 40, -1 - RESAMPLES // 40]]
         columns[f"{name}_low"], columns[f"{name}_high"] = np.where(
@@ -82,12 +86,9 @@ def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict
     return columns
 
 
-def _corrected(
-    forecasts: Sequence[Forecast], criterion: Criterion, thresholds: Floats, price: float
-) -> dict[str, Floats]:
+def _corrected(expected: Expected, points: int, price: float, noise: float) -> dict[str, Floats]:
     """The line follows the likelier model. The band covers every model that the answers leave open."""
-    expected = [forecast.expect(criterion, thresholds) for forecast in forecasts]
-    unknown = np.full(len(thresholds), np.nan)
+    unknown = np.full(points, np.nan)
     columns = {
         "reached_corrected": expected[0][0].reached[:, 0] if expected else unknown,
         "utility": expected[0][0].utility(price)[:, 0] if expected else unknown,
@@ -95,7 +96,7 @@ def _corrected(
     for name, limits in LIMITS.items():
         lines = [getattr(likeliest, name)[:, 0] for likeliest, _ in expected] or [unknown]
         errors = [standard_error(getattr(variants, name)) for _, variants in expected] or [unknown]
-        margins = Z_95 * np.hypot(errors, SIMULATION_NOISE[name] * np.array(lines))
+        margins = Z_95 * np.hypot(errors, SIMULATION_NOISE[name] * noise * np.array(lines))
         columns[f"{name}_corrected"] = lines[0]
         columns[f"{name}_corrected_low"] = np.subtract(lines, margins).min(axis=0).clip(*limits)
         columns[f"{name}_corrected_high"] = np.add(lines, margins).max(axis=0).clip(*limits)

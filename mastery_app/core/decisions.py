@@ -14,7 +14,7 @@ from mastery_app.core.simulation import Cohort
 EARLY_WEIGHT = 5.0
 PAPER_ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 # This many learners' estimates stay in the processor's cache while every threshold is compared with them.
-BLOCK = 4096
+BLOCK = 2048
 
 Moments = NDArray[np.int16]
 
@@ -28,25 +28,30 @@ def declared_moments(
     """The number, from 0, of the answer that declares mastery, by threshold and learner.
 
     `values` has a row per answer and a column per learner; where no answer declares mastery the moment is the
-    number of rows. Equal lengths make this several times faster than a `Trace`.
+    number of rows. Equal lengths make this several times faster than a `Trace`. A criterion that stands for
+    several gives a row of estimates for each, and gets the thresholds of one after those of another.
     """
     answers, learners = values.shape
-    moments = np.empty((len(thresholds), learners), dtype=np.int16)
-    counter = np.min_scalar_type(answers)
-    for first in range(0, learners, BLOCK):
-        columns = slice(first, first + BLOCK)
-        block = np.asarray(values[:, columns], dtype=np.float64)
+    with criterion.running():
+        several = criterion.estimate(criterion.start(1)).size
+    moments = np.empty((several, len(thresholds), learners), dtype=np.int16)
+    counter, width = np.min_scalar_type(answers), BLOCK // several
+    for first in range(0, learners, width):
+        columns = slice(first, first + width)
+        block = values[:, columns]
         hardness = np.broadcast_to(0.0, block.shape) if difficulties is None else difficulties[:, columns]
         with criterion.running():
             state = criterion.start(block.shape[1])
-            peaks, peak = np.empty(block.shape), np.full(block.shape[1], -np.inf)
+            peaks = np.empty((answers, several, block.shape[1]))
+            peak = np.full(block.shape[1], -np.inf)
             for value, difficulty, row in zip(block, hardness, peaks, strict=True):
-                state = criterion.step(state, value, difficulty)
+                state = criterion.step(state, value.astype(np.float64, copy=False), difficulty)
                 peak = np.maximum(peak, criterion.estimate(state), out=row)
             require_finite(peak.sum())
-        for threshold, found in zip(thresholds, moments, strict=True):
-            found[columns] = (peaks < threshold - TOLERANCE).view(np.uint8).sum(axis=0, dtype=counter)
-    return moments
+        for place, threshold in enumerate(thresholds):
+            below = (peaks < threshold - TOLERANCE).view(np.uint8)
+            moments[:, place, columns] = np.add.reduce(below, dtype=counter)
+    return moments.reshape(several * len(thresholds), learners)
 
 
 def wmad(true_moments: Ints, declared: Moments, weight: float = EARLY_WEIGHT) -> Floats:

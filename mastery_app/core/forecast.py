@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mastery_app.core.arrays import TOLERANCE, Floats
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.decisions import Moments, declared_moments
 from mastery_app.core.effort_score import FOLLOW_UP
@@ -14,8 +16,10 @@ from mastery_app.core.fitting.models import REACH, Population
 from mastery_app.core.sample import Sample
 from mastery_app.core.simulation import HORIZON, Learners, Luck
 
-LEARNERS = 2048
-LEARNERS_PER_VARIANT = 512
+# Simulated learners, from so many real ones on. The fit to a small class is far less sure than a small
+# simulation of it.
+LEARNERS = {0: 256, 30: 1024, 100: 2048}
+VARIANTS_SHARE = 4  # a variant is simulated with one learner in so many
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class Outcomes:
     def utility(self, price: float) -> Floats:
         return self.accuracy - price * self.questions
 
+    def __getitem__(self, cells: tuple[slice, slice]) -> "Outcomes":
+        return Outcomes(*(figure[cells] for figure in vars(self).values()))
+
 
 @cache
 def _even_luck(learners: int) -> tuple[Luck, Floats]:
@@ -39,62 +46,62 @@ def _even_luck(learners: int) -> tuple[Luck, Floats]:
     slices = (np.arange(learners) + 0.5) / learners
     rows = rng.permuted(np.tile(slices, (2 * HORIZON, 1)), axis=1)
     golden = (np.arange(learners) + 0.5) * (np.sqrt(5) - 1) / 2 % 1
-    return Luck(np.array([slices, golden]), rows[:HORIZON], seed=0), rows[HORIZON:]
+    traits = np.array([slices, golden])
+    return Luck(traits, rows[:HORIZON].astype(np.float32), seed=0), rows[HORIZON:]
 
 
 class SimulatedClass:
-    """The same lucky and unlucky learners under one or more scenarios, side by side.
+    """Some scenarios side by side, each with a number of learners. As many learners are equally lucky.
 
     The model decides whether an answer is right. Its partial credit, value and difficulty are those of a real
     answer of the same kind.
     """
 
-    def __init__(
-        self, scenarios: Sequence[Learners], learners: int, real: Sample, pass_mark: float, target: float
-    ) -> None:
-        luck, picks = _even_luck(learners)
-        paths = [scenario.paths(luck, target) for scenario in scenarios]
-        correct = np.hstack([luck.answers < chances for chances, _ in paths])
-        self.shape = (-1, len(scenarios), learners)
-        self.true_moments = np.concatenate([moments for _, moments in paths])
-        self.values, self.difficulties = correct.astype(np.float64), None
+    def __init__(self, scenarios: Sequence[tuple[Learners, int]], real: Sample, pass_mark: float) -> None:
+        self._sizes = np.array([learners for _, learners in scenarios])
+        self._starts = np.cumsum(self._sizes) - self._sizes
+        lucks, picks = zip(*(_even_luck(learners) for _, learners in scenarios), strict=True)
+        chances = np.empty((HORIZON, self._sizes.sum()), dtype=np.float32)
+        correct = np.empty(chances.shape, dtype=bool)
+        for (scenario, learners), luck, start in zip(scenarios, lucks, self._starts.tolist(), strict=True):
+            own = slice(start, start + learners)
+            chances[:, own] = drawn = scenario.chances(luck)
+            np.less(luck.answers, drawn, out=correct[:, own])
+        self.values: Floats | Bools = correct
+        self.difficulties = None
 
         passed = real.scores >= pass_mark - TOLERANCE
         kinds = [np.flatnonzero(~passed), np.flatnonzero(passed)]
         if real.difficulties.any() or not np.array_equal(real.values, passed):
             # Where no real answer was of one kind, it is worth a plain 0 or 1.
             wrong, right = (
-                np.tile(
-                    rows[(picks * len(rows)).astype(np.int64)] if len(rows) else np.full(picks.shape, plain),
-                    len(scenarios),
-                )
-                for rows, plain in zip(kinds, (-2, -1), strict=True)
+                rows if len(rows) else [plain] for rows, plain in zip(kinds, (-2, -1), strict=True)
             )
-            rows = np.where(correct, right, wrong)
-            self.values = np.append(real.values, [0, 1])[rows]
-            self.difficulties = np.append(real.difficulties, [0, 0])[rows]
+            places = (np.hstack(picks) * np.where(correct, len(right), len(wrong))).astype(np.int64)
+            rows = np.append(wrong, right).take(places + correct * len(wrong))
+            self.values = np.append(real.values, [0, 1]).take(rows)
+            self.difficulties = np.append(real.difficulties, [0, 0]).take(rows)
         low, high = (real.scores[rows].mean() if len(rows) else plain for plain, rows in enumerate(kinds))
         self._low, self._range = low, high - low
 
         # Summing chances in place of simulated answers gives the same mean score with less noise.
-        chances = np.hstack([chances for chances, _ in paths])
-        self._last = chances[-1].reshape(self.shape).mean(axis=2)
-        self._ahead = np.zeros((HORIZON + 1, chances.shape[1]))
-        for moment in range(HORIZON - 1):
-            chances[moment + 1 : moment + 1 + FOLLOW_UP].sum(axis=0, out=self._ahead[moment])
+        self._last = self._total(chances[-1]) / self._sizes
+        self._ahead = np.zeros((HORIZON + 1, chances.shape[1]), dtype=np.float32)
+        for later in range(1, FOLLOW_UP + 1):
+            self._ahead[: HORIZON - later] += chances[later:]
+
+    def _total(self, amounts: NDArray[Any], kind: type = np.float64) -> Floats:
+        return np.add.reduceat(amounts, self._starts, axis=-1, dtype=kind).astype(np.float64)
 
     def moments(self, criterion: Criterion, thresholds: Floats | Sequence[float]) -> Moments:
         return declared_moments(criterion, self.values, thresholds, self.difficulties)
 
     def outcomes(self, moments: Moments) -> Outcomes:
-        def total(amounts: np.typing.NDArray[np.generic]) -> Floats:
-            return np.asarray(amounts.reshape(self.shape).sum(axis=2), dtype=np.float64)
-
-        learners, width = self.shape[2], moments.shape[1]
-        reached = total(moments < HORIZON)
-        answers = total(moments) + reached
-        followed = total(np.clip(HORIZON - 1 - moments, 0, FOLLOW_UP))
-        right = total(self._ahead.take(moments.astype(np.int64) * width + np.arange(width)))
+        learners, width = self._sizes, moments.shape[1]
+        reached = self._total(moments < HORIZON, np.int16)
+        answers = self._total(moments, np.int32) + reached
+        followed = self._total((HORIZON - 1 - moments).clip(0, FOLLOW_UP), np.int16)
+        right = self._total(self._ahead.take(moments * np.int64(width) + np.arange(width)))
         score = self._low + self._range * right / np.where(followed > 0, followed, np.nan)
         return Outcomes(
             reached=reached / learners,
@@ -105,22 +112,46 @@ class SimulatedClass:
         )
 
 
+Expected = list[tuple[Outcomes, Outcomes]]  # for each learner model: as fitted, and in its variants
+
+
 class Forecast:
-    """`likeliest` follows the fit, and `variants` the edges of its uncertainty."""
+    """For one group's learner models, of which the first is the likelier."""
 
-    def __init__(self, population: Population, real: Sample, target: float) -> None:
-        self.model = population.learners.name
-        self.likeliest = SimulatedClass([population.learners], LEARNERS, real, population.pass_mark, target)
-        self.variants = SimulatedClass(
-            population.variants, LEARNERS_PER_VARIANT, real, population.pass_mark, target
-        )
+    def __init__(self, populations: Sequence[Population], real: Sample, target: float) -> None:
+        self.model = populations[0].learners.name
+        self._populations, self._real, self._target = populations, real, target
+        self._learners = max(size for least, size in LEARNERS.items() if len(real.sequences) >= least)
+        # How many times as noisy it is as the largest simulation
+        self.noise = (max(LEARNERS.values()) / self._learners) ** 0.5
 
-    def expect(self, criterion: Criterion, thresholds: Floats | Sequence[float]) -> tuple[Outcomes, Outcomes]:
-        """The outcomes in the likeliest class, and in the variants."""
-        return (
-            self.likeliest.outcomes(self.likeliest.moments(criterion, thresholds)),
-            self.variants.outcomes(self.variants.moments(criterion, thresholds)),
-        )
+    def _simulated(self, scenarios: Sequence[tuple[Learners, int]]) -> SimulatedClass:
+        return SimulatedClass(scenarios, self._real, self._populations[0].pass_mark)
+
+    @cached_property
+    def likeliest(self) -> SimulatedClass:
+        return self._simulated([(self._populations[0].learners, self._learners)])
+
+    @cached_property
+    def true_moments(self) -> Ints:
+        """Of the learners of `likeliest`."""
+        return self._populations[0].learners.true_moments(_even_luck(self._learners)[0], self._target)
+
+    @cached_property
+    def _everyone(self) -> SimulatedClass:
+        scenarios = []
+        for population in self._populations:
+            scenarios.append((population.learners, self._learners))
+            scenarios += [(variant, self._learners // VARIANTS_SHARE) for variant in population.variants]
+        return self._simulated(scenarios)
+
+    def expect(self, criterion: Criterion, thresholds: Floats | Sequence[float]) -> Expected:
+        found, expected, first = self._everyone.outcomes(self._everyone.moments(criterion, thresholds)), [], 0
+        for population in self._populations:
+            stop = first + 1 + len(population.variants)
+            expected.append((found[:, first : first + 1], found[:, first + 1 : stop]))
+            first = stop
+        return expected
 
 
 def standard_error(by_variant: Floats) -> Floats:

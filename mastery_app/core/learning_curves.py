@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints
-from mastery_app.core.simulation import TARGET_ACCURACY, Learners, Luck
+from mastery_app.core.simulation import Learners, Luck
 
 MOST_POINTS = 30
 FEWEST_POINTS = 3
@@ -47,7 +47,7 @@ def learning_curve(counts: Ints, totals: Floats, model: Learners | None) -> Lear
     observed = totals[:points] / learners
     if model is None or points < FEWEST_POINTS:
         return LearningCurve("too_little_data", learners, observed)
-    expected = model.paths(_luck(points), TARGET_ACCURACY)[0].mean(axis=1)
+    expected = model.chances(_luck(points)).mean(axis=1)
     margin = _margin(learners, expected)
     return LearningCurve(_verdict(expected[0], expected[-1], margin), learners, observed, expected, margin)
 

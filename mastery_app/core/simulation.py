@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,20 +26,35 @@ class Luck:
     """
 
     traits: Floats  # two rows
-    answers: Floats  # a row per answer
+    answers: Floats  # a row per answer; chances are worked out as precisely as these are
     seed: int  # for what few scenarios need
 
     @classmethod
     def drawn(cls, learners: int, answers: int, rng: np.random.Generator) -> "Luck":
         return cls(rng.random((2, learners)), rng.random((answers, learners)), int(rng.integers(2**32)))
 
+    @cached_property
+    def steps(self) -> Floats:
+        """Each answer's number, as a column."""
+        return np.arange(len(self.answers), dtype=self.answers.dtype)[:, None]
+
+    @cached_property
+    def normal_traits(self) -> Floats:
+        from scipy.special import ndtri  # a web process starts without scipy
+
+        return np.asarray(ndtri(self.traits), dtype=self.answers.dtype)
+
 
 class Learners(Backend, ABC):
     """A population of learners. One with its parameters set is a scenario."""
 
     @abstractmethod
-    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
-        """The chance of being right, by answer and learner; and each learner's true moment of mastery."""
+    def chances(self, luck: Luck) -> Floats:
+        """Of being right, by answer and learner."""
+
+    @abstractmethod
+    def true_moments(self, luck: Luck, target: float) -> Ints:
+        """Each learner's first answer with true mastery, from 0."""
 
 
 class BktLearners(Learners):
@@ -50,17 +66,20 @@ class BktLearners(Learners):
         name: KnowledgeTracing.parameters[name] for name in ("init", "learn", "slip", "guess", "forget")
     }
 
-    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
-        init, learn, slip, guess, forget = (self.params[name] for name in self.parameters)
-        steps = np.arange(len(luck.answers))
-        moments = np.searchsorted(1 - (1 - init) * (1 - learn) ** steps, luck.traits[0], side="right")
-        known = steps[:, None] >= moments
+    def chances(self, luck: Luck) -> Floats:
+        learn, slip, guess, forget = (self.params[name] for name in ("learn", "slip", "guess", "forget"))
+        moments = self.true_moments(luck).astype(luck.steps.dtype)
+        known = luck.steps >= moments
         if forget:
             changes = np.random.default_rng(luck.seed).random(known.shape)
-            for step in steps[1:]:
+            for step in range(1, len(known)):
                 knows = np.where(known[step - 1], changes[step] >= forget, changes[step] < learn)
                 np.copyto(known[step], knows, where=step > moments)
-        return guess + (1 - slip - guess) * known, moments
+        return np.asarray(guess + (1 - slip - guess) * known.astype(moments.dtype))
+
+    def true_moments(self, luck: Luck, target: float = TARGET_ACCURACY) -> Ints:
+        unlearned = (1 - self.params["init"]) * (1 - self.params["learn"]) ** np.arange(len(luck.answers))
+        return (1 - unlearned).searchsorted(luck.traits[0], side="right")
 
 
 class LogisticLearners(Learners):
@@ -75,14 +94,13 @@ class LogisticLearners(Learners):
         "gain_spread": Number(gettext_noop("Spread of the gain"), default=0.0, minimum=0, maximum=20),
     }
 
-    def paths(self, luck: Luck, target: float) -> tuple[Floats, Ints]:
-        from scipy.special import ndtri  # a web process starts without scipy
+    def chances(self, luck: Luck) -> Floats:
+        skill = self.params["skill"] + self.params["skill_spread"] * luck.normal_traits[0]
+        gain = np.maximum(0, self.params["gain"] + self.params["gain_spread"] * luck.normal_traits[1])
+        return sigmoid(skill + luck.steps * gain)
 
-        normal = ndtri(luck.traits)
-        skill = self.params["skill"] + self.params["skill_spread"] * normal[0]
-        gain = np.maximum(0, self.params["gain"] + self.params["gain_spread"] * normal[1])
-        chances = sigmoid(skill + np.arange(len(luck.answers), dtype=np.float64)[:, None] * gain)
-        return chances, (chances <= target).sum(axis=0)
+    def true_moments(self, luck: Luck, target: float) -> Ints:
+        return np.asarray((self.chances(luck) <= target).sum(axis=0))
 
 
 SCENARIOS: dict[str, Learners] = {
@@ -155,7 +173,7 @@ def simulate(
     """
     rng = np.random.default_rng(seed)
     luck = Luck.drawn(learners, answers, rng)
-    chances, true_moments = scenario.paths(luck, target)
+    chances, true_moments = scenario.chances(luck), scenario.true_moments(luck, target)
     correct = (luck.answers < chances).T
     lengths = np.full(learners, answers)
     if stop_at is not None:

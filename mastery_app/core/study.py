@@ -10,9 +10,9 @@ import numpy as np
 from mastery_app.core.advice import Advice, Preferences, advise, learners_seen
 from mastery_app.core.arrays import Ints
 from mastery_app.core.criteria import Elo
-from mastery_app.core.curves import curve
-from mastery_app.core.fitting.models import Fit, fit_models
-from mastery_app.core.forecast import Forecast
+from mastery_app.core.curves import curve, curve_thresholds
+from mastery_app.core.fitting.models import Fit, fit_models, fit_populations
+from mastery_app.core.forecast import Expected, Forecast
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
 
@@ -49,13 +49,23 @@ class Findings:
         self.answers, self.rule, self.fit, self.seen, self.preferences = answers, rule, fit, seen, preferences
 
     @cached_property
-    def forecasts(self) -> list[Forecast]:
-        return [
-            Forecast(each, self.answers, self.preferences.target_accuracy) for each in self.fit.populations
-        ]
+    def _forecast(self) -> Forecast | None:
+        populations = self.fit.populations
+        return Forecast(populations, self.answers, self.preferences.target_accuracy) if populations else None
+
+    @cached_property
+    def _along_the_curve(self) -> Expected:
+        return (
+            self._forecast.expect(self.rule.criterion, curve_thresholds(self.rule)) if self._forecast else []
+        )
+
+    def _under_the_rule(self) -> Expected:
+        point = curve_thresholds(self.rule).tolist().index(self.rule.threshold)
+        own = slice(point, point + 1)
+        return [(fitted[own, :], variants[own, :]) for fitted, variants in self._along_the_curve]
 
     def curve(self) -> dict[str, Any]:
-        return curve(self.answers, self.rule, self.forecasts, self.preferences.price)
+        return curve(self.answers, self.rule, self._forecast, self._along_the_curve, self.preferences.price)
 
     def models(self) -> dict[str, Any]:
         return {
@@ -65,7 +75,7 @@ class Findings:
         }
 
     def advice(self) -> Advice:
-        found = advise(self.forecasts, self.seen, self.rule, self.preferences)
+        found = advise(self._forecast, self.seen, self.rule, self._under_the_rule, self.preferences)
         needed = max(found["learners_needed"], self.fit.learners_needed)
         return found | {"learners_needed": needed, "answers": len(self.answers.scores)}
 
@@ -75,4 +85,4 @@ def pooled_advice(sample: Sample, people: Ints, rule: MasteryRule, preferences: 
     ids, person = np.unique(people, return_inverse=True)
     seen = np.count_nonzero(learners_seen(sample, person, len(ids)), axis=0)
     sample = replace(sample, items=np.zeros_like(sample.items)).shuffled()
-    return Findings(sample, rule, fit_models(sample, [""])[0], seen, preferences).advice()
+    return Findings(sample, rule, fit_populations(sample)[0], seen, preferences).advice()

@@ -1,13 +1,11 @@
 """Fitting the logistic learner model: how skill at the start and gain per answer vary among learners."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from mastery_app.core.arrays import Floats, Ints, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.fitting.prefixes import Prefixes
-from mastery_app.core.sample import Sample, distinct_rows
+from mastery_app.core.sample import Sample, distinct, distinct_rows
 
 NAMES = ("skill", "skill_spread", "gain", "gain_spread")
 GAIN_UNIT = 0.2
@@ -27,7 +25,10 @@ def _sunflower(count: int, width: float) -> tuple[Floats, Floats]:
 
 
 NODES, WEIGHTS = _sunflower(256, 1.3)
-LOG_WEIGHTS = np.log(WEIGHTS)
+# Single precision takes half the time, and errs far less than integrating on these nodes does.
+NODES, LOG_WEIGHTS = NODES.astype(np.float32), np.log(WEIGHTS).astype(np.float32)
+_ONES = np.ones_like(LOG_WEIGHTS)
+_FAR = 30  # exp(-_FAR) is as good as 0, and much smaller numbers are slow to work with
 
 
 def _parameters(points: Floats) -> Floats:
@@ -43,9 +44,9 @@ def rounded(points: Floats) -> Floats:
 
 def _logits(parameters: Floats, answers: int) -> tuple[Floats, Floats, Floats]:
     """Each node's skill and gain, and its logit by answer."""
-    skill = parameters[0] + parameters[1] * NODES[0]
-    gain = np.maximum(0, parameters[2] + parameters[3] * NODES[1])
-    return skill, gain, skill + np.arange(answers)[:, None] * gain
+    mean_skill, skill_spread, mean_gain, gain_spread = parameters.tolist()
+    skill, gain = mean_skill + skill_spread * NODES[0], np.maximum(0, mean_gain + gain_spread * NODES[1])
+    return skill, gain, skill + np.arange(answers, dtype=np.float32)[:, None] * gain
 
 
 def fit(sample: Sample) -> Optimum:
@@ -67,48 +68,48 @@ def refit(sample: Sample, start: Floats) -> Optimum:
 def log_likelihoods(sample: Sample, parameters: Floats) -> Floats:
     """By sequence."""
     tallies, place = _tallies(sample)
-    return np.concatenate([each.posterior(row)[0] for each, row in zip(tallies, parameters, strict=True)])[
-        place
-    ]
+    return np.concatenate([each.heights(row) for each, row in zip(tallies, parameters, strict=True)])[place]
 
 
 class _Tallies:
-    """All that the model needs of one group's sequences, and how many share each tally. Shortest first."""
+    """All that the model needs of one group's sequences, and how many share each tally."""
 
     def __init__(self, table: Floats) -> None:
-        lengths, self.learners = table[0].astype(np.int64), table[3]
-        # The number of right answers, the sum of their positions, and a constant
-        self.sums = np.column_stack([table[1], table[2], np.ones(len(lengths))])
-        edges = np.searchsorted(lengths, np.arange(lengths.max(initial=1) + 1), side="right").tolist()
-        self.longest = len(edges) - 1
-        self.by_last_answer = [
-            (last, slice(*rows)) for last, rows in enumerate(pairwise(edges)) if rows[0] < rows[1]
-        ]
+        self.learners = table[3]
+        self.sums = table[[1, 1, 2, 2]].T.astype(np.float32)  # right answers, and the sum of their positions
+        lengths, self.length = distinct(table[0].astype(np.int64))
+        positions = np.arange(lengths[-1], dtype=np.float32)
+        # Products with these sum over the answers that each length has: plainly, and by position.
+        self.given = (positions < lengths[:, None]).astype(np.float32)
+        self.given_when = self.given * positions
 
-    def posterior(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Each tally's log-likelihood, and its slope in each parameter."""
-        skill, gain, logits = _logits(parameters, self.longest)
-        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-        chances = np.exp(logits - softplus)
-        totals = np.stack([softplus, chances, chances * np.arange(self.longest)[:, None]], axis=1)
-        for before, row in pairwise(totals):  # several times faster than cumsum along this axis
-            row += before
+    def _joint(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """By tally and node, as a share of each tally's peak; the peaks' logs; the gains; the chances."""
+        skill, gain, logits = _logits(parameters, self.given.shape[1])
+        softplus = np.maximum(logits, 0) + np.log(1 + np.exp(-np.minimum(np.abs(logits), _FAR)))
+        joint = (LOG_WEIGHTS - self.given @ softplus).take(self.length, axis=0)
+        joint += self.sums[:, 1:3] @ np.array([skill, gain])
+        peak = joint.max(axis=1)
+        joint -= peak[:, None]
+        np.exp(joint.clip(-_FAR, 0, out=joint), out=joint)
+        return joint, peak, gain, sigmoid(logits)
 
-        # How skill and gain move with their two parameters; a slope is that times (observed − expected).
-        moves = np.array([np.ones(len(skill)), NODES[0], gain > 0, (gain > 0) * NODES[1]])
-        terms, figures = np.array([skill, gain, skill]), np.concatenate([moves, moves])
-        peak, means = np.empty(len(self.sums)), np.empty((len(self.sums), 8))
-        for last, rows in self.by_last_answer:
-            np.subtract(LOG_WEIGHTS, totals[last, 0], out=terms[2])
-            np.multiply(moves.reshape(2, 2, -1), totals[last, 1:, None], out=figures[4:].reshape(2, 2, -1))
-            joint = self.sums[rows] @ terms
-            joint -= joint.max(axis=1, out=peak[rows])[:, None]
-            np.matmul(np.exp(np.maximum(joint, -60, out=joint), out=joint), figures.T, out=means[rows])
-        slopes = (self.sums[:, [0, 0, 1, 1]] * means[:, :4] - means[:, 4:]) / means[:, :1]
-        return peak + np.log(means[:, 0]), slopes
+    def heights(self, parameters: Floats) -> Floats:
+        """Each tally's log-likelihood."""
+        joint, peak, _, _ = self._joint(parameters)
+        return np.asarray(peak + np.log(joint.sum(axis=1, dtype=np.float64)))
 
     def likelihood(self, parameters: Floats) -> tuple[float, Floats, Floats]:
-        heights, slopes = self.posterior(parameters)
+        joint, peak, gain, chances = self._joint(parameters)
+        # How skill and gain move with their two parameters; a slope is that times (observed − expected).
+        moves = np.array([_ONES, NODES[0], gain > 0, (gain > 0) * NODES[1]])
+        means, expected = (joint @ moves.T).astype(np.float64), []
+        for given, own in ((self.given, moves[:2]), (self.given_when, moves[2:])):
+            weighted = (given @ chances).take(self.length, axis=0)
+            weighted *= joint
+            expected.append(weighted @ own.T)
+        slopes = (self.sums * means - np.concatenate(expected, axis=1)) / means[:, :1]
+        heights = peak + np.log(means[:, 0])
         return float(self.learners @ heights), self.learners @ slopes, (slopes.T * self.learners) @ slopes
 
 
@@ -129,9 +130,8 @@ def _tallies(sample: Sample) -> tuple[list[_Tallies], Ints]:
 
 def predict(tree: Prefixes, parameters: Floats) -> Floats:
     """The chance of a right answer at each node of the tree, given the answers that led there."""
-    chances = np.array([sigmoid(_logits(row, len(tree.levels))[2]) for row in parameters]).clip(
-        1e-9, 1 - 1e-9
-    )
+    logits = np.array([_logits(row, len(tree.levels))[2] for row in parameters], dtype=np.float64)
+    chances = sigmoid(logits).clip(1e-9, 1 - 1e-9)
     outcomes = np.stack([1 - chances, chances])
     predicted = np.empty(len(tree.groups))
     belief = np.tile(WEIGHTS, (tree.levels[0].stop, 1))

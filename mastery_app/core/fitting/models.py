@@ -1,13 +1,13 @@
 """Fit every model to each group of answers, and judge it on learners that it has not seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, ranges
+from mastery_app.core.arrays import Floats, Ints, ranges
 from mastery_app.core.fitting import bkt, elo, logistic, pfa
 from mastery_app.core.fitting.optimise import BOUND, Optimum
 from mastery_app.core.fitting.prefixes import Prefixes
@@ -56,18 +56,32 @@ def fit_models(
     sample: Sample, item_keys: Sequence[str], guesses: Floats | None = None, forgetting: bool = False
 ) -> list[Fit]:
     """One result per group. `sample` must be shuffled; `guesses` are the groups' guess floors for Elo."""
-    enough = np.bincount(sample.groups[sample.sequences.lengths >= FEWEST_ANSWERS], None, sample.group_count)
-    fits = [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
-    groups = np.flatnonzero(enough >= FEWEST_LEARNERS)
-    if len(groups):
-        fitter = _Fitter(sample.only(groups).cut(LONGEST).at_most(MOST_ANSWERS))
-        kinds = [
+
+    def models(fitter: _Fitter, groups: Ints) -> list[list[Model]]:
+        return [
             *fitter.knowledge_tracing(forgetting),
             fitter.performance_factors(),
             fitter.elo(item_keys, np.zeros(len(groups)) if guesses is None else guesses[groups]),
             fitter.logistic(),
         ]
-        for group, populations, *models in zip(groups, fitter.populations(), *kinds, strict=True):
+
+    return _fits(sample, models)
+
+
+def fit_populations(sample: Sample) -> list[Fit]:
+    """Likewise, with no `models`."""
+    return _fits(sample, lambda _fitter, _groups: [])
+
+
+def _fits(sample: Sample, kinds: Callable[["_Fitter", Ints], list[list[Model]]]) -> list[Fit]:
+    enough = np.bincount(sample.groups[sample.sequences.lengths >= FEWEST_ANSWERS], None, sample.group_count)
+    fits = [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
+    groups = np.flatnonzero(enough >= FEWEST_LEARNERS)
+    if len(groups):
+        fitter = _Fitter(sample.only(groups).cut(LONGEST).at_most(MOST_ANSWERS))
+        for group, populations, *models in zip(
+            groups, fitter.populations(), *kinds(fitter, groups), strict=True
+        ):
             fits[group] = Fit(0, models, populations)
     return fits
 
