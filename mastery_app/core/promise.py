@@ -1,20 +1,23 @@
 """What followed mastery: who met a rule, after how many questions, and how well they answered next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
 from mastery_app.core.arrays import TOLERANCE, Floats, Ints
+from mastery_app.core.criteria.calibrated import Calibrated, SeveralCalibrated
 from mastery_app.core.effort_score import FOLLOW_UP
-from mastery_app.core.sequences import Sequences
+from mastery_app.core.sequences import Sequences, Trace
 
 Z = 1.959964  # for 95%
 FEWEST_TO_FLAG = 5  # learners
 # A topic is too hard if few who gave it a fair try reach the target, and their last answers fall short.
 FEW = 0.25
+ANSWERS_AT_ONCE = 200_000
 
 Share = dict[str, Any]  # "answers", "learners", and "right", "low" and "high", which are None without answers
 Outcome = dict[str, Any]
@@ -63,28 +66,51 @@ class Answered:
         return clustered_share(self.right_between(lengths - counts, lengths), counts.astype(np.float64))
 
 
+def moments_under(
+    criteria: Sequence[Calibrated], topics: Sequence[Answered], accuracies: Sequence[float]
+) -> Iterator[Ints]:
+    """For each topic under its own criterion, as `Trace.moments` gives them."""
+    shares = np.cumsum([len(topic.values) for topic in topics]) // ANSWERS_AT_ONCE
+    for _share, together in groupby(range(len(topics)), key=lambda place: shares[place]):
+        places = list(together)
+        sizes = [len(topics[place].sequences) for place in places]
+        sequences = Sequences(np.concatenate([topics[place].sequences.lengths for place in places]))
+        chosen = np.repeat(np.arange(len(places)), sizes)[sequences.longest_first]
+        criterion = SeveralCalibrated([criteria[place] for place in places], chosen)
+        trace = Trace(criterion, sequences, np.concatenate([topics[place].values for place in places]))
+        yield from np.split(trace.moments(accuracies), np.cumsum(sizes)[:-1])
+
+
 def outcome(topics: Sequence[tuple[Answered, Ints]]) -> Outcome:
     """Each topic comes with the number, from 0, of the answer that met the rule for each learner, or -1.
 
     A learner counts once for each topic, but is one cluster in the interval.
     """
-    columns = [np.zeros((5, 0))]
+    return outcomes([(answered, moments[:, None]) for answered, moments in topics], 1)[0]
+
+
+def outcomes(topics: Sequence[tuple[Answered, Ints]], rules: int) -> list[Outcome]:
+    """Likewise for so many rules at once, whose moments are columns."""
+    learners = np.concatenate([np.zeros(0, np.int64), *(answered.learners for answered, _ in topics)])
+    people = np.unique(learners)
+    after, counts = np.zeros((2, rules, len(people))), np.zeros((3, rules), np.int64)
     for answered, moments in topics:
-        questions, lengths = moments + 1, answered.sequences.lengths
-        followed = np.where(questions > 0, np.minimum(lengths - questions, FOLLOW_UP), 0)
+        questions, lengths = moments.T + 1, answered.sequences.lengths
+        reached = questions > 0
+        followed = reached * np.minimum(lengths - questions, FOLLOW_UP)
         right = answered.right_between(questions, questions + followed)
-        columns.append(np.array([answered.learners, lengths, questions, followed, right]))
-    learners, lengths, questions, followed, right = np.hstack(columns)
-    reached, person = questions > 0, np.unique(learners, return_inverse=True)[1]
-    return {
-        "learners": len(learners),
-        "reached": int(reached.sum()),
-        "questions": float(questions[reached].mean()) if reached.any() else None,
-        "reached_of_persistent": int(reached[lengths >= FOLLOW_UP].sum()),
-        "after": clustered_share(
-            *(np.bincount(person, each).astype(np.float64) for each in (right, followed))
-        ),
-    }
+        after[:, :, people.searchsorted(answered.learners)] += (right, followed)
+        counts += np.sum([reached, questions, reached & (lengths >= FOLLOW_UP)], axis=2)
+    return [
+        {
+            "learners": len(learners),
+            "reached": met,
+            "questions": asked / met if met else None,
+            "reached_of_persistent": persistent,
+            "after": clustered_share(*after[:, rule]),
+        }
+        for rule, (met, asked, persistent) in enumerate(counts.T.tolist())
+    ]
 
 
 def falls_short(after: Share, target: float) -> bool:

@@ -1,7 +1,6 @@
 """Everything that the nightly job learns from some components' answers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -84,5 +83,5 @@ def pooled_advice(sample: Sample, people: Ints, rule: MasteryRule, preferences: 
     """For one group of several components. `people` says whose each sequence is, so nobody counts twice."""
     ids, person = np.unique(people, return_inverse=True)
     seen = np.count_nonzero(learners_seen(sample, person, len(ids)), axis=0)
-    sample = replace(sample, items=np.zeros_like(sample.items)).shuffled()
+    sample = sample.shuffled()
     return Findings(sample, rule, fit_populations(sample)[0], seen, preferences).advice()

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from mastery_app import conf
+from mastery_app.catalog.outline import Outline
 from mastery_app.core.advice import Advice, Preferences
-from mastery_app.core.arrays import Ints
+from mastery_app.core.arrays import Floats, Ints
 from mastery_app.core.practice import Practice
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences
 from mastery_app.core.study import Study, pooled_advice
-from mastery_app.host import get_host
 from mastery_app.models import Component, Course
+from mastery_app.nightly import topics
 from mastery_app.nightly.analyses import Batch
 from mastery_app.progress import log
 from mastery_app.rules import backends
@@ -57,12 +58,7 @@ def _sample(
         group_count=len(components),
         scores=np.concatenate([answers.score for answers in logs]),
         values=np.concatenate([practice.values for practice in practices]),
-        difficulties=np.concatenate(
-            [
-                np.zeros(len(each.answers)) if each.difficulties is None else each.difficulties
-                for each in practices
-            ]
-        ),
+        difficulties=np.concatenate([_or_zeros(each.difficulties, len(each.answers)) for each in practices]),
         items=_places(np.concatenate([answers.item for answers in logs]), items),
     )
     return sample, [item_keys[item] for item in items]
@@ -73,7 +69,7 @@ def _places(ids: Ints, listed: list[int]) -> Ints:
     return order[np.searchsorted(np.take(listed, order), ids)]
 
 
-def pooled(course: Course, advice: Mapping[str, Advice]) -> Advice | None:
+def pooled(course: Course, advice: Mapping[str, Advice], memory: topics.Memory) -> Advice | None:
     """One advice for the components with too little data alone that share the commonest rule among them."""
     small = sorted(
         (
@@ -88,17 +84,31 @@ def pooled(course: Course, advice: Mapping[str, Advice]) -> Advice | None:
         return None
     components, sizes = zip(*(pair for pair in small if pair[0].rule_digest == commonest[0][0]), strict=True)
     used = components[: np.searchsorted(np.cumsum(sizes), POOLED_ANSWERS) + 1][: log.COMPONENTS_PER_BATCH]
-    reading = log.Slice(used, get_host().enrolled(course))
-    practice = reading.practice(backends.rule_for(commonest[0][0]), used)
-    sample, _ = _sample(used, [practice], reading.item_keys)
-    together = replace(sample, groups=np.zeros_like(sample.groups), group_count=1)
-    people = practice.answers.learner[practice.answers.sequences.starts]
+    read = topics.recall(memory, course, used)
+    if not any(len(topic.answered.scores) for topic in read):  # their answers have gone since
+        return None
+    together = _as_one_group(read)
+    people = np.concatenate([topic.answered.learners for topic in read])
     try:
-        found = pooled_advice(together, people, practice.rule, preferences())
+        found = pooled_advice(together, people, backends.rule_for(commonest[0][0]), preferences())
     except Exception:  # a third party's criterion may fail on simulated answers alone
         logger.exception("Pooling the small components of course %r failed.", course.key)
         return None
     return found | {"rule_digest": commonest[0][0], "components": [component.key for component in components]}
+
+
+def _as_one_group(read: Sequence[topics.Topic]) -> Sample:
+    answered = [topic.answered for topic in read]
+    sequences = Sequences(np.concatenate([each.sequences.lengths for each in answered]))
+    return replace(
+        Sample.of_scores(sequences, np.concatenate([each.scores for each in answered])),
+        values=np.concatenate([each.values for each in answered]),
+        difficulties=np.concatenate([_or_zeros(t.difficulties, len(t.answered.scores)) for t in read]),
+    )
+
+
+def _or_zeros(difficulties: Floats | None, answers: int) -> Floats:
+    return np.zeros(answers) if difficulties is None else difficulties
 
 
 def fitted_model(fits: Mapping[str, Any] | None, name: str) -> Mapping[str, Any]:
@@ -107,6 +117,6 @@ def fitted_model(fits: Mapping[str, Any] | None, name: str) -> Mapping[str, Any]
 
 
 def by_component(course: Course, sections: Mapping[str, Any]) -> Iterator[tuple[Component, Any]]:
-    for component in course.components.order_by("pk"):
+    for component in Outline.of(course).topics:
         if section := sections.get(str(component.pk)):
             yield component, section

@@ -2,16 +2,19 @@
 
 import logging
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from django.db import DatabaseError
 from django.utils.module_loading import import_string
 
 from mastery_app import registry
+from mastery_app.catalog import outline
 from mastery_app.core.errors import describe_error
 from mastery_app.core.practice import Practice
 from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Report, StepResult
+from mastery_app.nightly import topics
 from mastery_app.nightly.reports import Sections
 from mastery_app.nightly.steps import Output, Step
 from mastery_app.progress import log
@@ -45,8 +48,11 @@ class ComponentStep(Step):
 
     def __init__(self, course: Course) -> None:
         super().__init__(course)
-        self.analyses: list[Analysis] = [import_string(path)(course) for path in registry.analyses]
-        self.components = course.components.order_by("pk")
+        self.components = outline.topics(course)
+
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        return [import_string(path).sharing(self.course, self.memory) for path in registry.analyses]
 
     def inputs(self) -> Any:
         rules = list(self.components.values_list("pk", "rule_digest"))
@@ -77,6 +83,7 @@ class ComponentStep(Step):
                     failures[components[0].pk] = describe_error(error)
             else:
                 groups.append((components, practice))
+                topics.remember(self.memory, practice, components)
         outputs = [Output({"failure": failures})]
         for analysis in self.analyses:
             outputs.append(analysis.analyse(Batch(reading, groups, _merged(outputs).sections)))
@@ -95,13 +102,14 @@ class ComponentStep(Step):
 
 
 def _merged(outputs: list[Output]) -> Output:
+    stores = [output.store for output in outputs if output.store]
+
     def store(result: StepResult) -> None:
-        for output in outputs:
-            if output.store:
-                output.store(result)
+        for each in stores:
+            each(result)
 
     sections: dict[str, dict[Any, Any]] = {}
     for output in outputs:
         for name, by_key in output.sections.items():
             sections.setdefault(name, {}).update(by_key)
-    return Output(sections, store, all(output.is_reusable for output in outputs))
+    return Output(sections, store if stores else None, all(output.is_reusable for output in outputs))

@@ -35,5 +35,5 @@ class CurveAnalysis(Analysis):
         return Output(sections)
 
     def combine(self, sections: reports.Sections) -> Output:
-        pooled = advice.pooled(self.course, sections.all("advice"))
+        pooled = advice.pooled(self.course, sections.all("advice"), self.memory)
         return Output({"pooled_advice": {"": pooled}} if pooled else {})

@@ -1,61 +1,25 @@
 """Fit the `calibrated` criterion to a course and its family, and find the fit that may be offered."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from django.db.models import Max
 
+from mastery_app.catalog import outline
 from mastery_app.changes.targets import Fit
-from mastery_app.core.arrays import Ints
-from mastery_app.core.errors import RuleError
 from mastery_app.core.fitting import calibration
-from mastery_app.core.practice import Practice
-from mastery_app.core.promise import Answered
 from mastery_app.core.sample import Sample
-from mastery_app.core.sequences import Sequences
-from mastery_app.host import get_host
-from mastery_app.models import Component, Course, Report
+from mastery_app.models import Course, Report
 from mastery_app.nightly import reports
-from mastery_app.progress import log
-from mastery_app.rules import stand_ins
+from mastery_app.nightly.topics import Topic
+from mastery_app.nightly.topics import read as read
 
 MOST_SIBLINGS_ASKED = 8  # for a fit, by a course that has none of its own
 
 Stored = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Topic:
-    component: Component
-    answered: Answered
-    moments: Ints | None  # at which each learner met the rule in force; None if that did not run
-
-
-def read(course: Course, components: Sequence[Component], *, judged: bool = True) -> Iterator[Topic]:
-    """Enrolled learners' answers, as each rule counts and values them. It skips one whose values fail."""
-    rules = stand_ins.rules_for(component.rule_digest for component in components)
-    for batch in log.batches(components):
-        reading = log.Slice(batch, get_host().enrolled(course))
-        for digest, sharing in reading.by_rule():
-            with suppress(RuleError):  # the night reports that as the rule's failure
-                yield from _split(reading.practice(rules[digest], sharing), sharing, judged)
-
-
-def _split(practice: Practice, components: Sequence[Component], judged: bool) -> Iterator[Topic]:
-    answers, sequences, moments = practice.answers, practice.answers.sequences, None
-    if judged and not isinstance(practice.rule, stand_ins.StandIn):
-        with suppress(RuleError):
-            moments = practice.trace.moments([practice.rule.threshold])[:, 0]
-    for component in components:
-        rows = slice(*np.searchsorted(answers.component, [component.pk, component.pk + 1]))
-        own = slice(*np.searchsorted(sequences.starts, [rows.start, rows.stop]))
-        learners, lengths = answers.learner[sequences.starts[own]], sequences.lengths[own]
-        answered = Answered(Sequences(lengths), learners, answers.score[rows], practice.values[rows])
-        yield Topic(component, answered, None if moments is None else moments[own])
 
 
 def fitted(course: Course, own: Iterable[Topic], removals: Mapping[int, int]) -> Stored:
@@ -77,7 +41,7 @@ def fitted(course: Course, own: Iterable[Topic], removals: Mapping[int, int]) ->
     add(own)
     for sibling in course.siblings():
         # The fit would not use more of a component, so the oldest courses may go unread.
-        wanting = (c for c in sibling.components.order_by("pk") if by_key[c.key] < calibration.MOST_PER_GROUP)
+        wanting = (c for c in outline.topics(sibling) if by_key[c.key] < calibration.MOST_PER_GROUP)
         add(read(sibling, list(wanting), judged=False))
     groups = {key: group for group, key in enumerate(sorted(by_key))}
     parts = [(sample, np.array([groups[key]])) for key, sample in excerpts]

@@ -39,6 +39,7 @@ LEASE = timedelta(hours=6)
 MOST_RETRIES = 5
 
 Dispatch = Callable[[int, list[int]], None]
+Steps = Callable[[str], Step]  # by name
 
 
 @primary.reading()
@@ -81,19 +82,24 @@ def fail_course(course: Course, reason: str) -> None:
 def run_part(report_id: int, part_id: int) -> None:
     """Compute one part, if it is still wanted, and publish the report if no other is left."""
     report = _running(report_id).select_related("course").first()
-    if report is None:
-        return
+    if report is not None:
+        _run_part(report, _steps(report), part_id)
+
+
+def _run_part(report: Report, steps: Steps, part_id: int) -> None:
     with _recording_failure(report):
         todo = Part.objects.filter(pk=part_id, done=False)
-        if part := todo.select_related("result").first():
+        part = todo.select_related("result").first()
+        if part:
             with bulk.reading_a_slice():
-                output = _step(part.result.step, report).compute(part.argument)
+                output = steps(part.result.step).compute(part.argument)
             _store_once(part.result, output, lambda: todo.update(done=True))
-            # At once, while other workers go on with the parts of later steps.
-            if not part.result.parts.filter(done=False).exists():
-                _combine(report, part.result)
-        if report.results.exists() and not _parts_left(report).exists():
-            _publish(report)
+        unfinished = set(_parts_left(report).values_list("result", flat=True))
+        # At once, while other workers go on with the parts of later steps.
+        if part and part.result_id not in unfinished:
+            _combine(steps, part.result)
+        if not unfinished and report.results.exists():
+            _publish(report, steps)
 
 
 def tidy_up() -> None:
@@ -122,16 +128,19 @@ def _parts_left(report: Report) -> QuerySet[Part]:
     return Part.objects.filter(result__reports=report, done=False).order_by("pk")
 
 
-def _step(name: str, report: Report) -> Step:
-    return registered_steps()[name](report.course)
+def _steps(report: Report) -> Steps:
+    """Each is made once, and they share a memory."""
+    memory: dict[str, Any] = {}
+    return cache(lambda name: registered_steps()[name].sharing(report.course, memory))
 
 
 def _open(course: Course) -> tuple[Report, bool]:
-    expired = Report.objects.filter(running_for=course, started_at__lt=timezone.now() - LEASE)
-    _close(expired, Report.Status.FAILED, "The run never finished. Its worker may have been stopped.")
     while True:
         if report := Report.objects.filter(running_for=course).select_related("course").first():
-            return report, False
+            if report.started_at >= timezone.now() - LEASE:
+                return report, False
+            expired = Report.objects.filter(pk=report.pk, running_for=course)
+            _close(expired, Report.Status.FAILED, "The run never finished. Its worker may have been stopped.")
         try:
             return locks.retrying(lambda: _begin(course)), True
         except IntegrityError:
@@ -170,15 +179,17 @@ def _exists(course: Course) -> bool:
 
 
 def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
+    steps = _steps(report)
     with _recording_failure(report):
         if not report.results.exists():
-            _plan(report)
+            _plan(report, steps)
     parts = list(_parts_left(report).values_list("pk", flat=True))
     if dispatch and len(parts) > 1:
         dispatch(report.pk, parts)
         return
     for part in parts or [0]:  # with none left, publishing may still be
-        run_part(report.pk, part)
+        if _running(report.pk).exists():
+            _run_part(report, steps, part)
 
 
 @cache
@@ -197,12 +208,13 @@ def _fingerprint(step: Step) -> str:
 
 
 def _is_current(report: Report) -> bool:
+    steps = _steps(report)
     with _recording_failure(report):
-        return all(r.fingerprint == _fingerprint(_step(r.step, report)) for r in report.results.all())
+        return all(r.fingerprint == _fingerprint(steps(r.step)) for r in report.results.all())
     return False
 
 
-def _plan(report: Report) -> None:
+def _plan(report: Report, steps: Steps) -> None:
     upgrade.finish(report.course)
     pending.retry(PendingCall.objects.filter(course_key=report.course.key, failures__lt=MOST_RETRIES))
     roster.admit(report.course)
@@ -213,7 +225,7 @@ def _plan(report: Report) -> None:
     reusable = {(r.step, r.fingerprint): r for r in last.results.all()} if last and not last.outdated else {}
     reused, plans = [], []
     for name in registered_steps():
-        step = _step(name, report)
+        step = steps(name)
         fingerprint = _fingerprint(step)
         if (name, fingerprint) in reusable:
             reused.append(reusable[name, fingerprint])
@@ -223,10 +235,12 @@ def _plan(report: Report) -> None:
     def save() -> None:
         if not _running(report.pk).update(error="") or report.results.exists():  # the update is the lock
             return
-        report.results.add(*reused)
+        made, parts = [], []
         for name, fingerprint, arguments in plans:
-            result = report.results.create(course=report.course, step=name, fingerprint=fingerprint)
-            Part.objects.bulk_create(Part(result=result, argument=argument) for argument in arguments)
+            made.append(StepResult.objects.create(course=report.course, step=name, fingerprint=fingerprint))
+            parts += [Part(result=made[-1], argument=argument) for argument in arguments]
+        report.results.add(*reused, *made)
+        Part.objects.bulk_create(parts)
 
     locks.retrying(save)
 
@@ -253,27 +267,29 @@ def _store(result: StepResult, sections: list[tuple[str, str, Any]], output: Out
         output.store(result)
 
 
-def _combine(report: Report, result: StepResult) -> None:
-    output = _step(result.step, report).combine(reports.Sections([result]))
+def _combine(steps: Steps, result: StepResult) -> None:
+    output = steps(result.step).combine(reports.Sections([result]))
     unfinished = StepResult.objects.filter(pk=result.pk, complete=False)
     _store_once(result, output, lambda: unfinished.update(complete=True))
 
 
-def _publish(report: Report) -> None:
-    for result in report.results.filter(complete=False).order_by("pk"):
-        _combine(report, result)
-    steps = {name: _step(name, report) for name in registered_steps()}
-    outputs = {name: step.refresh(reports.Sections(report.results.all())) for name, step in steps.items()}
+def _publish(report: Report, steps: Steps) -> None:
+    results = list(report.results.order_by("pk"))
+    for result in results:
+        if not result.complete:
+            _combine(steps, result)
+    outputs = {name: steps(name).refresh(reports.Sections(results)) for name in registered_steps()}
 
     def publish() -> None:
         if not _close(_running(report.pk), Report.Status.PUBLISHED):
             return
         report.refresh_from_db(fields=["outdated"])
         for name, output in outputs.items():
-            tonight = report.results.create(course=report.course, step=name, complete=True)
-            _store(tonight, _as_sections(output), output)
-        for step in steps.values():
-            step.on_publish(report)
+            if output.sections or output.store:
+                tonight = report.results.create(course=report.course, step=name, complete=True)
+                _store(tonight, _as_sections(output), output)
+        for name in outputs:
+            steps(name).on_publish(report)
 
     locks.retrying(publish)
     locks.retrying(lambda: _prune(report))

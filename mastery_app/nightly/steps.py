@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from django.conf import settings
@@ -37,6 +37,14 @@ class Step:
 
     def __init__(self, course: Course) -> None:
         self.course = course
+        # What the steps of one run leave for each other in this process. Another worker has none of it.
+        self.memory: dict[str, Any] = {}
+
+    @classmethod
+    def sharing(cls, course: Course, memory: dict[str, Any]) -> Self:
+        step = cls(course)
+        step.memory = memory
+        return step
 
     def inputs(self) -> Any:
         """Plain data that changes whenever the step's results would. While it does not, they are reused."""

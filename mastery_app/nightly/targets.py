@@ -6,15 +6,16 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from mastery_app.catalog import outline
 from mastery_app.changes import drafts, history
 from mastery_app.changes.targets import Targets
 from mastery_app.core import promise
+from mastery_app.core.arrays import Ints
 from mastery_app.core.criteria import Calibrated
-from mastery_app.core.sequences import Trace
 from mastery_app.models import Course, Report
 from mastery_app.nightly import fits
-from mastery_app.nightly.fits import Topic
 from mastery_app.nightly.steps import Output, Step
+from mastery_app.nightly.topics import Topic, recall
 from mastery_app.storage import locks
 
 USUAL_TARGETS = (0.75, 0.8, 0.85, 0.9, 0.95)
@@ -32,13 +33,13 @@ class TargetStep(Step):
     name = "target"
 
     def inputs(self) -> Any:
-        rules = list(self.course.components.order_by("pk").values_list("pk", "rule_digest"))
+        rules = list(outline.topics(self.course).values_list("pk", "rule_digest"))
         family = [[sibling.pk, Step(sibling).inputs()] for sibling in self.course.siblings()]
         return [super().inputs(), rules, self.course.family, family]
 
     def compute(self, part: None) -> Output:
-        removals = fits.last_removals(self.course)  # first, so that one during the reading withdraws the fit
-        topics = list(fits.read(self.course, list(self.course.components.order_by("pk"))))
+        removals = fits.last_removals(self.course)  # first, so that one meanwhile withdraws the fit
+        topics = recall(self.memory, self.course, list(outline.topics(self.course)))
         stored = fits.fitted(self.course, topics, removals)
         targets = Targets(self.course, fits.as_fit(stored, self.course))
         return Output({"calibration": {WHOLE: stored}, **figures(targets, topics)})
@@ -70,17 +71,17 @@ def choices(targets: Targets) -> list[float]:
 def figures(targets: Targets, topics: Sequence[Topic]) -> Figures:
     """All of them are counted from the answers given, and none is simulated."""
     accuracies = choices(targets)
-    under_targets, found = [], Figures(promise={}, targets={})
-    for topic in topics:
-        answered, key = topic.answered, str(topic.component.pk)
-        criterion = Calibrated(**targets.params(topic.component))
-        moments = Trace(criterion, answered.sequences, answered.values).moments(accuracies)
-        under_targets.append((answered, moments))
-        found["targets"][key] = _by_target(accuracies, under_targets[-1:])
+    criteria = [Calibrated(**targets.params(topic.component)) for topic in topics]
+    answered = [topic.answered for topic in topics]
+    under_targets = list(zip(answered, promise.moments_under(criteria, answered, accuracies), strict=True))
+    found = Figures(promise={}, targets={})
+    for topic, own in zip(topics, under_targets, strict=True):
+        key = str(topic.component.pk)
+        found["targets"][key] = _by_target(accuracies, [own])
         found["promise"][key] = {
             "rule_digest": topic.component.rule_digest,
-            "outcome": None if topic.moments is None else promise.outcome([(answered, topic.moments)]),
-            "latest": answered.latest(),
+            "outcome": None if topic.moments is None else promise.outcome([(topic.answered, topic.moments)]),
+            "latest": topic.answered.latest(),
         }
     running = [(topic.answered, topic.moments) for topic in topics if topic.moments is not None]
     found["promise"][WHOLE] = {"outcome": promise.outcome(running)}
@@ -88,9 +89,6 @@ def figures(targets: Targets, topics: Sequence[Topic]) -> Figures:
     return found
 
 
-def _by_target(accuracies: list[float], topics: Sequence[tuple[promise.Answered, Any]]) -> list[Any]:
-    return [
-        promise.outcome([(answered, moments[:, column]) for answered, moments in topics])
-        | {"accuracy": accuracy}
-        for column, accuracy in enumerate(accuracies)
-    ]
+def _by_target(accuracies: list[float], topics: Sequence[tuple[promise.Answered, Ints]]) -> list[Any]:
+    outcomes = promise.outcomes(topics, len(accuracies))
+    return [each | {"accuracy": accuracy} for each, accuracy in zip(outcomes, accuracies, strict=True)]

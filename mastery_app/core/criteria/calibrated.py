@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, sigmoid
+from mastery_app.core.arrays import Floats, Ints, sigmoid
 from mastery_app.core.criteria.base import Criterion
 from mastery_app.core.i18n import gettext, gettext_noop, percent
 from mastery_app.core.parameters import Number
@@ -98,15 +98,21 @@ class Calibrated(Criterion):
     def _weights(self) -> Floats:
         return np.array([self.params[name] for name in WEIGHTS])
 
+    def _full_value(self, learners: int) -> Floats | float:
+        return float(self.params["full_value"])
+
+    def _logit(self, tallies: Floats) -> Floats:
+        return np.asarray(self._curve[tallies[0].astype(np.int64) - 1] + self._weights @ evidence(tallies))
+
     def initial(self) -> Sequence[float]:
         return [0.0, 0.0, FIRST_CEILING, *NO_TALLIES]
 
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
         before, floor, ceiling = state[:3]
-        earned = credit(value, self.params["full_value"])
+        earned = credit(value, self._full_value(len(value)))
         tallies = tally(state[3:], earned)
         answers = tallies[0]
-        share = sigmoid(self._curve[answers.astype(np.int64) - 1] + self._weights @ evidence(tallies))
+        share = sigmoid(self._logit(tallies))
 
         floor = earned * (DOUBT * floor + (1 - DOUBT))
         ceiling = _within(ceiling + CEILING_STEP * (2 * earned - 1), LOWEST_CEILING, 1.0)
@@ -129,6 +135,24 @@ class Calibrated(Criterion):
 
     def threshold_grid(self) -> Sequence[float]:
         return (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
+
+
+class SeveralCalibrated(Calibrated):
+    """Steps through several topics at once. `chosen` says whose each column of the state is."""
+
+    def __init__(self, criteria: Sequence[Calibrated], chosen: Ints) -> None:
+        self._curves = np.array([each._curve for each in criteria])
+        self._own_weights = np.array([each._weights for each in criteria]).T.take(chosen, axis=1)
+        self._full_values = np.array([each.params["full_value"] for each in criteria])[chosen]
+        self._before_first = chosen * MEMORY - 1
+
+    def _full_value(self, learners: int) -> Floats:
+        return self._full_values[:learners]
+
+    def _logit(self, tallies: Floats) -> Floats:
+        going = slice(tallies.shape[1])
+        ease = self._curves.take(self._before_first[going] + tallies[0].astype(np.int64))
+        return np.asarray(ease + (self._own_weights[:, going] * evidence(tallies)).sum(axis=0))
 
 
 def _within(amount: Floats, low: Floats | float, high: Floats | float) -> Floats:
