@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.db.models import CASCADE, Model, Q, QuerySet
 
-from mastery_app.models import Course, Erasure, Learner, PendingCall
+from mastery_app.models import Course, Erasure, FormerKey, GradeNotice, Learner, PendingCall
 from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import bulk, locks
 
-_BOOKKEEPING = {"version", "behind", "staged", "horizon", "named", "state", "retried", "handler"}
+_BOOKKEEPING = {"version", "behind", "staged", "horizon", "named", "state", "retried", "handler", "batch"}
 _SHARED = "about"  # in the payload of a call that is about several people
 
 Names = tuple[Any, str | None]  # a user's primary key, and an outside id
@@ -69,6 +69,14 @@ def _roots(
     return learners, calls | _rows(PendingCall, "course_key", user, None, "")
 
 
+def _notices(known_as: Iterable[Subject]) -> QuerySet[GradeNotice]:
+    """They name the person as the host does, and may have outlasted the learner."""
+    found = GradeNotice.objects.none()
+    for course, user, outside_id in known_as:
+        found |= _rows(GradeNotice, "course__key", user, outside_id, course or None)
+    return found
+
+
 def _known_as(learners: QuerySet[Learner], asked: Subject) -> set[Subject]:
     return {asked, *map(Subject._make, learners.values_list("course__key", "user", "outside_id"))}
 
@@ -97,11 +105,12 @@ def export(user: Any, outside_id: str | None, course: str | None) -> dict[str, l
     """The rows of each table, by its name, with keys in place of our own ids where a row has one."""
     tables: dict[str, list[dict[str, Any]]] = {}
     roots = _roots(user, outside_id, course)
-    for root in roots:
+    known_as = _known_as(roots[0], Subject(course or "", user, outside_id))
+    for root in (*roots, _notices(known_as)):
         for rows in _with_dependents(root):
             if records := _records(rows):
                 tables.setdefault(rows.model._meta.label_lower, []).extend(records)
-    for call, _others in _shared_calls(_known_as(roots[0], Subject(course or "", user, outside_id))):
+    for call, _others in _shared_calls(known_as):
         # Its arguments and its error may tell of the others.
         shown = {"id": call.pk, "course_key": call.course_key, "created_at": call.created_at}
         tables.setdefault(PendingCall._meta.label_lower, []).append(shown)
@@ -146,7 +155,7 @@ def erase(user: Any, outside_id: str | None, course: str | None) -> int:
         locks.lock_learners(Learner.everything.filter(pk__in=list(learners.values_list("pk", flat=True))))
         known_as = _known_as(learners, Subject(course or "", user, outside_id))
         shared = list(_shared_calls(known_as))
-        deleted = calls.delete()[0] + learners.delete()[0]
+        deleted = calls.delete()[0] + _notices(known_as).delete()[0] + learners.delete()[0]
         for call, others in shared:  # it stays for the others, and the digests keep this person out of it
             row = PendingCall.objects.filter(pk=call.pk)
             if others:
@@ -181,26 +190,39 @@ def erasures(course: str, people: Collection[Names]) -> dict[Names, int]:
     """When those of these people who were erased from this course, or from all, last were."""
     if len(people) > 1 and not Erasure.objects.exists():  # usual, and it spares hashing every name
         return {}
+    found, has_former_keys = _erased_under([course], people)
+    if has_former_keys:
+        former = FormerKey.objects.filter(course__key=course).values_list("key", flat=True)
+        found = _erased_under([course, *former], people)[0]
+    return found
+
+
+def _erased_under(keys: list[str], people: Collection[Names]) -> tuple[dict[Names, int], bool]:
+    """Also whether the course with the first key has had others, which thus costs no query."""
     owners = [
         (digest, names)
         for names in people
-        for digest in _digests(course, *names) + _digests("", names[0], None)
+        for key in (*keys, "")
+        for digest in _digests(key, names[0], names[1] if key else None)
     ]
     times: dict[str, int] = {}
     for batch in bulk.batched([digest for digest, _names in owners], bulk.IDS_PER_QUERY):
-        with (
-            connection.cursor() as cursor
-        ):  # live answers ask too, and the ORM would cost more than the query
-            among = ", ".join(["%s"] * len(batch))
+        # Live answers ask too, and the ORM would cost more than the query.
+        with connection.cursor() as cursor:
             cursor.execute(
-                f"SELECT digest, at FROM {Erasure._meta.db_table} WHERE digest IN ({among})", batch
+                f"SELECT digest, at FROM {Erasure._meta.db_table}"
+                f" WHERE digest IN ({', '.join(['%s'] * len(batch))})"
+                f" UNION ALL SELECT '', 0 FROM {FormerKey._meta.db_table} f"
+                f" JOIN {Course._meta.db_table} c ON c.id = f.course_id"
+                f" WHERE c.{connection.ops.quote_name('key')} = %s",
+                [*batch, keys[0]],
             )
             times.update(cursor.fetchall())
     found: dict[Names, int] = {}
     for digest, names in owners:
         if digest in times:
             found[names] = max(times[digest], found.get(names, 0))
-    return found
+    return found, "" in times
 
 
 def _digests(course: str, user: Any, outside_id: str | None) -> list[str]:
