@@ -9,6 +9,7 @@ from typing import Any
 from django.db import DatabaseError
 
 from mastery_app.advice.questions import question_counts
+from mastery_app.catalog.outline import IS_TOPIC
 from mastery_app.changes import drafts, plans
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.core.history import History
@@ -93,7 +94,8 @@ def preview(changes: Sequence[RuleChange]) -> Preview:
         return Preview([], 0)
     backends.remember(change.rule for change in plan.draft.rules if change.rule)
     rules = backends.rules_for(plan.digests.values())
-    after = {component: rules[digest] for component, digest in plan.digests.items()}
+    unruled = set(Component.objects.filter(~IS_TOPIC, course__in=plan.reached).values_list("pk", flat=True))
+    after = {c: rules[digest] for c, digest in plan.digests.items() if c.pk not in unruled}
     shown = log.affordable(list(after))
     slices = readings(shown, lambda past: past.plus(plan.change))
     return Preview([effect for part in slices for effect in _effects(part, after)], len(after) - len(shown))

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
 from mastery_app.advice.questions import question_counts
+from mastery_app.catalog import groups
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT, Targets, clean_accuracy
@@ -56,7 +57,8 @@ def set_by_keys(course_key: str, accuracy: object, components: object = None, **
     accuracy, keys = clean_accuracy(accuracy), clean_components(components)
 
     def draft(course: Course) -> drafts.Draft:
-        ids = set(catalog.ensure_components(course, keys).values())
+        ids = set(catalog.ensure_listed(course, keys).values())
+        groups.refuse_groups("components", ids)
         targets = of_course(course)
         changes = targets.setting(accuracy, [each for each in targets.components if each.pk in ids])
         return drafts.rules(changes, **how)

@@ -1,6 +1,7 @@
 """Find courses, components, items and learners by the host's keys, creating them on first use."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -62,6 +63,27 @@ def ensure_components(course: Course, keys: Collection[str]) -> dict[str, int]:
     if not keys:
         return {}
     return ensure_rows(Component, course, "key", keys, rule_digest=Rule.inherited_digest(course.pk))
+
+
+def ensure_listed(course: Course, keys: Collection[str]) -> dict[str, int]:
+    """For setting a course up. Unlike an answer, that brings a removed component back."""
+    ids = ensure_components(course, keys)
+    for batch in batched(ids.values(), IDS_PER_QUERY):
+        Component.objects.filter(pk__in=batch, removed=True).update(removed=False)
+    return ids
+
+
+def find_ids(rows: QuerySet[Any], keys: Iterable[str]) -> dict[str, int]:
+    found = (rows.filter(key__in=batch).values_list("key", "pk") for batch in batched(keys, IDS_PER_QUERY))
+    return dict(chain.from_iterable(found))
+
+
+def existing_ids(field: str, rows: QuerySet[Any], keys: Collection[str]) -> list[int]:
+    """In the order of the keys."""
+    ids = find_ids(rows, keys)
+    if missing := [key for key in keys if key not in ids]:
+        raise InvalidInputError({field: _("The course has nothing with the key %.80r.") % missing[0]})
+    return [ids[key] for key in keys]
 
 
 def ensure_items(course: Course, keys: Iterable[str]) -> dict[str, int]:

@@ -18,6 +18,11 @@ IS_GROUP = Exists(Component.objects.filter(parent=OuterRef("pk")))
 IS_TOPIC = Q(~IS_GROUP, removed=False)
 
 
+def listed(course: Course) -> QuerySet[Component]:
+    """Its topics and groups."""
+    return course.components.filter(removed=False)
+
+
 def topics(course: Course) -> QuerySet[Component]:
     """For counting and filtering. `Outline.topics` has the order in which people should see them."""
     return course.components.filter(IS_TOPIC).order_by("pk")
@@ -50,6 +55,10 @@ class Outline:
     def children(self, group: Component | None) -> list[Component]:
         """With None, those at the top."""
         return self._children.get(group.pk if group else None, [])
+
+    def siblings(self, component: Component) -> list[Component]:
+        """With itself among them."""
+        return self.children(self.by_id.get(component.parent_id or 0))
 
     def within(self, group: Component | None) -> list[Component]:
         """Everything beneath it, each group before its contents."""

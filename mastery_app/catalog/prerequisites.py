@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
-from mastery_app.catalog import setup
+from mastery_app.catalog import groups, setup
 from mastery_app.core import graph
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course, Prerequisite
@@ -46,15 +46,19 @@ def set_by_keys(course_key: str, wanted: Mapping[str, Iterable[inputs.Key]]) -> 
 
     def work(course: Course) -> None:
         keys = [*(key for required in changes.values() for key in required), *changes]
-        ids = catalog.ensure_components(course, keys)
-        by_id = {ids[key]: [ids[other] for other in required] for key, required in changes.items()}
-        check(course, by_id)
-        for batch in bulk.batched(by_id, bulk.IDS_PER_QUERY):
-            Prerequisite.objects.filter(component__in=batch).delete()
-        rows = ((component, other) for component, required in by_id.items() for other in required)
-        bulk.insert_rows(Prerequisite, ("component", "required"), rows)
+        ids = catalog.ensure_listed(course, keys)
+        store(course, {ids[key]: [ids[other] for other in required] for key, required in changes.items()})
 
     setup.in_course(course_key, work)
+
+
+def store(course: Course, changes: graph.Graph) -> None:
+    """By id, under the course's lock."""
+    check(course, changes)
+    for batch in bulk.batched(changes, bulk.IDS_PER_QUERY):
+        Prerequisite.objects.filter(component__in=batch).delete()
+    rows = ((component, other) for component, required in changes.items() for other in required)
+    bulk.insert_rows(Prerequisite, ("component", "required"), rows)
 
 
 def check(course: Course, changes: graph.Graph) -> None:
@@ -62,6 +66,8 @@ def check(course: Course, changes: graph.Graph) -> None:
     if any(len(required) > MAX_PREREQUISITES for required in changes.values()):
         problem = _("A component builds directly on at most %d others.") % MAX_PREREQUISITES
         raise InvalidInputError({"requires": problem})
+    linked = {pk for later, required in changes.items() for earlier in required for pk in (later, earlier)}
+    groups.refuse_groups("requires", linked)
     if cycle := graph.find_cycle({**of_course(course), **changes})[:-1]:
         start = next((place for place, node in enumerate(cycle) if node in changes), 0)
         components = course.components.in_bulk(cycle)

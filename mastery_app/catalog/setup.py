@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from mastery_app import catalog, inputs
 from mastery_app.catalog import groups
+from mastery_app.catalog.outline import Outline, listed
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Instructor, Learner, PendingCall
 from mastery_app.storage import locks, pending, transactions
@@ -56,14 +57,23 @@ def set_component(course_key: str, key: str, **values: object) -> None:
     parent = changes.pop("parent", None)
 
     def work(course: Course) -> None:
-        ids = catalog.ensure_components(course, [parent, key] if parent else [key])
+        ids = catalog.ensure_listed(course, [parent, key] if parent else [key])
         update(course.components.filter(pk=ids[key]), changes)
         if parent is not None:
             groups.set_parents(course, {ids[key]: ids.get(parent)})
 
     place = {} if parent is None else {"parent__key": parent or None}
-    if not is_so(Component.objects.filter(course__key=course_key, key=key), changes | place):
+    if not is_so(Component.objects.filter(course__key=course_key, key=key, removed=False), changes | place):
         in_course(course_key, work)
+
+
+def order_components(course_key: str, components: object) -> None:
+    keys = given(components=components).get("components", ())
+
+    def work(course: Course) -> None:
+        groups.put_first(Outline.of(course), catalog.existing_ids("components", listed(course), keys))
+
+    in_course(catalog.existing_course(course_key).key, work)
 
 
 def enrol(person: Person, cohort: str | None, *, enrolled: bool) -> None:

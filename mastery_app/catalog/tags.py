@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from mastery_app.catalog import outline
 from mastery_app.core.training import Training, as_named, named_ids
 from mastery_app.models import Answer, Component, Course, Item, Progress, Tag, Tagging
 from mastery_app.storage import bulk
@@ -115,8 +116,8 @@ def emptied_components(course: Course) -> list[Component]:
     """Those that a tagging, or its undoing, has left with no item. Each says whether it `is_granted`."""
     own = {"component": OuterRef("pk")}
     empty: Any = (
-        course.components.exclude(Exists(Tag.objects.filter(**own)))
-        .order_by("pk")
+        outline.topics(course)
+        .exclude(Exists(Tag.objects.filter(**own)))
         .annotate(
             was_tagged=Exists(Tagging.objects.filter(**own)),
             is_granted=Exists(Progress.objects.filter(mastered=True, **own)),
@@ -128,5 +129,8 @@ def emptied_components(course: Course) -> list[Component]:
 
 def named_under_pins(course: Course) -> set[int]:
     """The components that answers to pinned items name, and would count for again."""
-    texts = course.items.filter(pinned=True).values_list("named", flat=True).distinct()
-    return {pk for text in texts for pk in named_ids(text)}
+    return named_by_answers(course.items.filter(pinned=True))
+
+
+def named_by_answers(items: QuerySet[Item]) -> set[int]:
+    return {pk for text in items.values_list("named", flat=True).distinct() for pk in named_ids(text)}

@@ -21,7 +21,7 @@ def set_rule(course_key: str | None, component_key: str | None, rule: MasteryRul
         component = None
         if course and component_key is not None:
             component = course.components.get(
-                pk=catalog.ensure_components(course, [component_key])[component_key]
+                pk=catalog.ensure_listed(course, [component_key])[component_key]
             )
         return drafts.rules([drafts.RuleChange(course, component, rule)], **how)
 
@@ -50,7 +50,7 @@ def set_item(
         pk = update(course)
         if has_its_components():
             return None
-        return drafts.tagging(course, {pk: catalog.ensure_components(course, component_keys).values()}, **how)
+        return drafts.tagging(course, {pk: catalog.ensure_listed(course, component_keys).values()}, **how)
 
     if not has_its_components():
         history.apply_in_course(course_key, draft)

@@ -8,6 +8,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog, inputs
+from mastery_app.catalog import groups
+from mastery_app.catalog.removed import Removal
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.rulebook import Scope
 from mastery_app.core.training import Training
@@ -45,6 +47,7 @@ class Draft:
     keeps: bool = True
     rules: Sequence[RuleChange] = ()
     tags: Mapping[int, Training] = field(default_factory=dict)  # by item
+    removal: Removal | None = None
     item: Item | None = None  # to void
     component: Component | None = None  # to grant, revoke or restart
     learner: Learner | None = None  # None restarts the class, or `cohort`
@@ -54,6 +57,7 @@ class Draft:
 def rules(changes: Sequence[RuleChange], *, keep_earned: bool = True, **signature: Any) -> Draft:
     for rule in {change.rule for change in changes if change.rule}:
         rule.ensure_sound()
+    groups.refuse_groups("component", {c.component.pk for c in changes if c.component and c.rule})
     courses = {change.course for change in changes}
     course = courses.pop() if len(courses) == 1 else None
     latest = list({change.scope: change for change in changes}.values())

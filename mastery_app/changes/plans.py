@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from mastery_app.catalog import tags
+from mastery_app.catalog import groups, tags
 from mastery_app.changes.drafts import Draft, Kind
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.history import Change
@@ -45,8 +45,10 @@ def of_draft(draft: Draft) -> Plan | None:
     """None if it would change nothing. Raises `InvalidInputError` if it makes no sense now."""
     trainings, courses = tags.trainings(draft.tags), courses_of(draft)
     draft = _without_repeats(draft, trainings)
-    if not (draft.rules or draft.tags or draft.item or draft.component):
+    if not (draft.rules or draft.tags or draft.item or draft.component or draft.removal):
         return None
+    groups.refuse_groups("components", {pk for training in draft.tags.values() for pk in training.components})
+    groups.refuse_groups("component", [draft.component.pk] if draft.component else [])
     revised = {change.scope: change.digest for change in draft.rules}
     digests = in_force.differing(courses, revised) if revised else {}
     ids = {component.pk for component in digests} | _through(draft.tags, draft.item, draft.component)
@@ -148,6 +150,7 @@ def of_undoing(action: Action, also: Collection[int] = ()) -> Reached:
     scopes = set(action.rule_revisions.values_list("course", "component"))
     if problem := why_not_undoable(action, bool(items or scopes)):
         raise InvalidInputError({"action": problem})
+    items += [item for _voiding, item in action.details.get("voidings", ())]
     ids = {*also, *_through(items, action.item, action.component)}
     ids.update(action.recorded.values_list("component", flat=True).distinct())
     ids.update(_ruled_by(action, scopes, courses) if scopes else ())

@@ -11,7 +11,7 @@ from django.db.models import PROTECT, RESTRICT, Model, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog
-from mastery_app.catalog import privacy, tags
+from mastery_app.catalog import outline, privacy, tags
 from mastery_app.changes import drafts, history
 from mastery_app.core.training import named_ids
 from mastery_app.models import (
@@ -147,7 +147,7 @@ def _delete_components(course: Course, doomed: list[QuerySet[Component]]) -> Non
             grade_notices.after_change(course)
         batch.delete()
     tags.refresh(items)
-    existing = set(course.components.values_list("pk", flat=True))
+    existing = set(outline.topics(course).values_list("pk", flat=True))
     bare = course.items.filter(pinned=True, tags=None).values_list("pk", "named")
     if named := {pk: ids for pk, text in bare if pk in items and (ids := named_ids(text) & existing)}:
         history.apply(drafts.tagging(course, named, reason=_("Their component was deleted.")))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from mastery_app import inputs
+from mastery_app.catalog.outline import Outline
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.core import drift
 from mastery_app.core.criteria import Calibrated
@@ -41,7 +42,7 @@ class Targets:
 
     @cached_property
     def components(self) -> list[Component]:
-        return list(self.course.components.defer("description").order_by("pk"))
+        return Outline(self.course.components.defer("description")).topics
 
     @cached_property
     def _with_own_rule(self) -> set[int | None]:

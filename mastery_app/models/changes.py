@@ -21,7 +21,7 @@ class Action(models.Model):
         REMOVE = "remove", _("Topics removed")
         GRANT = "grant", _("Mastery granted")
         REVOKE = "revoke", _("Mastery revoked")
-        RESTART = "restart", _("Component restarted")
+        RESTART = "restart", _("Topic restarted")
         VOID = "void", _("Question voided")
         IMPORT = "import", _("File imported")
         UPGRADE = "upgrade", _("Mastery kept by an upgrade")

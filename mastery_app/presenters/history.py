@@ -52,7 +52,7 @@ def differences(before: MasteryRule, after: MasteryRule) -> list[Difference]:
     old, new = _aspects(before), _aspects(after)
     found = [Difference(what, old[what], new[what]) for what in new if old[what] != new[what]]
     if before.difficulties != after.difficulties and len(before.difficulties) == len(after.difficulties):
-        found.append(Difference(_("Item difficulties"), _("Earlier values"), _("Fitted again")))
+        found.append(Difference(_("Question difficulties"), _("Earlier values"), _("Fitted again")))
     fits = before.criterion.fitted_params(), after.criterion.fitted_params()
     if all(fits) and fits[0] != fits[1]:
         found.append(Difference(_("Prediction"), _("An earlier fit"), _("Fitted again")))
@@ -60,9 +60,9 @@ def differences(before: MasteryRule, after: MasteryRule) -> list[Difference]:
 
 
 def _aspects(rule: MasteryRule) -> dict[str, str]:
-    none, held = _("None"), len(rule.difficulties)
+    none, held, scale = _("None"), len(rule.difficulties), rule.criterion.level_scale()
     parameters = ", ".join(
-        f"{_(rule.criterion.parameters[name].label)} {value if isinstance(value, str) else number(value)}"
+        _in_words(rule.criterion.parameters[name], value)
         for name, value in rule.criterion.params.items()
         if name not in rule.criterion.fitted_params()
     )
@@ -71,9 +71,16 @@ def _aspects(rule: MasteryRule) -> dict[str, str]:
         _("Parameters"): parameters or none,
         _("Answer values"): " ".join(step.describe() for step in rule.values) or none,
         _("Retry interval"): _("%s min") % number(round(rule.retry_interval / 60, 2)),
-        _("Levels"): ", ".join(f"{name} ({number(start)})" for name, start in rule.levels.items()) or none,
-        _("Item difficulties"): ngettext("For %d item", "For %d items", held) % held if held else none,
+        _("Levels"): ", ".join(f"{name} ({scale.in_words(start)})" for name, start in rule.levels.items())
+        or none,
+        _("Question difficulties"): ngettext("For %d question", "For %d questions", held) % held
+        if held
+        else none,
     }
+
+
+def _in_words(parameter: Any, value: Any) -> str:
+    return f"{_(parameter.label)} {value if isinstance(value, str) else parameter.in_words(value)}"
 
 
 def people(sides: Iterable[Iterable[Pair]]) -> list[People]:

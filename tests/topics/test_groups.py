@@ -1,21 +1,16 @@
 import pytest
 
 from mastery_app import api
-from mastery_app.catalog import groups, outline, setup
-from mastery_app.catalog.outline import Outline
+from mastery_app.catalog import groups, outline
 from mastery_app.models import Component, Course
+from tests.topics.reading import tree
 
 pytestmark = pytest.mark.django_db
 
 
 def put(**parents):
     for key, parent in parents.items():
-        setup.set_component("alg", key, parent=parent)
-
-
-def tree():
-    found = Outline.of(Course.objects.get(key="alg"))
-    return ["/".join(each.key for each in [*found.ancestors(c), c]) for c in found.components]
+        api.set_component(course="alg", component=key, parent=parent)
 
 
 def test_a_group_comes_before_its_contents():
