@@ -30,6 +30,20 @@ def check_size(characters: int) -> None:
         raise BadFileError(_("The set-up is larger than the limit of %d MB. Split it.") % MAX_SETUP_MB)
 
 
+def read_json(source: Source) -> Any:
+    """A file that is one JSON value."""
+    with source.text() as stream:
+        text = stream.read(MAX_SETUP_MB * MEGABYTE + 1)
+    check_size(len(text))
+    try:
+        value, end = json_records.decode(text, 1, len(text) - len(text.lstrip()))
+        if text[end:].strip():
+            raise json.JSONDecodeError("Extra data", text, end)
+    except ValueError as error:
+        raise json_records.not_json(error, getattr(error, "lineno", 1)) from None
+    return value
+
+
 class SetupImporter(Importer):
     """A subclass's `read` fills `entries`. They are added or replaced, and nothing else is removed."""
 
@@ -82,15 +96,7 @@ class SetupFile(SetupImporter):
         return source.head.lstrip().startswith("{") and f'"{FORMAT}"' in source.head
 
     def read(self) -> None:
-        with self.source.text() as stream:
-            text = stream.read(MAX_SETUP_MB * MEGABYTE + 1)
-        check_size(len(text))
-        try:
-            self.entries, end = json_records.decode(text, 1, len(text) - len(text.lstrip()))
-            if text[end:].strip():
-                raise json.JSONDecodeError("Extra data", text, end)
-        except ValueError as error:
-            raise json_records.not_json(error, getattr(error, "lineno", 1)) from None
+        self.entries = read_json(self.source)
         if [json_records.dig(self.entries, name) for name in ("format", "version")] != [FORMAT, VERSION]:
             raise BadFileError(_("Expected a set-up file of version %d.") % VERSION)
         known = {part.name for part in setup_parts.parts()}

@@ -2,22 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from typing import Any, ClassVar
 
+from django.db.models import Q
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from mastery_app import catalog, inputs, registry
-from mastery_app.catalog import prerequisites, setup
-from mastery_app.changes import history, plans
+from mastery_app.catalog import groups, outline, prerequisites, setup
+from mastery_app.changes import drafts, history, plans
 from mastery_app.changes.drafts import Draft, RuleChange
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.training import Training
-from mastery_app.models import Component, Course, Import, Item, Rule, Tag
+from mastery_app.models import Action, Component, Course, Import, Item, Rule, Tag
+from mastery_app.progress import refolding
 from mastery_app.rules import backends
 from mastery_app.storage import bulk
+
+MOST_VOIDED = bulk.IDS_PER_QUERY
+_LAST_PLACE = 1_000_000
 
 Entries = Mapping[str, Any]
 
@@ -45,7 +52,10 @@ def parts() -> list[SetupPart]:
     return [
         Settings(),
         Components(),
+        Groups(),
+        Order(),
         Items(),
+        Voided(),
         Rules(),
         Prerequisites(),
         *(import_string(p)() for p in registry.setup_parts),
@@ -97,7 +107,7 @@ class Components(SetupPart):
     label = gettext_lazy("Components")
 
     def export(self, course: Course) -> Entries:
-        rows = course.components.order_by("pk").values_list("key", "name", "description")
+        rows = outline.listed(course).order_by("pk").values_list("key", "name", "description")
         return {key: {"name": name, "description": description} for key, name, description in rows}
 
     def clean(self, value: Any, current: Any) -> Any:
@@ -105,8 +115,53 @@ class Components(SetupPart):
         return _fields(value, current, dict.fromkeys(cleaners, ""), cleaners)
 
     def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
-        ids = catalog.ensure_components(record.course, inputs.clean_keys(entries))
+        ids = catalog.ensure_listed(record.course, inputs.clean_keys(entries))
         _rename(Component, ids, entries, ["name", "description"])
+
+
+class Groups(SetupPart):
+    """By component key, the key of its group."""
+
+    name = "groups"
+    label = gettext_lazy("Components in groups")
+    is_left_out_if_empty = True
+
+    def export(self, course: Course) -> Entries:
+        return dict(course.components.exclude(parent=None).order_by("pk").values_list("key", "parent__key"))
+
+    def clean(self, value: Any, current: Any) -> Any:
+        return inputs.optional(inputs.clean_key_or_blank)(value) or None
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        course, keys = record.course, inputs.clean_keys([*filter(None, entries.values()), *entries])
+        ids = (
+            catalog.find_ids(outline.listed(course), keys) if undoing else catalog.ensure_listed(course, keys)
+        )
+        parents = {ids[key]: ids.get(parent) for key, parent in entries.items()}
+        if undoing:
+            groups.set_parents(course, dict.fromkeys(parents), come_last=False)
+        with suppress(InvalidInputError) if undoing else nullcontext():  # the old group may be a topic by now
+            groups.set_parents(course, parents, come_last=False)
+
+
+class Order(SetupPart):
+    """By component key, its place in its group, from 1. Those without one follow."""
+
+    name = "order"
+    label = gettext_lazy("Places in the order")
+    is_left_out_if_empty = True
+
+    def export(self, course: Course) -> Entries:
+        return dict(outline.listed(course).exclude(position=0).order_by("pk").values_list("key", "position"))
+
+    def clean(self, value: Any, current: Any) -> Any:
+        if type(value) is not int or not 0 <= value <= _LAST_PLACE:
+            raise ValueError(_("Expected a whole number from 0 to %d.") % _LAST_PLACE)
+        return value or None
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        ids = catalog.ensure_listed(record.course, inputs.clean_keys(entries))
+        groups.set_positions({ids[key]: place or 0 for key, place in entries.items()})
 
 
 class Items(SetupPart):
@@ -115,7 +170,8 @@ class Items(SetupPart):
 
     def export(self, course: Course) -> Entries:
         trained = defaultdict(list)
-        for item, key in Tag.objects.filter(component__course=course).values_list("item", "component__key"):
+        of_topics = Tag.objects.filter(component__in=outline.topics(course))
+        for item, key in of_topics.values_list("item", "component__key"):
             trained[item].append(key)
         rows = course.items.order_by("pk").values_list("pk", "key", "name", "pinned")
         return {
@@ -141,7 +197,7 @@ class Items(SetupPart):
         ids = catalog.ensure_items(course, inputs.clean_keys(entries))
         _rename(Item, ids, entries, ["name"])
         if not undoing:
-            components = catalog.ensure_components(
+            components = catalog.ensure_listed(
                 course, [key for e in entries.values() for key in e["components"]]
             )
             tags = {
@@ -151,6 +207,48 @@ class Items(SetupPart):
                 for key, entry in entries.items()
             }
             _enter(record, tags=tags)
+
+
+class Voided(SetupPart):
+    """By item key, true. A file never revives an item, and holds no reason, which might name a learner."""
+
+    name = "voided"
+    label = gettext_lazy("Voided items")
+    is_left_out_if_empty = True
+
+    def export(self, course: Course) -> Entries:
+        return dict(course.items.filter(voided=True).order_by("pk").values_list("key", "voided"))
+
+    def clean(self, value: Any, current: Any) -> Any:
+        return inputs.clean_flag(value) or current
+
+    def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
+        """Each voiding is an entry of its own in the history, so that one item can be brought back alone."""
+        course, action = record.course, record.action
+        assert action
+        if undoing:
+            theirs = Action.objects.filter(pk__in=[pk for pk, _item in action.details["voidings"]])
+            Item.objects.filter(
+                pk__in=list(theirs.filter(undone_at=None).values_list("item", flat=True))
+            ).update(voided=False)
+            theirs.delete()
+            return
+        if len(entries) > MOST_VOIDED:
+            raise InvalidInputError({self.name: _("A file voids at most %d items.") % MOST_VOIDED})
+        ids = catalog.ensure_items(course, inputs.clean_keys(entries)).values()
+        voidings, reached = [], set[int]()
+        for item in course.items.filter(pk__in=ids).order_by("pk"):
+            draft = drafts.voiding(
+                item, actor=record.actor_id, reason=_("It is voided in the imported set-up.")
+            )
+            plan = plans.of_draft(draft)
+            assert plan
+            history.enter(voiding := history.begin(draft), replace(plan, reached={}))
+            voidings.append([voiding.pk, item.pk])
+            reached.update(component.pk for component in plan.reached[course])
+        action.details["voidings"] = voidings
+        action.save(update_fields=["details"])
+        refolding.begin(course, reached, impact=history.impact_of(action, course))
 
 
 def _enter(record: Import, **parts: Any) -> None:
@@ -168,7 +266,7 @@ class Rules(SetupPart):
 
     def export(self, course: Course) -> Entries:
         rows = (
-            Rule.objects.filter(course=course)
+            Rule.objects.filter(Q(component=None) | Q(component__in=outline.topics(course)), course=course)
             .order_by("pk")
             .values_list("component__key", "revision__digest")
         )
@@ -185,7 +283,7 @@ class Rules(SetupPart):
     def store(self, record: Import, entries: Entries, *, undoing: bool) -> None:
         if not undoing:
             course = record.course
-            catalog.ensure_components(course, inputs.clean_keys(filter(None, entries)))
+            catalog.ensure_listed(course, inputs.clean_keys(filter(None, entries)))
             components = {component.key: component for component in course.components.all()}
             rules = [
                 RuleChange(course, components.get(key), backends.build_rule(spec))

@@ -70,14 +70,15 @@ def test_tracking_logs(command, real_data, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "key", "column", "value"),
+    ("name", "key", "parent"),
     [
-        ("canvas-outcomes.csv", "vendor_guid", "object_type", "outcome"),
-        ("moodle-competencies.csv", "Id number", "Is framework", ""),
+        ("canvas-outcomes.csv", "vendor_guid", "parent_guids"),
+        ("moodle-competencies.csv", "Id number", "Parent id number"),
     ],
 )
-def test_frameworks(command, real_data, name, key, column, value):
+def test_frameworks(command, real_data, name, key, parent):
     with (path := real_data / "frameworks" / name).open(encoding="utf-8-sig", newline="") as file:
-        expected = [row[key] for row in csv.DictReader(file) if row[column] == value]
+        rows = [row for row in csv.DictReader(file) if not row.get("Is framework")]
+    expected = [(row[key], row[parent].partition(" ")[0] or None) for row in rows]
     command(path)
-    assert list(Component.objects.order_by("pk").values_list("key", flat=True)) == expected
+    assert list(Component.objects.order_by("pk").values_list("key", "parent__key")) == expected

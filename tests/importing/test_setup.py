@@ -23,7 +23,7 @@ def exported(course):
 
 def test_canvas_outcomes_bring_their_calculation_method(load):
     load(samples.CANVAS)
-    assert components() == [("area", "Area", "Of a disc"), ("pi", "Pi", "")]
+    assert components() == [("g", "Shapes", ""), ("area", "Area", "Of a disc"), ("pi", "Pi", "")]
     load("learner,component,item,score\n" + "".join(f"ann,area,q,{n / 5}\n" for n in (2, 3, 4)))
     progress = api.get_progress(learner="ann", course="alg", component="area")
     assert (progress.estimate, progress.level, progress.mastered) == (3.48, "Meets", True)
