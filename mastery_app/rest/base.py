@@ -128,8 +128,12 @@ class ApiView(APIView):
         return int(text)
 
     def page(self, rows: QuerySet[Any], describe: Callable[[Any], Any]) -> dict[str, Any]:
+        return self.page_from(map(describe, rows[self.window()]))
+
+    def window(self) -> slice:
+        """The rows of the page, and one more to tell whether there is a next."""
         start = self.number("offset")
-        return self.page_from(map(describe, rows[start : start + self.number("limit") + 1]))
+        return slice(start, start + self.number("limit") + 1)
 
     def page_from(self, rest: Iterable[Any]) -> dict[str, Any]:
         """Takes the rows from the offset on. It has no total, for which a table would make every row."""

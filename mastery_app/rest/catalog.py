@@ -1,28 +1,41 @@
 """Courses, their components and their items."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from mastery_app import catalog, host
-from mastery_app.catalog import prerequisites, setup
+from mastery_app.catalog import outline, prerequisites, setup
 from mastery_app.changes import by_keys
-from mastery_app.models import Component, Course, Item
+from mastery_app.core.errors import InvalidInputError
+from mastery_app.models import Course
+from mastery_app.presenters import topics
 from mastery_app.rest.base import PAGE, ApiView, Operation
-from mastery_app.rest.shapes import FLAG, KEY, NAME, TEXT, attributes, list_of, page_of, record
+from mastery_app.rest.shapes import (
+    COUNT,
+    FLAG,
+    KEY,
+    NAME,
+    TEXT,
+    attributes,
+    list_of,
+    or_null,
+    page_of,
+    record,
+)
 
 _COURSE = record({"key": KEY, "name": NAME})
 _OF_COURSE = {"name": NAME, "family": NAME, "auto_update": FLAG}
 _COURSE_IN_FULL = record({"key": KEY, **_OF_COURSE})
 _CHANGE_COURSE = "mastery_app.change_course"
 _OF_COMPONENT = {"name": NAME, "description": TEXT, "requires": list_of(KEY)}
-_COMPONENT = record({"key": KEY, **_OF_COMPONENT})
+_PARENT = {"parent": or_null(NAME) | {"description": "The key of its group. Null or empty for none."}}
+_COMPONENT = record(
+    {"key": KEY, **_OF_COMPONENT, **_PARENT, "is_group": FLAG, "items": COUNT, "items_needed": COUNT}
+)
 _OF_ITEM = {"name": NAME, "components": list_of(KEY)}
+_ITEM_FILTERS = {"search": NAME, "untagged": TEXT | {"enum": ["true", "false"]}}
 _ITEM = record({"key": KEY, **_OF_ITEM, "voided": FLAG})
 
 
@@ -55,41 +68,37 @@ class OneCourse(ApiView):
         return self.get(request, course)
 
 
-def _component(component: Component, requires: Mapping[str, list[str]]) -> dict[str, Any]:
-    described = {"key": component.key, "name": component.name, "description": component.description}
-    return described | {"requires": requires.get(component.key, [])}
-
-
 class Components(ApiView):
     @Operation("mastery_app.view_component", host.teaches, query=PAGE, gives=page_of(_COMPONENT))
     def get(self, request: Request, course: str) -> Response:
-        """The course's components, in the order of their creation."""
-        requires = prerequisites.by_keys(course)
-        return Response(
-            self.page(self.course.components.order_by("pk"), lambda row: _component(row, requires))
-        )
+        """The course's components, in the instructor's order and each group before its contents."""
+        found = topics.component_infos(self.course, lambda every: every[self.window()])
+        return Response(self.page_from(info._asdict() for info in found))
 
 
 class OneComponent(ApiView):
     @Operation("mastery_app.view_component", host.teaches, gives=_COMPONENT)
     def get(self, request: Request, course: str, component: str) -> Response:
         """A component."""
-        found = self.find(self.course.components.all(), "component")
-        return Response(_component(found, prerequisites.by_keys(course)))
+        found = self.find(outline.listed(self.course), "component")
+        return Response(topics.component_infos(self.course, lambda _every: [found])[0]._asdict())
 
     @Operation(
         "mastery_app.change_component",
         host.may_change_rules,
-        takes=record({}, _OF_COMPONENT),
+        takes=record({}, _OF_COMPONENT | _PARENT),
         gives=_COMPONENT,
     )
     def put(self, request: Request, course: str, component: str) -> Response:
         """Create a component, or change what is given."""
         body = self.body
+        given = {name: body.get(name) for name in ("name", "description", "parent")}
+        if "parent" in body and body["parent"] is None:
+            given["parent"] = ""
 
         def work(locked: Course) -> None:
             self.found_course = locked
-            setup.set_component(course, component, name=body.get("name"), description=body.get("description"))
+            setup.set_component(course, component, **given)
             if body.get("requires") is not None:
                 prerequisites.set_by_keys(course, {component: body["requires"]})
 
@@ -97,28 +106,22 @@ class OneComponent(ApiView):
         return self.get(request, course, component)
 
 
-def _items(course: Course) -> QuerySet[Item]:
-    return course.items.prefetch_related(Prefetch("components", Component.objects.order_by("pk"))).order_by(
-        "pk"
-    )
-
-
-def _item(item: Item) -> dict[str, Any]:
-    return attributes(item, _ITEM) | {"components": [component.key for component in item.components.all()]}
-
-
 class Items(ApiView):
-    @Operation("mastery_app.view_item", host.teaches, query=PAGE, gives=page_of(_ITEM))
+    @Operation("mastery_app.view_item", host.teaches, query=PAGE | _ITEM_FILTERS, gives=page_of(_ITEM))
     def get(self, request: Request, course: str) -> Response:
-        """The course's items, with the components that each trains."""
-        return Response(self.page(_items(self.course), _item))
+        """The course's items, with the components that each trains. `search` looks in names and keys."""
+        search, untagged = (request.query_params.get(name, "") for name in _ITEM_FILTERS)
+        if untagged not in ("", "true", "false"):
+            raise InvalidInputError({"untagged": _("Expected true or false.")})
+        found = topics.find_items(self.course, search, untagged=untagged == "true")[self.window()]
+        return Response(self.page_from(info._asdict() for info in topics.item_infos(list(found))))
 
 
 class OneItem(ApiView):
     @Operation("mastery_app.view_item", host.teaches, gives=_ITEM)
     def get(self, request: Request, course: str, item: str) -> Response:
         """An item."""
-        return Response(_item(self.find(_items(self.course), "item")))
+        return Response(topics.item_infos([self.find(self.course.items.all(), "item")])[0]._asdict())
 
     @Operation("mastery_app.change_item", host.may_change_rules, takes=record({}, _OF_ITEM), gives=_ITEM)
     def put(self, request: Request, course: str, item: str) -> Response:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from mastery_app import host, inputs
 from mastery_app.advice import adoption, previews, targets
 from mastery_app.advice.previews import Effect
+from mastery_app.catalog import outline
 from mastery_app.changes import by_keys
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT
@@ -62,9 +63,7 @@ _TARGET = {"accuracy": NUMBER | {"default": DEFAULT}, "components": list_of(KEY)
 def _existing(view: ApiView) -> tuple[Course | None, Component | None]:
     """What the address names, or else a 404."""
     course = view.course if "course" in view.kwargs else None
-    return course, view.find(
-        view.course.components.all(), "component"
-    ) if "component" in view.kwargs else None
+    return course, view.find(outline.listed(view.course), "component") if "component" in view.kwargs else None
 
 
 class RuleView(ApiView):
@@ -155,7 +154,7 @@ class TargetPreview(ApiView):
     def post(self, request: Request, course: str) -> Response:
         """What the target would do to the answers so far."""
         keys = set(targets.clean_components(self.body.get("components")))
-        components = [each for each in self.course.components.order_by("pk") if each.key in keys]
+        components = [each for each in outline.listed(self.course).order_by("pk") if each.key in keys]
         if len(components) < len(keys):
             raise InvalidInputError({"components": _("Not found in this course.")})
         return _previewed(targets.setting(self.course, components, self.body.get("accuracy", DEFAULT)))

@@ -22,7 +22,12 @@ def test_components_change_whole_or_not_at_all(admin, ann):
     made = admin.ok(
         "put", "component", {"name": "Products", "requires": ["sums"]}, course="alg", component="p"
     )
-    assert made == {"key": "p", "name": "Products", "description": "", "requires": ["sums"]}
+    assert made == {"key": "p", "name": "Products", "description": "", "requires": ["sums"]} | {
+        "parent": None,
+        "is_group": False,
+        "items": 0,
+        "items_needed": 3,
+    }
     cycle = admin("put", "component", {"name": "Sums", "requires": ["p"]}, course="alg", component="sums")
     assert (cycle.status_code, Component.objects.get(key="sums").name) == (400, "")
     assert admin("get", "component", course="alg", component="P").status_code == 404
