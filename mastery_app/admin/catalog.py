@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
@@ -11,14 +12,18 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.admin.base import ListFormSet, ListInline, MasteryAdmin, ModelForm
+from mastery_app.admin.base import ListedRowForm, ListFormSet, ListInline, MasteryAdmin, ModelForm
 from mastery_app.admin.lists import USERNAME, count_of, links, report_link
 from mastery_app.admin.prerequisites import PrerequisiteInline
 from mastery_app.admin.rule_views import ChangeRuleView
+from mastery_app.admin.usernames import UsernameField, UsernameForm
 from mastery_app.advice import proposals
+from mastery_app.catalog import groups, outline
 from mastery_app.changes import removal
+from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Course, Instructor, Learner, Rule, Tag
 from mastery_app.presenters import rule_pages
+from mastery_app.presenters.history import refusal
 from mastery_app.rules import stand_ins
 from mastery_app.storage import locks
 
@@ -65,10 +70,17 @@ class InstructorFormSet(ListFormSet):
     listed = "user"
 
 
+class InstructorForm(UsernameForm, ListedRowForm):
+    user = UsernameField()
+
+
 class InstructorInline(ListInline):
     model = Instructor
+    form = InstructorForm
     formset = InstructorFormSet
-    raw_id_fields = ["user"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Instructor]:
+        return super().get_queryset(request).select_related("user")
 
 
 @admin.register(Course)
@@ -111,10 +123,28 @@ class CourseAdmin(CatalogAdmin):
         return links([target, change, *report_link("course_report", gettext("Report"), course=course.key)])
 
 
+class ComponentForm(ModelForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if field := self.fields.get("parent"):
+            others = outline.listed(self.instance.course).exclude(pk=self.instance.pk)
+            field.queryset = others.order_by("pk")  # type: ignore[attr-defined]
+
+    def clean_parent(self) -> Component | None:
+        parent, component = self.cleaned_data["parent"], self.instance
+        locks.lock_course(component.course)  # held until the admin has saved
+        try:
+            groups.checked_moves(component.course, {component.pk: getattr(parent, "pk", None)})
+        except InvalidInputError as error:
+            raise ValidationError(refusal(error)) from error
+        return parent
+
+
 @admin.register(Component)
 class ComponentAdmin(CatalogAdmin):
+    form = ComponentForm
     list_display = ["__str__", "key", "course", "rule_in_force", "items_count"]
-    list_filter = ["course"]
+    list_filter = ["removed", "course"]
     list_select_related = ["course"]
     search_fields = ["key", "name"]
     autocomplete_fields = ["course"]
@@ -122,13 +152,20 @@ class ComponentAdmin(CatalogAdmin):
     inlines = [PrerequisiteInline]
     actions = ["change_rule"]
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return [*super().get_fields(request, obj), *(["parent"] if obj and not obj.removed else [])]
+
     def get_inlines(self, request: HttpRequest, obj: Any = None) -> Any:
         return self.inlines if obj else []  # a new component has no course to choose prerequisites from yet
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Component]:
         own_rule = Exists(Rule.objects.filter(component=OuterRef("pk")))
         items = count_of(Tag.objects.all(), "component")
-        return super().get_queryset(request).annotate(has_own_rule=own_rule, item_count=items)
+        return (
+            super()
+            .get_queryset(request)
+            .annotate(has_own_rule=own_rule, is_group=outline.IS_GROUP, item_count=items)
+        )
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         listing = super().get_changelist_instance(request)
@@ -140,6 +177,8 @@ class ComponentAdmin(CatalogAdmin):
 
     @admin.display(description=_("rule"))
     def rule_in_force(self, component: Any) -> str:
+        if component.removed or component.is_group:
+            return gettext("None: it was removed") if component.removed else gettext("None: it is a group")
         origin = gettext("its own") if component.has_own_rule else gettext("inherited")
         words = rule_pages.in_words(component.rule_digest)
         return format_html('<a href="{}">{}</a> ({})', component.rule_url, words, origin)
@@ -170,7 +209,9 @@ class ComponentAdmin(CatalogAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
 
-class LearnerForm(ModelForm):
+class LearnerForm(UsernameForm):
+    user = UsernameField(required=False)
+
     def clean(self) -> None:
         super().clean()
         names = {name: self.cleaned_data.get(name) for name in ("user", "outside_id") if name in self.fields}
@@ -189,7 +230,6 @@ class LearnerAdmin(CatalogAdmin):
     list_filter = ["enrolled", "course"]
     search_fields = [f"user__{USERNAME}", "outside_id", "cohort"]
     autocomplete_fields = ["course"]
-    raw_id_fields = ["user"]
     fields = ["course", "user", "outside_id", "cohort", "enrolled", "answer_log"]
     readonly_fields = ["answer_log"]
     list_select_related = ["course", "user"]

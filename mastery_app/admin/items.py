@@ -13,6 +13,7 @@ from mastery_app.admin.base import ModelForm
 from mastery_app.admin.catalog import CatalogAdmin
 from mastery_app.admin.lists import IdFilter, count_of, links, report_link
 from mastery_app.admin.tagging import TagForm, Tagging, components_field
+from mastery_app.catalog import outline, questions
 from mastery_app.models import Answer, Component, Course, Item, Tag
 from mastery_app.views import once
 
@@ -49,8 +50,8 @@ class ItemForm(ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk and (field := self.fields.get("trains")):
-            field.queryset = self.instance.course.components.order_by("pk")  # type: ignore[attr-defined]
-            field.initial = list(self.instance.tags.values_list("component", flat=True))
+            field.queryset = outline.topics(self.instance.course)  # type: ignore[attr-defined]
+            field.initial = questions.topics_of([self.instance.pk])[self.instance.pk]
 
 
 @admin.register(Item)
@@ -99,7 +100,7 @@ class ItemAdmin(CatalogAdmin):
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
         """New components are applied at once if they move nobody, and are otherwise previewed."""
         form = TagForm(obj.course, {"components": request.POST.getlist("trains"), "may_be_none": True})
-        had = set(obj.tags.values_list("component", flat=True))
+        had = set(questions.topics_of([obj.pk])[obj.pk])
         is_new = form.is_valid() and had != {component.pk for component in form.cleaned_data["components"]}
         if is_new and (page := Tagging(self, request, obj.course, [obj.pk]).respond_for_item(form)):
             return page

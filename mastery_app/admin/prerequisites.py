@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from mastery_app.admin.base import ListFormSet, ListInline
-from mastery_app.catalog import prerequisites
+from mastery_app.catalog import outline, prerequisites
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Prerequisite
 
@@ -18,7 +18,9 @@ class PrerequisiteFormSet(ListFormSet):
     def add_fields(self, form: Any, index: int | None) -> None:
         super().add_fields(form, index)
         if "required" in form.fields:
-            form.fields["required"].queryset = self.instance.course.components.exclude(pk=self.instance.pk)
+            form.fields["required"].queryset = outline.topics(self.instance.course).exclude(
+                pk=self.instance.pk
+            )
 
     def check_list(self, ids: list[Any]) -> None:
         try:

@@ -63,6 +63,8 @@ class ChangeRuleView(AdminSteps, ChangeSteps):
 UNDO_PERMISSIONS: dict[str, str] = {
     Action.Kind.RULE: "mastery_app.change_rule",
     Action.Kind.TAG: "mastery_app.change_item",
+    Action.Kind.MERGE: "mastery_app.change_component",
+    Action.Kind.REMOVE: "mastery_app.change_component",
 }
 
 

@@ -1,11 +1,10 @@
 """Set the components of items in the admin: choose them, preview, apply."""
 
-from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -14,15 +13,14 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app import catalog, host
-from mastery_app.catalog import tags
+from mastery_app.catalog import outline, tags
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import MasteryError
-from mastery_app.models import Component, Course, Item, Submission, Tag
+from mastery_app.models import Component, Course, Item, Submission
 from mastery_app.models.fields import MAX_KEY_LENGTH
-from mastery_app.presenters.history import Moves, refusal
-from mastery_app.progress import refolding
-from mastery_app.storage import bulk
+from mastery_app.presenters.history import refusal
+from mastery_app.presenters.topics import Forecast
 from mastery_app.views import once
 from mastery_app.views.rule_forms import ConfirmForm
 
@@ -49,7 +47,7 @@ class TagForm(forms.Form):
 
     def __init__(self, course: Course, data: Any) -> None:
         super().__init__(data)
-        self.fields["components"].queryset = course.components.order_by("pk")  # type: ignore[attr-defined]
+        self.fields["components"].queryset = outline.topics(course)  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if not self.errors and not any(self.cleaned_data.values()):
@@ -99,7 +97,7 @@ class Tagging:
 
     def _draft(self, form: TagForm, **how: Any) -> Draft:
         chosen = form.cleaned_data
-        new = catalog.ensure_components(self.course, [chosen["new"]] if chosen["new"] else [])
+        new = catalog.ensure_listed(self.course, [chosen["new"]] if chosen["new"] else [])
         ids = {*new.values(), *(component.pk for component in chosen["components"])}
         return drafts.tagging(self.course, dict.fromkeys(self.items, ids), actor=self.request.user, **how)
 
@@ -110,36 +108,10 @@ class Tagging:
     def _preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
         user = self.request.user
         may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
-        refolding.finish_for_reading([self.course])
-        is_new = bool(form.cleaned_data["new"])  # such a component exists only while the preview runs
-        with transaction.atomic() if is_new else nullcontext():
-            moves = Moves.foreseen(history.preview(self._draft(form)), lambda _course: may_see)
-            taking = history.preview(self._draft(form, keep_earned=False)).counts
-            if is_new:
-                transaction.set_rollback(True)
+        is_new = bool(form.cleaned_data["new"])
+        forecast = Forecast.of(self.course, partial(self._draft, form), creates=is_new, may_see_names=may_see)
         chosen = [*form.cleaned_data["components"], *filter(None, [form.cleaned_data["new"]])]
-        return self._page(
-            selection,
-            form=form,
-            confirm=confirm,
-            moves=moves,
-            taking=taking,
-            chosen=chosen,
-            emptied=self._emptied(chosen),
-        )
-
-    def _emptied(self, chosen: list[Any]) -> list[Component]:
-        """The components that would be left with no items."""
-        moved, had, stays = set(self.items), set[int](), set[int]()
-        for item, component in bulk.raw_rows(
-            Tag.objects.filter(component__course=self.course).values_list("item", "component")
-        ):
-            (had if item in moved else stays).add(component)
-        return [
-            c
-            for c in self.course.components.order_by("pk")
-            if c.pk in had - stays and c not in chosen and c.key not in chosen
-        ]
+        return self._page(selection, form=form, confirm=confirm, forecast=forecast, chosen=chosen)
 
     def _point_out_emptied(self) -> None:
         site = self.admin.admin_site.name

@@ -30,7 +30,7 @@ EDITABLE = sorted(
 def known(make_user):
     api.set_course(course="first", name="First")  # so that no form is right by choosing the first course
     metrics.set_outline(course="alg", units=[{"key": "u1"}, {"key": "u2"}])
-    for key in "ab":
+    for key in "abg":
         api.set_component(course="alg", component=key)
     return SimpleNamespace(
         course=Course.objects.get(key="alg"),
@@ -51,21 +51,22 @@ def entries(known):
     text = {"position": 5, "key": "s2", "title": "Two", "kind": "text", "expected_seconds": ""}
     return {
         "mastery_app_course": [
-            {"key": "geo", "name": "Geometry", "family": "Shapes", "auto_update": True}
-            | row("instructors", 0, user=known.ann, may_change_rules=True),
-            {"name": "Shapes", "family": "", "auto_update": False}
-            | row("instructors", 0, user=known.bob, may_change_rules=False),
-            row("instructors", 1, user=known.ann, may_change_rules=True),
+            {"key": "geo", "name": "Geometry", "family": "Shapes", "auto_update": True, "archived": True}
+            | row("instructors", 0, user=known.ann.get_username(), may_change_rules=True),
+            {"name": "Shapes", "family": "", "auto_update": False, "archived": False}
+            | row("instructors", 0, user=known.bob.get_username(), may_change_rules=False),
+            row("instructors", 1, user=known.ann.get_username(), may_change_rules=True),
         ],
         "mastery_app_component": [
             new | {"name": "Adding", "description": "One\r\nTwo"},
-            {"name": "Sums", "description": ""} | row("prerequisites", 0, required=known.b),
+            {"name": "Sums", "description": "", "parent": known.g}
+            | row("prerequisites", 0, required=known.b),
             row("prerequisites", 1, required=known.a),
         ],
         "mastery_app_item": [new | {"name": "1 + 1"}, {"name": "2 + 2"}],
         "mastery_app_learner": [
             {"course": known.course, "user": "", "outside_id": "x7", "cohort": "Mondays", "enrolled": False},
-            {"user": known.ann, "cohort": "", "enrolled": True},
+            {"user": known.ann.get_username(), "cohort": "", "enrolled": True},
         ],
         "course_metrics_unit": [
             new

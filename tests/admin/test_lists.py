@@ -24,13 +24,13 @@ def inline(request, admin_client, make_user):
         api.set_prerequisites(course="alg", component="x", requires=["a", "b"])
         api.set_component(course="alg", component="c")
         owner, model, field = Component.objects.get(key="x"), Prerequisite, "required"
-        named = {key: Component.objects.get(key=key) for key in "abc"}
+        named = {key: str(Component.objects.get(key=key).pk) for key in "abc"}
     else:
-        named = {key: make_user(key) for key in "abc"}
+        users, named = {key: make_user(key) for key in "abc"}, {key: key for key in "abc"}
         for key in "ab":
-            api.add_instructor(user=named[key], course="alg")
+            api.add_instructor(user=users[key], course="alg")
         owner, model, field = Course.objects.get(), Instructor, "user"
-    keys = {str(row.pk): key for key, row in named.items()}
+    keys = {text: key for key, text in named.items()}
 
     def typed(rows):
         """A letter for each row: "-" ticks its Delete box, and "." leaves it."""
@@ -99,7 +99,9 @@ def test_whoever_may_only_add_instructors_changes_none(make_user, client_for):
     teacher, new = make_user(), make_user()
     api.add_instructor(user=teacher, course="alg", may_change_rules=True)
     clerk = make_user(is_staff=True, permissions=["change_course", "view_instructor", "add_instructor"])
-    AdminForm(client_for(clerk), page_of(Course.objects.get())).save({"instructors-1-user": new})
+    form = AdminForm(client_for(clerk), page_of(Course.objects.get()))
+    assert "No single user is called" in errors_of(form.send({"instructors-1-user": new.pk}))
+    form.save({"instructors-1-user": f" {new.get_username()} "})
     assert set(Instructor.objects.values_list("user", "may_change_rules")) == {
         (teacher.pk, True),
         (new.pk, False),

@@ -92,7 +92,7 @@ def test_an_item_s_components_are_changed_with_a_replay(client, answer, masters)
     preview = client.post(
         url(Item, "change", Item.objects.get().pk), {"trains": Component.objects.get(key="y").pk}
     )
-    assert "“x” will be left with no items" in preview.text
+    assert "“x” will be left with no questions" in preview.text
     assert (masters("x"), masters("y")) == ({"ann"}, set())
     applied = client.post(url(Item), hidden(preview) | {"tag": "apply"}, follow=True)
     assert (masters("x"), masters("y")) == (set(), {"ann"})
@@ -205,9 +205,10 @@ def test_an_imported_learner_can_be_linked_to_a_user_once(client, answer, make_u
     answer(taken, "1")
     answer("outsider", "1")
     learner = Learner.objects.get(outside_id="outsider")
-    assert "has that already" in client.post(url(Learner, "change", learner.pk), {"user": taken.pk}).text
+    refused = client.post(url(Learner, "change", learner.pk), {"user": taken.get_username()})
+    assert "has that already" in refused.text
     for user in (free, make_user()):
-        client.post(url(Learner, "change", learner.pk), {"user": user.pk})
+        client.post(url(Learner, "change", learner.pk), {"user": user.get_username()})
     assert Learner.objects.get(outside_id="outsider").user == free
     assert "Give a user" in client.post(url(Learner, "add"), {"course": learner.course_id}).text
 
