@@ -86,7 +86,7 @@ def refuse_groups(field: str, ids: Collection[int]) -> None:
 def put_first(outline: Outline, ids: Sequence[int]) -> None:
     """Each comes in this order at the head of its own group, and the rest keep theirs."""
     ranks = {pk: rank for rank, pk in enumerate(ids)}
-    positions = {}
+    positions: dict[int, int] = {}
     for parent in {outline.by_id[pk].parent_id for pk in ids}:
         siblings = outline.children(outline.by_id[parent] if parent else None)
         ordered = sorted(siblings, key=lambda each: ranks.get(each.pk, len(ranks)))

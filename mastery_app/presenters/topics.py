@@ -226,7 +226,7 @@ class Forecast:
 def _emptied(draft: Draft, leaving: Counter[int]) -> list[Component]:
     spared = {pk for training in draft.tags.values() for pk in training.components}
     spared |= {component.pk for component in draft.removal.components} if draft.removal else set()
-    found = []
+    found: list[Component] = []
     for batch in bulk.batched(sorted(leaving.keys() - spared), bulk.IDS_PER_QUERY):
         counted = Component.objects.filter(pk__in=batch).annotate(count=Count("tags")).order_by("pk")
         found += [component for component in counted if component.count == leaving[component.pk]]

@@ -77,7 +77,9 @@ class TopicPage(SetupPage):
     def _save(self) -> str:
         course, given, pk = self.course, self.form.cleaned_data, self.component.pk
         self.listed({pk, given["group"] or pk})
-        texts = {name: given[name] for name in ("name", "description") if name in self.form.changed_data}
+        texts: dict[str, Any] = {
+            name: given[name] for name in ("name", "description") if name in self.form.changed_data
+        }
         setup.update(course.components.filter(pk=pk), texts)
         groups.set_parents(course, {pk: given["group"]})
         if {"group", "place"}.intersection(self.form.changed_data):
