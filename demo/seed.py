@@ -2,6 +2,7 @@
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Permission, User
+from django.db import transaction
 from django.utils import timezone
 
 from demo import simulated_class, small_class
@@ -13,7 +14,15 @@ from demo.models import Attempt, Question, Topic
 from mastery_app import api
 
 CLASS_SIZE = 160
-LEVELS = {"Getting started": 0.25, "Familiar": 0.5, "Proficient": 0.75}
+LEVELS = {"Familiar": 0.5, "Proficient": 0.75}
+GROUPS = {
+    "whole-numbers": ("Whole numbers", ["times-tables", "common-factors"]),
+    "working-with-fractions": (
+        "Working with fractions",
+        ["equivalent-fractions", "simplifying", "adding", "multiplying"],
+    ),
+    "other-forms": ("Decimals and percentages", ["decimals", "percentages"]),
+}
 RETRY_SECONDS = 60  # a visitor in a hurry soon meets a question again
 
 
@@ -31,12 +40,15 @@ def seed() -> None:
         api.enrol(user=user, course=COURSE, cohort=cohort)
         attempts += simulated_class.SimulatedLearner(course, user.pk).attempts()
     Attempt.objects.bulk_create(attempts)  # this sends no signal: `mastery_backfill` picks them up
-    api.grant_mastery(
-        user=classmates[11],
-        course=COURSE,
-        component="adding",
-        reason="Showed it at the board",
-        actor=accounts["instructor"],
+    # On MySQL, whoever is enrolled inside a transaction is there only once it has committed.
+    transaction.on_commit(
+        lambda: api.grant_mastery(
+            user=classmates[11],
+            course=COURSE,
+            component="adding",
+            reason="Showed it at the board",
+            actor=accounts["instructor"],
+        )
     )
     small_class.seed(learner=accounts["learner"], instructor=accounts["instructor"], classmates=classmates)
     seed_adaptive(instructor=accounts["instructor"])
@@ -56,10 +68,12 @@ def _accounts() -> dict[str, User]:
 
 
 def _classmates() -> list[User]:
-    return User.objects.bulk_create(
+    User.objects.bulk_create(
         User(username=f"learner-{number:03}", first_name=f"Learner {number}", password=make_password(None))
         for number in range(1, CLASS_SIZE + 1)
     )
+    # Read again, because on MySQL `bulk_create` sets no primary keys.
+    return list(User.objects.filter(username__regex=r"^learner-[0-9]{3}$").order_by("username"))
 
 
 def _course() -> dict[str, list[Question]]:
@@ -70,14 +84,18 @@ def _course() -> dict[str, list[Question]]:
         topic = Topic.objects.create(slug=plan.slug, title=plan.title, lesson=plan.lesson)
         api.set_component(course=COURSE, component=topic.slug, name=topic.title)
         api.set_prerequisites(course=COURSE, component=topic.slug, requires=plan.requires)
-        questions[topic.slug] = Question.objects.bulk_create(
-            Question(topic=topic, text=text, answer=answer, choices=choices)
+        questions[topic.slug] = [
+            topic.questions.create(text=text, answer=answer, choices=choices)
             for text, answer, choices in plan.questions()
-        )
+        ]
         for question in questions[topic.slug]:
             api.set_item(
                 course=COURSE, item=item_key(question.pk), name=question.text, components=[topic.slug]
             )
+    for group, (name, slugs) in GROUPS.items():
+        api.set_component(course=COURSE, component=group, name=name)
+        for slug in slugs:
+            api.set_component(course=COURSE, component=slug, parent=group)
     # Far stricter than so easy a topic needs, which gives the threshold advice something to say.
     api.set_rule(
         course=COURSE,

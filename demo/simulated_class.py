@@ -32,7 +32,7 @@ OWN_HISTORY = [
     ("common-factors", 15, "1011111111"),
     ("equivalent-fractions", 14, "0110111111"),
     ("common-factors", 6, "1111"),
-    ("equivalent-fractions", 1.5, "1001"),  # slipped
+    ("equivalent-fractions", 1.5, "10010"),  # slipped
     ("adding", 1.2, "010010001010"),  # stuck
     ("simplifying", 0.9, "010111"),
 ]

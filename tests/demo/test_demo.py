@@ -25,7 +25,7 @@ class Demo(Site):
         self.database = database
 
     def rows(self, query, *values):
-        with closing(sqlite3.connect(self.database, timeout=30)) as connection:
+        with closing(sqlite3.connect(self.database, timeout=30, isolation_level=None)) as connection:
             return connection.execute(query, values).fetchall()
 
 
@@ -69,10 +69,13 @@ def give_answer(page, demo, *, right=True):
     sees(page.locator("#feedback"), "Correct!" if right else text)
 
 
-def test_setting_up_again_changes_nothing_and_the_class_has_its_troubles(seeded):
+def test_setting_up_again_changes_nothing_even_past_an_unreadable_attempt(seeded, tmp_path):
+    seeded = Demo(shutil.copy(seeded.database, tmp_path))
+    seeded.rows("UPDATE demo_attempt SET shown_at = '2999-01-01' WHERE id = 1")  # after its answer
     count = "SELECT (SELECT COUNT(*) FROM demo_attempt), (SELECT COUNT(*) FROM mastery_app_answer)"
     before = seeded.rows(count)
-    assert "instructor" in seeded.manage("demo_setup")
+    done = seeded.run("manage.py", "demo_setup")
+    assert ("instructor" in done.stdout, "Row 1: " in done.stderr) == (True, True)
     assert seeded.rows(count) == before
     evidence = {row["component"]: row["evidence"] for row in seeded.export("advice", "fractions")}
     assert evidence["times-tables"] == "supported"
@@ -91,6 +94,7 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
         assert filled == int(100 * (1 - 0.7 ** (7 - left)) / 0.9)
         give_answer(page, demo)
     sees(bar, "Mastered on")
+    sees(bar, "Well done!")
     assert page.evaluate("window.isSamePage")
 
     enter(page, demo, "admin")
@@ -160,13 +164,15 @@ def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_master
     enter(page, demo, "learner")
     page.get_by_role("link", name="My progress").click()
     sees(first, "Equivalent fractions")
-    follow("“Adding fractions” builds on this", 4)
+    follow("“Adding fractions” builds on this", 3)
     follow("A short review", 0)
     sees(page.locator("#progress"), "Review due")
     mastered_on = page.locator("#progress .mastery-bar-status").inner_text().partition(" Why?")[0]
+    give_answer(page, demo, right=False)
+    sees(page.locator("#progress"), "Review due")
     give_answer(page, demo)
     sees(page.locator("#progress"), f"{mastered_on} Next review:")
-    follow("3 more correct answers to master this", 3)
+    follow("3 more correct answers in a row to master this", 3)
     sees(page.locator("#progress"), "Mastered on")
     sees(page.locator(".mastery-next"), "Multiplying fractions")
 
@@ -177,3 +183,45 @@ def test_a_learner_follows_next_up_through_a_prerequisite_and_a_review_to_master
         assert (path == "/topics/percentages/") == ("This topic opens once" in page.content())
         assert violations(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_no_mishap_in_the_middle_of_a_question_is_a_dead_end(demo, page):
+    def send():
+        page.get_by_role("radio").first.check()
+        page.get_by_role("button", name="Check my answer").click()
+
+    def attempts():
+        return demo.rows("SELECT COUNT(*) FROM demo_attempt")[0][0]
+
+    enter(page, demo, "learner")
+    page.goto(topic := f"{demo.url}/topics/decimals/")
+    before, main = attempts(), page.get_by_role("main")
+
+    page.context.set_offline(True)
+    send()
+    sees(page.locator("#feedback"), "could not be sent")
+    expect(page.get_by_role("radio").first).to_be_checked()
+    page.context.set_offline(False)
+    give_answer(page, demo)
+
+    for cookies in ({"name": "sessionid"}, {}):  # without the second, the form's token is refused too
+        page.context.clear_cookies(**cookies)
+        send()
+        sees(main, "that answer was not saved")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Enter as learner").click()
+        assert page.url == topic
+    assert attempts() == before + 1
+
+    action = page.locator("#exercise form").get_attribute("action")
+    assert page.request.get(demo.url + action).url == topic
+    item = f"question-{action.split('/')[2]}"
+    demo.python(f"api.void_item(course='fractions', item={item!r}, reason='Unclear')")
+    page.reload()
+    assert page.locator("#exercise form").get_attribute("action") != action
+
+    demo.python('api.set_prerequisites(course="fractions", component="decimals", requires=["adding"])')
+    send()
+    sees(main, "Your answer was saved, but this topic has been locked")
+    sees(main, "Adding fractions")
+    assert attempts() == before + 2

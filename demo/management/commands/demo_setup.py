@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.core.management import BaseCommand, call_command
+from django.core.management import BaseCommand, CommandError, call_command
 from django.db import transaction
 
 from demo.accounts import ACCOUNTS, PASSWORD
@@ -18,7 +18,10 @@ class Command(BaseCommand):
             if not Topic.objects.exists():
                 self.stdout.write("Simulating a class")
                 seed()
-        call_command("mastery_backfill", verbosity=0)
+        try:
+            call_command("mastery_backfill", verbosity=0)
+        except CommandError as error:  # it names the attempts at fault, and has loaded all the others
+            self.stderr.write(str(error), self.style.WARNING)
         self.stdout.write("Running the nightly job")
         call_command("mastery_nightly", verbosity=0)
         self.stdout.write(self.style.SUCCESS("The demo is ready. Its logins:"))

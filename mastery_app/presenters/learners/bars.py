@@ -52,7 +52,7 @@ class Bar:
 def bar_of(info: ProgressInfo) -> Bar:
     rule = info.rule
     if info.mastered:
-        state, badge = "slipped" if info.slipped else "mastered", _("Mastered")
+        state, badge = ("slipped", _("Slipped")) if info.slipped else ("mastered", _("Mastered"))
     else:
         state, badge = ("learning", "") if info.attempts else ("new", _("Not started"))
     marks = [

@@ -38,7 +38,6 @@ def _note(board: Board, bar: Bar) -> Note:
     texts = {
         "new": _("Ready to start"),
         "learning": _("In progress"),
-        "slipped": _("Has slipped"),
         "hidden": _("Hidden for now"),
     }
     url = (bar.state == "new" and bar.practice_url) or bars.page_of(board, bar.key)
