@@ -17,7 +17,7 @@ from mastery_app.core.times import sortable
 from mastery_app.core.training import as_named, named_ids
 from mastery_app.inputs import GradedAnswer
 from mastery_app.models import Answer, Item, Learner
-from mastery_app.progress import ProgressInfo, announce, refolding
+from mastery_app.progress import ProgressInfo, announce, grade_notices, refolding
 from mastery_app.rules import in_force
 from mastery_app.storage import locks
 
@@ -176,13 +176,15 @@ def _move(
         [[answer.score], [answer.response_time], [answer.hints]], dtype=float
     )
     is_heard = announce.is_heard()
-    rows = {}
+    rows, moved = {}, []
     for component in trained:
         rule = in_force.for_learner(component, context.learner_id)
         before = component.row or ProgressRow.fresh(rule)
         value, difficulty = rule.value(score, response_time, hints), rule.difficulties.get(answer.item, 0.0)
         step = Step(answer.score, value, difficulty)
         row = rows[component.id] = before.after(rule, item, step, at, _last_try(context, component))
+        if row.mastered != before.mastered:
+            moved.append((component.id, context.learner_id))
         if is_heard and component.is_topic:
             name = component.name or component.key
             user_id = Learner.user.field.to_python(context.user_id)
@@ -190,3 +192,4 @@ def _move(
             announce.change(before, info)
     if rows:
         statements.save_progress(context.learner_id, rows)
+    grade_notices.after_mastery(context.course_id, moved)

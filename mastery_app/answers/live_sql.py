@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from mastery_app import progress
 from mastery_app.core.progress import ProgressRow
@@ -160,7 +160,8 @@ class Statements:
         """With no components given, those that the item trains."""
         keys = {f"component{number}": key for number, key in enumerate(components)}
         self.cursor.execute(_read(*self.known_by, len(keys)), self.params | keys)
-        rows = self.cursor.fetchall()
+        if not (rows := self.cursor.fetchall()):  # an error after which every caller starts again
+            raise IntegrityError("The course's key changed while we waited for the learner's lock.")
         component = len(Context._fields)
         stored = component + len(Trained._fields) - 1
         return Context._make(rows[0][:component]), [
