@@ -17,6 +17,7 @@ from benchmarks.harness import Bench
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api
 from mastery_app.catalog import prerequisites
+from mastery_app.models import Component, Course
 
 COURSE = "course"
 TAGS = {
@@ -51,6 +52,19 @@ def prepare(learners: int, components: int) -> list[str]:
     return keys
 
 
+def grow(topics: int, *, grouped: bool) -> None:
+    """Add topics that nobody has started, up to so many, and put all of them in groups of 50 or in none."""
+    course = Course.objects.get(key=COURSE)
+    rows = course.components.exclude(key__startswith="group")
+    rule = {"course": course, "rule_digest": rows[0].rule_digest}
+    Component.objects.bulk_create(Component(key=f"more{n}", **rule) for n in range(rows.count(), topics))
+    ids = list(rows.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, topics, 50) if grouped else ():
+        group = Component.objects.create(key=f"group{start}", **rule)
+        rows.filter(pk__in=ids[start : start + 50]).update(parent=group)
+    courses.analyse_tables()
+
+
 def run(bench: Bench) -> None:
     users = get_user_model().objects
     keys = prepare(bench.size(100, 5000), bench.size(20, 200))
@@ -75,3 +89,8 @@ def run(bench: Bench) -> None:
                 work()
             what = f"{name} ({len(queries)} queries)"
             bench.compare(what, work, *yardstick, at_most=3, rounds=7)
+        for grouped in (False, True):
+            grow(topics := bench.size(300, 3000), grouped=grouped)
+            what = f"my progress, {topics} topics {'in groups' if grouped else 'without groups'}"
+            bench.compare(what, works["my progress"], *yardstick, at_most=3, rounds=7)
+            bench.figure(what, len(client.get(reverse("mastery_app:my_progress")).content) / 1000, "kB")

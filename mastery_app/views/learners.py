@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy
 from mastery_app import host, inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Course, Learner
+from mastery_app.presenters import grades
 from mastery_app.presenters.learners import bars, course_map, explanation, suggestions
 from mastery_app.presenters.learners.bars import Drawer, Renderer
 from mastery_app.presenters.learners.board import Board
@@ -65,6 +66,7 @@ class MyProgress(OwnPage):
         return {
             "course": course,
             "courses": sorted({course, *self.courses}, key=str),
+            "grade": grades.own_card(course, self.request.user),
             "topics": len(board.components),
             "suggestions": suggestions.suggest(board),
             "mastered": len(mastered),

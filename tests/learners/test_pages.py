@@ -90,6 +90,17 @@ def test_the_learner_reads_the_overrides_and_what_they_took_out(read, answer, us
         assert words in html
 
 
+def test_the_grade_is_on_the_page_from_before_the_first_answer(read, answer, user, three_in_a_row):
+    for key in "ab":
+        api.set_component(course="alg", component=key)
+    api.enrol(user=user, course="alg")
+    assert "Grade" not in read(url("my_progress"))
+    api.set_grading(course="alg", weights={"a": 1, "b": 3})
+    assert "Grade so far 0%" in text_of(read(url("my_progress")))
+    answer("a", "111")
+    assert "Grade so far 25%" in text_of(read(url("my_progress")))
+
+
 def test_the_question_comes_first_and_the_arithmetic_stays_behind_a_link(read, answer):
     answer("a", ["1", "0.5", "0"])
     page = BeautifulSoup(read(url("my_component", "alg", "a")), "html.parser")
