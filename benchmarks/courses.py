@@ -54,7 +54,7 @@ def analyse_tables() -> None:
             cursor.execute("VACUUM ANALYZE")
 
 
-def store(key: str, answers: Answers) -> Course:
+def store(key: str, answers: Answers, items_each: int = ITEMS_PER_COMPONENT) -> Course:
     """Write the answers and their progress straight into a new course."""
 
     def ids(found: dict[str, int], keys: list[str]) -> Ints:
@@ -66,9 +66,9 @@ def store(key: str, answers: Answers) -> Course:
         learners = ids(catalog.ensure_outside_learners(course, names), names)
         names = [f"component{n}" for n in range(answers.component.max() + 1)]
         components = ids(catalog.ensure_components(course, names), names)
-        names = [f"item{n}" for n in range(len(components) * ITEMS_PER_COMPONENT)]
+        names = [f"item{n}" for n in range(len(components) * items_each)]
         items = ids(catalog.ensure_items(course, names), names)
-        tags.add_named(zip(items.tolist(), components.repeat(ITEMS_PER_COMPONENT).tolist(), strict=True))
+        tags.add_named(zip(items.tolist(), components.repeat(items_each).tolist(), strict=True))
         columns = learners[answers.learner], items[answers.item], answers.score, answers.at
         bulk.insert_rows(
             Answer,
