@@ -62,10 +62,11 @@ class Outline:
 
     def within(self, group: Component | None) -> list[Component]:
         """Everything beneath it, each group before its contents."""
-        found, stack = [], self.children(group)[::-1]
-        while stack:
-            found.append(component := stack.pop())
-            stack += self.children(component)[::-1]
+        found = []
+        for component in self.children(group):
+            found.append(component)
+            if component.pk in self._children:
+                found += self.within(component)
         return found
 
     def topics_in(self, group: Component | None) -> list[Component]:

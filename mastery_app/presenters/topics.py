@@ -130,19 +130,21 @@ def item_infos(items: Sequence[Item]) -> list[ItemInfo]:
 
 
 class UntaggedFirst(Sequence[Any]):
-    """For slicing. Two queries are far quicker than one that sorts every item."""
+    """For slicing. Sorting every item by whether it has a topic would take far longer."""
 
     def __init__(self, course: Course, items: QuerySet[Item]) -> None:
         is_untagged = questions.is_untagged(course)
-        self._first, self._rest = items.filter(is_untagged), items.exclude(is_untagged)
-        self.untagged, self._total = self._first.count(), items.count()
+        self._first = [pk for (pk,) in bulk.raw_rows(items.filter(is_untagged).values_list("pk"))]
+        self._rest = items.exclude(is_untagged)
+        self.untagged, self._total = len(self._first), items.count()
 
     def __len__(self) -> int:
         return self._total
 
     def __getitem__(self, part: Any) -> Any:
-        first = self._first[part.start : min(part.stop, self.untagged)] if part.start < self.untagged else ()
-        return [*first, *self._rest[max(0, part.start - self.untagged) : max(0, part.stop - self.untagged)]]
+        first = Item.objects.filter(pk__in=self._first[part]).order_by("pk")
+        start, stop = (max(0, min(end, self._total) - self.untagged) for end in (part.start, part.stop))
+        return [*first, *self._rest[start:stop]]
 
 
 def question_rows(course: Course, outline: Outline, items: Sequence[Item]) -> list[dict[str, Any]]:
@@ -201,7 +203,8 @@ class Forecast:
     draft: Draft
     moves: Moves
     taking: Counts  # if it keeps no earned mastery
-    emptied: list[Component]  # the topics that stay, with no question left
+    left: list[Component]  # the topics that some of the questions leave
+    emptied: list[Component]  # those that stay, with no question left
 
     @classmethod
     def of(
@@ -216,18 +219,18 @@ class Forecast:
                 pk for item, ids in before.items() for pk in set(ids) - draft.tags[item].components
             )
             taking = history.preview(prepare(keep_earned=False)).counts if leaving else moves.counts
-            return cls(draft, moves, taking, _emptied(draft, leaving))
+            left = _with_tag_counts(leaving)
+        spared = {pk for training in draft.tags.values() for pk in training.components}
+        spared |= {component.pk for component in draft.removal.components} if draft.removal else set()
+        emptied = [each for each in left if each.count == leaving[each.pk] and each.pk not in spared]
+        return cls(draft, moves, taking, left, emptied)
 
     @property
     def may_take_more(self) -> bool:
         return self.taking != self.moves.counts or bool(self.moves.left_out)
 
 
-def _emptied(draft: Draft, leaving: Counter[int]) -> list[Component]:
-    spared = {pk for training in draft.tags.values() for pk in training.components}
-    spared |= {component.pk for component in draft.removal.components} if draft.removal else set()
-    found: list[Component] = []
-    for batch in bulk.batched(sorted(leaving.keys() - spared), bulk.IDS_PER_QUERY):
-        counted = Component.objects.filter(pk__in=batch).annotate(count=Count("tags")).order_by("pk")
-        found += [component for component in counted if component.count == leaving[component.pk]]
-    return found
+def _with_tag_counts(ids: Collection[int]) -> list[Any]:
+    counted = Component.objects.defer("description").annotate(count=Count("tags")).order_by("pk")
+    batches = bulk.batched(sorted(ids), bulk.IDS_PER_QUERY)
+    return [component for batch in batches for component in counted.filter(pk__in=batch)]

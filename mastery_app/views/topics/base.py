@@ -34,7 +34,7 @@ class SetupPage(ClassPage):
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.course.components.defer("description"))
+        return Outline(Component.objects.filter(course=self.course).defer("description"))
 
     def ids(self, name: str) -> set[int]:
         """In fields of that name, each of which may hold several with commas."""

@@ -16,6 +16,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Component, Item
 from mastery_app.models.fields import MAX_KEY_LENGTH
 from mastery_app.presenters.topics import Chooser, UntaggedFirst, question_rows
+from mastery_app.storage import bulk
 from mastery_app.views.paging import paged
 from mastery_app.views.topics.base import MOST_NAMED, ROWS, SetupPage, id_list
 
@@ -67,12 +68,16 @@ class QuestionsPage(SetupPage):
             "modes": MODES,
         }
 
+    def ticked(self) -> list[int]:
+        if "all" in self.request.POST:
+            return list(self.found().values_list("pk", flat=True))
+        batches = bulk.batched(self.ids("items"), bulk.IDS_PER_QUERY)
+        own = self.course.items.values_list("pk", flat=True)
+        return sorted(pk for batch in batches for pk in own.filter(pk__in=batch))
+
     def respond(self) -> HttpResponse:
-        given, ticked = self.request.POST, self.ids("items")
-        among = (self.found() if "all" in given else self.course.items.order_by("pk")).values_list(
-            "pk", flat=True
-        )
-        if not (items := [pk for pk in among if "all" in given or pk in ticked]):
+        given = self.request.POST
+        if not (items := self.ticked()):
             raise InvalidInputError({"items": _("Tick at least one question.")})
         mode: Any = given.get("mode") if given.get("mode") in MODES else "set"
         chosen, name = self.components("topics"), self.typed("new")
