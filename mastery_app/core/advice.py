@@ -9,15 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from mastery_app.core.arrays import Bools, Floats, Ints
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
-from mastery_app.core.effort_score import effort_score
 from mastery_app.core.forecast import Expected, Forecast, Outcomes, standard_error
 from mastery_app.core.guessing import pass_chance, pass_chances
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
-from mastery_app.core.sequences import Trace
 from mastery_app.core.simulation import HORIZON, TARGET_ACCURACY
 
 # Lower values decide as some rule with 0.5 does. Of rules that decide alike, the first listed is advised.
@@ -64,9 +62,21 @@ class _EveryAverage(ExponentialMovingAverage):
 
 def learners_seen(sample: Sample, groups: Ints, group_count: int) -> Ints:
     """How many sequences met each candidate rule and went on, with a row for each of their groups."""
-    traces = (Trace(average, sample.sequences, sample.values) for average in AVERAGES)
-    curves = (effort_score(trace, sample.scores, PAPER_THRESHOLDS, groups, group_count) for trace in traces)
-    return np.hstack([curve.scored for curve in curves])
+    sequences, averages = sample.sequences, _EveryAverage()
+    values, state = sample.values[sequences.step_order], averages.start(len(sequences))
+    peaks = np.full(state.shape, -np.inf)
+    for step, going in zip(sequences.steps, sequences.widths[1:].tolist(), strict=False):
+        state = averages.step(state[:, :going], values[step][:going], np.zeros(going))
+        np.maximum(peaks[:, :going], state, out=peaks[:, :going])
+    met = np.zeros(peaks.shape, dtype=np.uint8)
+    for threshold in PAPER_THRESHOLDS:
+        met += peaks >= threshold - TOLERANCE
+    shape = (group_count, len(ALPHAS), len(PAPER_THRESHOLDS) + 1)
+    cells = np.ravel_multi_index(
+        (groups[sequences.longest_first], np.arange(len(ALPHAS))[:, None], met), shape
+    )
+    exactly = np.bincount(cells.ravel(), minlength=np.prod(shape)).reshape(shape)
+    return np.cumsum(exactly[:, :, :0:-1], axis=2)[:, :, ::-1].reshape(group_count, len(CANDIDATES))
 
 
 @cache

@@ -1,5 +1,7 @@
 """Array types, and the few array idioms that several modules need."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,3 +31,25 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Join `range(start, start + length)` for each pair."""
     offsets = np.cumsum(lengths) - lengths
     return np.arange(lengths.sum(), dtype=np.int64) + np.repeat(starts - offsets, lengths)
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable `argsort`. Where each key leaves room for its place, a plain sort is several times faster."""
+    bits = len(keys).bit_length()
+    if int(np.abs(keys).max(initial=0)).bit_length() + bits > 62:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys << bits | np.arange(len(keys))) & (1 << bits) - 1
+
+
+def shares(sizes: Ints | Sequence[int], about: int) -> list[Ints]:
+    """Split the places of these sizes into runs that each add up to about so much."""
+    begun = (np.cumsum(sizes) - sizes) // about
+    return np.split(np.arange(len(sizes)), np.flatnonzero(run_starts(begun)))[1:]
+
+
+def keep_freed_memory() -> None:
+    """glibc gives freed arrays back to the system, and taking them again costs a tenth of an analysis.
+
+    Once it has freed a block of this size, it keeps up to twice as much. The block itself is never touched.
+    """
+    np.empty(30 * 2**20, dtype=np.uint8)

@@ -14,7 +14,7 @@ from mastery_app.core.simulation import Cohort
 EARLY_WEIGHT = 5.0
 PAPER_ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 # This many learners' estimates stay in the processor's cache while every threshold is compared with them.
-BLOCK = 2048
+BLOCK = 4096
 
 Moments = NDArray[np.int16]
 
@@ -42,14 +42,15 @@ def declared_moments(
         hardness = np.broadcast_to(0.0, block.shape) if difficulties is None else difficulties[:, columns]
         with criterion.running():
             state = criterion.start(block.shape[1])
-            peaks = np.empty((answers, several, block.shape[1]))
-            peak = np.full(block.shape[1], -np.inf)
+            # Single precision halves the work of comparing. Rounding both sides never puts a peak below.
+            peaks = np.empty((answers, several, block.shape[1]), dtype=np.float32)
+            peak = np.full(peaks.shape[1:], -np.inf)
             for value, difficulty, row in zip(block, hardness, peaks, strict=True):
                 state = criterion.step(state, value.astype(np.float64, copy=False), difficulty)
-                peak = np.maximum(peak, criterion.estimate(state), out=row)
+                row[:] = np.maximum(peak, criterion.estimate(state), out=peak)
             require_finite(peak.sum())
         for place, threshold in enumerate(thresholds):
-            below = (peaks < threshold - TOLERANCE).view(np.uint8)
+            below = (peaks < np.float32(threshold - TOLERANCE)).view(np.uint8)
             moments[:, place, columns] = np.add.reduce(below, dtype=counter)
     return moments.reshape(several * len(thresholds), learners)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
+from mastery_app.core.arrays import Bools, Floats, Ints, run_starts, stable_order
 from mastery_app.core.practice import AnswerLog
 
 FEWEST_LEARNERS = 20  # for a discrimination, and so for a flag
@@ -67,7 +67,7 @@ def _first_tries(answers: AnswerLog) -> tuple[Ints, Ints]:
     """Their rows, by component and item, and for each the number of that component and item."""
     group = np.cumsum(run_starts(answers.component))
     key = group * (answers.item.max(initial=0) + 1) + answers.item
-    order = np.argsort(key, kind="stable")
+    order = stable_order(key)
     rows = order[run_starts(key[order], answers.learner[order])]
     return rows, np.cumsum(run_starts(key[rows])) - 1
 

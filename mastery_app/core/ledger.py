@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mastery_app.core import training
-from mastery_app.core.arrays import Bools, Ints, ranges
+from mastery_app.core.arrays import Bools, Ints, ranges, stable_order
 from mastery_app.core.history import RESTART, Change, History
 from mastery_app.core.practice import AnswerLog
 from mastery_app.core.times import NO_TIME
@@ -42,7 +42,7 @@ class Ledger:
         self._stride = 1 + int(max(answers["learner"].max(initial=0), named[1].max(initial=0)))
         self._components = np.array(sorted(components), np.int64)
         keys = self._key(tag_component[tag], answers["learner"][rows])
-        order = np.lexsort((answers["id"][rows], answers["at"][rows], keys))
+        order = _in_order(keys, answers["at"][rows], answers["id"][rows])
         rows, self.tag, keys = rows[order], tag[order], keys[order]
         columns = {name: column[rows] for name, column in answers.items() if name != "named"}
         self.log = AnswerLog.of(component=tag_component[self.tag], **columns)
@@ -125,6 +125,16 @@ class Ledger:
             if change.kind == RESTART:
                 earliest[self.named_by(change)] = change.at + 1
         return self.log.where(self.counting(reach, slice(None)) & (self.log.at >= earliest[self.pair]))
+
+
+def _in_order(keys: Ints, at: Ints, ids: Ints) -> Ints:
+    """Sort by all three. Few answers arrive late, so only their pairs need more than one plain sort."""
+    order = np.argsort(ids)
+    order = order[stable_order(keys[order])]
+    keys, at = keys[order], at[order]
+    late = np.flatnonzero(np.isin(keys, keys[1:][(at[1:] < at[:-1]) & (keys[1:] == keys[:-1])]))
+    order[late] = order[late[np.lexsort((at[late], keys[late]))]]
+    return order
 
 
 def _names_it(named: np.ndarray, rows: Ints, component: Ints) -> Bools:

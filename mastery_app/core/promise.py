@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from mastery_app.core.arrays import TOLERANCE, Floats, Ints
+from mastery_app.core.arrays import TOLERANCE, Floats, Ints, shares
 from mastery_app.core.criteria.calibrated import Calibrated, SeveralCalibrated
 from mastery_app.core.effort_score import FOLLOW_UP
-from mastery_app.core.sequences import Sequences, Trace
+from mastery_app.core.sequences import ANSWERS_AT_ONCE, Sequences, Trace
 
 Z = 1.959964  # for 95%
 FEWEST_TO_FLAG = 5  # learners
 # A topic is too hard if few who gave it a fair try reach the target, and their last answers fall short.
 FEW = 0.25
-ANSWERS_AT_ONCE = 200_000
 
 Share = dict[str, Any]  # "answers", "learners", and "right", "low" and "high", which are None without answers
 Outcome = dict[str, Any]
@@ -70,9 +68,7 @@ def moments_under(
     criteria: Sequence[Calibrated], topics: Sequence[Answered], accuracies: Sequence[float]
 ) -> Iterator[Ints]:
     """For each topic under its own criterion, as `Trace.moments` gives them."""
-    shares = np.cumsum([len(topic.values) for topic in topics]) // ANSWERS_AT_ONCE
-    for _share, together in groupby(range(len(topics)), key=lambda place: shares[place]):
-        places = list(together)
+    for places in shares([len(topic.values) for topic in topics], ANSWERS_AT_ONCE):
         sizes = [len(topics[place].sequences) for place in places]
         sequences = Sequences(np.concatenate([topics[place].sequences.lengths for place in places]))
         chosen = np.repeat(np.arange(len(places)), sizes)[sequences.longest_first]

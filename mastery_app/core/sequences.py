@@ -12,6 +12,8 @@ from mastery_app.core.criteria import Criterion
 from mastery_app.core.criteria.base import require_finite
 
 _ANSWERS_PER_BLOCK = 50_000
+# Work on many components is fastest in shares of this size: few steps to take, on arrays that stay in cache.
+ANSWERS_AT_ONCE = 125_000
 
 
 class Sequences:

@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 
 from mastery_app import registry
 from mastery_app.catalog import outline
+from mastery_app.core.arrays import keep_freed_memory
 from mastery_app.core.errors import describe_error
 from mastery_app.core.practice import Practice
 from mastery_app.host import get_host
@@ -62,6 +63,7 @@ class ComponentStep(Step):
         return [[component.pk for component in batch] for batch in log.batches(list(self.components))]
 
     def compute(self, part: list[int]) -> Output:
+        keep_freed_memory()
         reading = log.Slice(list(self.components.filter(pk__in=part)), get_host().enrolled(self.course))
         groups = []
         failures: dict[int, str] = {}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from mastery_app import api
-from mastery_app.core import decisions
+from mastery_app.core import forecast
 from mastery_app.core.criteria import Criterion
 from mastery_app.models import Course
 from mastery_app.nightly import reports
@@ -120,7 +120,7 @@ class RealAnswersOnly(Criterion):
     name = label = "picky"
 
     def step(self, state, value, difficulty):
-        if len(value) == decisions.BLOCK:  # as many as a simulation steps at once
+        if len(value) % min(forecast.LEARNERS.values()) == 0:  # only a simulation has such round numbers
             raise RuntimeError("too many")
         return np.maximum(state, value)
 

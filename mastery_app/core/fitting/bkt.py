@@ -46,13 +46,10 @@ def rounded(points: Floats) -> Floats:
 
 def fit(tree: Prefixes, group_count: int) -> Optimum:
     """Run a short heat from each start, and let each group's winner finish."""
-    shallow = tree.keep(tree.depths < HEAT_DEPTH)
-    heats = [
-        maximise(_Likelihood(shallow), SPACE, np.tile(start, (group_count, 1)), HEAT_STEPS)
-        for start in STARTS
-    ]
-    winners = np.argmax([heat.height for heat in heats], axis=0)
-    return refit(tree, np.array([heat.points for heat in heats])[winners, np.arange(group_count)])
+    shallow = tree.keep(tree.depths < HEAT_DEPTH).copies(len(STARTS), group_count)
+    heats = maximise(_Likelihood(shallow), SPACE, np.repeat(STARTS, group_count, axis=0), HEAT_STEPS)
+    winners = heats.height.reshape(-1, group_count).argmax(axis=0)
+    return refit(tree, heats.points[winners * group_count + np.arange(group_count)])
 
 
 def refit(tree: Prefixes, start: Floats) -> Optimum:
@@ -82,8 +79,8 @@ class _Pass:
         self.if_unknown = np.column_stack([1 - guess, guess]).take(branch)
         self.kept, learned, self.known = (each.take(tree.groups) for each in (kept, learn, init))
         gap, scale = self.if_known - self.if_unknown, self.kept * self.if_known
-        for level in tree.levels[1:]:
-            before = self.known.take(tree.parents[level])
+        for level, parents in tree.descents:
+            before = self.known.take(parents)
             after = scale[level] * before / (self.if_unknown[level] + gap[level] * before)
             np.minimum(after + learned[level], ALMOST_CERTAIN, out=self.known[level])
         self.lift = (1 - slip - guess).take(tree.groups)
@@ -107,8 +104,9 @@ class _Pass:
         ]
         slopes = np.array(own[: self.size])
         slopes[:, tree.levels[0]] = np.eye(self.size)[:, :1]
-        for level in tree.levels[1:]:
-            slopes[:, level] += carried[level] * slopes.take(tree.parents[level], axis=1)
+        for level, parents in tree.descents:
+            own_slopes = slopes[:, level]
+            own_slopes += carried[level] * slopes.take(parents, axis=1)
         slopes *= self.lift
         slopes[2] -= self.known
         slopes[3] += 1 - self.known
@@ -129,11 +127,14 @@ class _Likelihood:
         every[groups] = parameters
         forward = _Pass(tree, every)
         chance, slopes, seen = forward.chance, forward.slopes(), tree.right + tree.wrong
-        height = tree.total(tree.right * np.log(chance) + tree.wrong * np.log(1 - chance), count)
         precision = 1 / (chance * (1 - chance))
-        surprise, weighted = (tree.right - seen * chance) * precision, slopes * (seen * precision)
-        gradient = np.column_stack([tree.total(slope * surprise, count) for slope in slopes])
-        information = np.empty((count, size, size))
-        for i, j in combinations_with_replacement(range(size), 2):
-            information[:, i, j] = information[:, j, i] = tree.total(weighted[i] * slopes[j], count)
-        return height[groups], gradient[groups], information[groups]
+        weighted, pairs = slopes * (seen * precision), list(combinations_with_replacement(range(size), 2))
+        terms = np.empty((1 + size + len(pairs), len(chance)))
+        terms[0] = tree.right * np.log(chance) + tree.wrong * np.log(1 - chance)
+        np.multiply(slopes, (tree.right - seen * chance) * precision, out=terms[1 : 1 + size])
+        places = np.empty((size, size), dtype=np.int64)
+        for place, (i, j) in enumerate(pairs, start=1 + size):
+            np.multiply(weighted[i], slopes[j], out=terms[place])
+            places[i, j] = places[j, i] = place
+        totals = tree.totals(terms, count).T[groups]
+        return totals[:, 0], totals[:, 1 : 1 + size], totals.take(places, axis=1)

@@ -1,18 +1,19 @@
 """Fit every model to each group of answers, and judge it on learners that it has not seen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, Ints, ranges
+from mastery_app.core.arrays import Floats, Ints, ranges, shares
 from mastery_app.core.fitting import bkt, elo, logistic, pfa
 from mastery_app.core.fitting.optimise import BOUND, Optimum
 from mastery_app.core.fitting.prefixes import Prefixes
 from mastery_app.core.fitting.quality import quality
 from mastery_app.core.sample import Sample
+from mastery_app.core.sequences import ANSWERS_AT_ONCE
 from mastery_app.core.simulation import HORIZON, BktLearners, Learners, LogisticLearners
 
 # A fit needs this many learners with this many answers each.
@@ -56,51 +57,101 @@ def fit_models(
     sample: Sample, item_keys: Sequence[str], guesses: Floats | None = None, forgetting: bool = False
 ) -> list[Fit]:
     """One result per group. `sample` must be shuffled; `guesses` are the groups' guess floors for Elo."""
-
-    def models(fitter: _Fitter, groups: Ints) -> list[list[Model]]:
-        return [
+    guesses = np.zeros(sample.group_count) if guesses is None else guesses
+    fits = _unfitted(sample)
+    for groups, share in _to_fit(sample, fits):
+        fitter = _Fitter(share)
+        kinds = [
             *fitter.knowledge_tracing(forgetting),
             fitter.performance_factors(),
-            fitter.elo(item_keys, np.zeros(len(groups)) if guesses is None else guesses[groups]),
+            fitter.elo(item_keys, guesses[groups]),
             fitter.logistic(),
         ]
-
-    return _fits(sample, models)
-
-
-def fit_populations(sample: Sample) -> list[Fit]:
-    """Likewise, with no `models`."""
-    return _fits(sample, lambda _fitter, _groups: [])
-
-
-def _fits(sample: Sample, kinds: Callable[["_Fitter", Ints], list[list[Model]]]) -> list[Fit]:
-    enough = np.bincount(sample.groups[sample.sequences.lengths >= FEWEST_ANSWERS], None, sample.group_count)
-    fits = [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
-    groups = np.flatnonzero(enough >= FEWEST_LEARNERS)
-    if len(groups):
-        fitter = _Fitter(sample.only(groups).cut(LONGEST).at_most(MOST_ANSWERS))
-        for group, populations, *models in zip(
-            groups, fitter.populations(), *kinds(fitter, groups), strict=True
-        ):
+        for group, populations, *models in zip(groups, fitter.populations(), *kinds, strict=True):
             fits[group] = Fit(0, models, populations)
     return fits
 
 
-class _Fitter:
-    """Each model is fitted to four learners in five, judged on the fifth, and then refined on them all."""
+def fit_populations(sample: Sample) -> list[Fit]:
+    """Likewise, with no `models`."""
+    fits = _unfitted(sample)
+    for groups, share in _to_fit(sample, fits):
+        for group, populations in zip(groups, _LearnerModels(share).populations(), strict=True):
+            fits[group] = Fit(0, [], populations)
+    return fits
+
+
+def _unfitted(sample: Sample) -> list[Fit]:
+    enough = np.bincount(sample.groups[sample.sequences.lengths >= FEWEST_ANSWERS], None, sample.group_count)
+    return [Fit(FEWEST_LEARNERS - count, [], []) for count in enough.tolist()]
+
+
+def _to_fit(sample: Sample, unfitted: Sequence[Fit]) -> Iterator[tuple[Ints, Sample]]:
+    """The groups that have learners enough, some at a time, with their answers."""
+    groups = np.flatnonzero([fit.learners_needed <= 0 for fit in unfitted])
+    for places in shares(sample.answers[groups], ANSWERS_AT_ONCE):
+        yield groups[places], sample.only(groups[places]).cut(LONGEST).at_most(MOST_ANSWERS)
+
+
+class _LearnerModels:
+    """Sudden and gradual learning, fitted to all learners."""
 
     def __init__(self, sample: Sample) -> None:
         self.pass_marks = sample.pass_marks()
         self.whole = sample.right_or_wrong(self.pass_marks)
-        self.held_out = ranges(np.zeros_like(sample.learners), sample.learners) % HELD_OUT_EVERY == 0
-        self.training, self.test = self.whole.take(~self.held_out), self.whole.take(self.held_out, HORIZON)
         self.early = self.whole.cut(HORIZON)
         self.tree, self.nodes = Prefixes.of(self.whole)
+        self.sudden, self.gradual = self._fit()
+
+    def _fit(self) -> tuple[Optimum, Optimum]:
+        return bkt.fit(self.tree, self.whole.group_count), logistic.fit(self.early)
+
+    def populations(self) -> Iterator[list[Population]]:
+        """Both learner models are fitted to, and compared on, the answers that a simulation covers."""
+        sudden = bkt.refit(self.tree.keep(self.tree.depths < HORIZON), self.sudden.points)
+        for group, support in enumerate(self._support_for(sudden)):
+            steps = bkt.rounded(_around(sudden, group)).tolist()
+            slopes = logistic.rounded(_around(self.gradual, group)).tolist()
+            rivals: list[tuple[float, list[Learners]]] = [
+                (support, [BktLearners(**dict(zip(bkt.NAMES, row, strict=False))) for row in steps]),
+                (
+                    1 - support,
+                    [LogisticLearners(**dict(zip(logistic.NAMES, row, strict=True))) for row in slopes],
+                ),
+            ]
+            yield [
+                Population(scenarios[0], scenarios[1:], float(self.pass_marks[group]))
+                for share, scenarios in sorted(rivals, key=lambda rival: -rival[0])
+                if share >= LEAST_SUPPORT
+            ]
+
+    def _support_for(self, sudden: Optimum) -> list[float]:
+        """Vuong's test: BKT's lead in log-likelihood against how much that varies among learners."""
+        early = self.early
+        chances = bkt.predict(self.tree, bkt.rounded(sudden.points))[
+            self.nodes[self.whole.sequences.position < HORIZON]
+        ]
+        lead = np.add.reduceat(np.log(np.abs(1 - early.scores - chances)), early.sequences.starts)
+        lead -= logistic.log_likelihoods(early, logistic.rounded(self.gradual.points))
+        total = np.bincount(early.groups, lead)
+        variance = np.bincount(early.groups, (lead - (total / early.learners)[early.groups]) ** 2)
+        return [NormalDist().cdf(score) for score in total / np.sqrt(variance + 1e-9)]
+
+
+class _Fitter(_LearnerModels):
+    """Each model is fitted to four learners in five, judged on the fifth, and then refined on them all."""
+
+    def _fit(self) -> tuple[Optimum, Optimum]:
+        learners = self.whole.learners
+        self.held_out = ranges(np.zeros_like(learners), learners) % HELD_OUT_EVERY == 0
+        self.training, self.test = self.whole.take(~self.held_out), self.whole.take(self.held_out, HORIZON)
+        self.training_tree = Prefixes.of(self.training)[0]
         self.test_tree, self.test_nodes = Prefixes.of(self.test)
-        self.sudden_trial = bkt.fit(Prefixes.of(self.training)[0], sample.group_count)
+        self.sudden_trial = bkt.fit(self.training_tree, len(learners))
         self.gradual_trial = logistic.fit(self.training.cut(HORIZON))
-        self.sudden = bkt.refit(self.tree, self.sudden_trial.points)
-        self.gradual = logistic.refit(self.early, self.gradual_trial.points)
+        return bkt.refit(self.tree, self.sudden_trial.points), logistic.refit(
+            self.early, self.gradual_trial.points
+        )
 
     def _models(self, name: str, names: Sequence[str], parameters: Floats, chances: Floats) -> list[Model]:
         return [
@@ -117,7 +168,7 @@ class _Fitter:
     def knowledge_tracing(self, forgetting: bool) -> Iterator[list[Model]]:
         variants = {"bkt": (self.sudden_trial, self.sudden)}
         if forgetting:
-            trial = bkt.refit(Prefixes.of(self.training)[0], bkt.with_forgetting(self.sudden_trial.points))
+            trial = bkt.refit(self.training_tree, bkt.with_forgetting(self.sudden_trial.points))
             variants["bkt_forgetting"] = (trial, bkt.refit(self.tree, trial.points))
         for name, (trial, final) in variants.items():
             chances = bkt.predict(self.test_tree, bkt.rounded(trial.points))[self.test_nodes]
@@ -155,37 +206,6 @@ class _Fitter:
         ]
         models = self._models("logistic", logistic.NAMES, logistic.rounded(self.gradual.points), chances)
         return [model | {"criterion": None} for model in models]
-
-    def populations(self) -> Iterator[list[Population]]:
-        """Both learner models are fitted to, and compared on, the answers that a simulation covers."""
-        sudden = bkt.refit(self.tree.keep(self.tree.depths < HORIZON), self.sudden.points)
-        for group, support in enumerate(self._support_for(sudden)):
-            steps = bkt.rounded(_around(sudden, group)).tolist()
-            slopes = logistic.rounded(_around(self.gradual, group)).tolist()
-            rivals: list[tuple[float, list[Learners]]] = [
-                (support, [BktLearners(**dict(zip(bkt.NAMES, row, strict=False))) for row in steps]),
-                (
-                    1 - support,
-                    [LogisticLearners(**dict(zip(logistic.NAMES, row, strict=True))) for row in slopes],
-                ),
-            ]
-            yield [
-                Population(scenarios[0], scenarios[1:], float(self.pass_marks[group]))
-                for share, scenarios in sorted(rivals, key=lambda rival: -rival[0])
-                if share >= LEAST_SUPPORT
-            ]
-
-    def _support_for(self, sudden: Optimum) -> list[float]:
-        """Vuong's test: BKT's lead in log-likelihood against how much that varies among learners."""
-        early = self.early
-        chances = bkt.predict(self.tree, bkt.rounded(sudden.points))[
-            self.nodes[self.whole.sequences.position < HORIZON]
-        ]
-        lead = np.add.reduceat(np.log(np.abs(1 - early.scores - chances)), early.sequences.starts)
-        lead -= logistic.log_likelihoods(early, logistic.rounded(self.gradual.points))
-        total = np.bincount(early.groups, lead)
-        variance = np.bincount(early.groups, (lead - (total / early.learners)[early.groups]) ** 2)
-        return [NormalDist().cdf(score) for score in total / np.sqrt(variance + 1e-9)]
 
 
 def _around(optimum: Optimum, group: int) -> Floats:

@@ -26,10 +26,11 @@ class Space:
     centre: tuple[float, ...]
     spread: tuple[float, ...]
 
-    def jacobian(self, points: Floats) -> Floats:
+    def at(self, points: Floats) -> tuple[Floats, Floats]:
+        """The parameters, and their Jacobian."""
         nudges = 1e-5 * np.eye(points.shape[1])
-        change = self.parameters(points[:, None] + nudges) - self.parameters(points[:, None] - nudges)
-        return change / 2e-5
+        found = self.parameters(points[:, None] + np.concatenate([nudges, -nudges, 0 * nudges[:1]]))
+        return found[:, -1], (found[:, : len(nudges)] - found[:, len(nudges) : -1]) / 2e-5
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def maximise(likelihood: Likelihood, space: Space, start: Floats, steps: int = M
     precision = np.array(space.spread) ** -2.0
 
     def posterior(points: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
-        height, gradient, information = likelihood(space.parameters(points), groups)
-        jacobian, offset = space.jacobian(points), points - space.centre
+        (parameters, jacobian), offset = space.at(points), points - space.centre
+        height, gradient, information = likelihood(parameters, groups)
         return (
             height - 0.5 * (precision * offset**2).sum(axis=1),
             (jacobian @ gradient[:, :, None])[:, :, 0] - precision * offset,

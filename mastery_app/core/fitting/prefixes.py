@@ -56,6 +56,22 @@ class Prefixes:
             self.groups[rows], self.depths[rows], parents, self.last[rows], self.right[rows], self.wrong[rows]
         )
 
+    def copies(self, count: int, group_count: int) -> "Prefixes":
+        """So many side by side. Each copy's groups are numbered after those of the one before."""
+        order = np.argsort(np.tile(self.depths, count), kind="stable")
+        copy, rows = np.divmod(order, len(self.depths))
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        groups, parents = self.groups[rows] + copy * group_count, place[self.parents[rows] + order - rows]
+        return Prefixes(
+            groups, self.depths[rows], parents, self.last[rows], self.right[rows], self.wrong[rows]
+        )
+
+    @cached_property
+    def descents(self) -> list[tuple[slice, Ints]]:
+        """Each level below the roots, with its nodes' parents."""
+        return [(level, self.parents[level]) for level in self.levels[1:]]
+
     @cached_property
     def levels(self) -> list[slice]:
         ends = np.cumsum(np.bincount(self.depths, minlength=1)).tolist()
@@ -65,7 +81,12 @@ class Prefixes:
     def runs(self) -> Ints:
         return np.flatnonzero(run_starts(self.depths, self.groups))
 
-    def total(self, amounts: Floats, group_count: int) -> Floats:
-        """Sum over each group's nodes."""
-        sums = np.add.reduceat(amounts, self.runs)
-        return np.bincount(self.groups[self.runs], sums, group_count).astype(np.float64)
+    def totals(self, amounts: Floats, group_count: int) -> Floats:
+        """Sum each row over each group's nodes."""
+        cells = self.groups[self.runs] + group_count * np.arange(len(amounts))[:, None]
+        sums = np.add.reduceat(amounts, self.runs, axis=1)
+        return (
+            np.bincount(cells.ravel(), sums.ravel(), len(amounts) * group_count)
+            .reshape(-1, group_count)
+            .astype(np.float64)
+        )
