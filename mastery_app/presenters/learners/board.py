@@ -115,7 +115,7 @@ class Board:
     def notices(self) -> dict[int, list[str]]:
         """By component id."""
         shown = {topic.pk: self.visible[key] for key, topic in self.asked.items() if key in self.visible}
-        return notices.of_topics(catalog.find_learners(self.person), shown)
+        return notices.of_topics(self.learner, shown) if self.learner else {}
 
     def missing(self, key: str) -> list[str]:
         """A hidden prerequisite counts as missing, or a gate that opens would give an answer away."""

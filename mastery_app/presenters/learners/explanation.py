@@ -112,7 +112,7 @@ def explain(
         entries[answer].notes.append(_("Regraded from %s.") % percent(score))
     if for_instructor:
         _add_links(entries, component)
-    actions = notices.actions_on(Learner.objects.filter(pk=learner.pk)).filter(component=component)
+    actions = notices.actions_on(learner).filter(component=component)
     return Explanation(
         info,
         bars.bar_of(info),

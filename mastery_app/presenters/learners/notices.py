@@ -21,7 +21,7 @@ _SETBACKS = Action.Kind.RESTART, Action.Kind.REVOKE
 Shown = Mapping[int, ProgressInfo]  # by component id
 
 
-def of_topics(learner: QuerySet[Learner], shown: Shown) -> dict[int, list[str]]:
+def of_topics(learner: Learner, shown: Shown) -> dict[int, list[str]]:
     """By component id, in at most three queries."""
     found = defaultdict(list)
     for component, text in (*_setbacks(learner, shown).items(), *_uncounted(learner, shown)):
@@ -29,11 +29,11 @@ def of_topics(learner: QuerySet[Learner], shown: Shown) -> dict[int, list[str]]:
     return found
 
 
-def actions_on(learner: QuerySet[Learner]) -> QuerySet[Action]:
+def actions_on(learner: Learner) -> QuerySet[Action]:
     """The grants, revocations and restarts in force."""
-    with_the_class = Restarted.objects.filter(learner__in=learner).values("action")
-    theirs = Action.objects.filter(Q(learner__in=learner) | Q(pk__in=with_the_class))
-    return theirs.filter(course__in=learner.values("course"), undone_at=None)
+    with_the_class = Restarted.objects.filter(learner=learner).values("action")
+    theirs = Action.objects.filter(Q(learner=learner) | Q(pk__in=with_the_class))
+    return theirs.filter(course=learner.course_id, undone_at=None)
 
 
 def of_action(action: Action) -> str:
@@ -47,7 +47,7 @@ def of_action(action: Action) -> str:
     return _with_reason(texts[action.kind] % wording.day(action.created_at), action.reason)
 
 
-def _setbacks(learner: QuerySet[Learner], shown: Shown) -> dict[int, str]:
+def _setbacks(learner: Learner, shown: Shown) -> dict[int, str]:
     """The latest one on each topic, until it is mastered again."""
     unmastered = {pk for pk, one in shown.items() if not one.mastered}
     events: list[tuple[datetime, int, str]] = []
@@ -59,9 +59,9 @@ def _setbacks(learner: QuerySet[Learner], shown: Shown) -> dict[int, str]:
     return {component: text for _at, component, text in sorted(events)}
 
 
-def _losses(learner: QuerySet[Learner], components: set[int]) -> Iterator[tuple[datetime, int, str]]:
+def _losses(learner: Learner, components: set[int]) -> Iterator[tuple[datetime, int, str]]:
     """Of mastery, by a change to the course that kept none, or by an undo."""
-    impacts = LearnerImpact.objects.filter(learner__in=learner).exclude(lost="")
+    impacts = LearnerImpact.objects.filter(learner=learner).exclude(lost="")
     for row in impacts.select_related("impact__action"):
         action = row.impact.action
         if row.impact.undoing and action.undone_at:
@@ -80,9 +80,9 @@ def _with_reason(text: str, reason: str) -> str:
     return f"{text} {_('Reason: %s') % reason}" if reason else text
 
 
-def _uncounted(learner: QuerySet[Learner], shown: Shown) -> Iterator[tuple[int, str]]:
+def _uncounted(learner: Learner, shown: Shown) -> Iterator[tuple[int, str]]:
     """For each topic whose latest answer left the bar where it was."""
-    answers = Answer.objects.filter(learner__in=learner, at__gte=timezone.now() - NEWS_FOR)
+    answers = Answer.objects.filter(learner=learner, at__gte=timezone.now() - NEWS_FOR)
     rows = answers.order_by("-at", "-pk").values_list(
         "item__tags__component", "item", "item__pinned", "named", "item__voided", "retracted"
     )
