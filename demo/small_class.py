@@ -38,7 +38,7 @@ def seed(*, learner: User, instructor: User, classmates: list[User]) -> None:
             for number in range(quizzes * QUIZ_LENGTH):
                 name = f"{title}: quiz {number // QUIZ_LENGTH + 1}, question {number % QUIZ_LENGTH + 1}"
                 api.set_item(course=course, item=f"{key}-{number}", name=name, components=[key])
-    api.set_grading(course=THIS_TERM, weights=dict.fromkeys(TOPICS, 1) | {"proofs": 2})
+    api.set_grading(course=THIS_TERM, weights={key: 2 if key == "proofs" else 1 for key in TOPICS})
     api.add_instructor(user=instructor, course=THIS_TERM, may_change_rules=True)
 
     for number in range(1, CLASS_SIZE + 1):
