@@ -43,7 +43,7 @@ def run(bench: Bench) -> None:
     ):
         night(course)
         what = f"the nightly step on {Event.objects.count():,} events"
-        bench.compare(what, partial(from_scratch, course), "values_list", reading, at_most=3, rounds=3)
+        bench.compare(what, partial(from_scratch, course), "values_list", reading, at_most=2, rounds=3)
         bench.compare("a night with no changes", partial(night, course), "values_list", reading, rounds=1)
 
     def export() -> None:

@@ -7,6 +7,7 @@ The functions that record are safe inside your transaction. They wait for no loc
 written at once follows your commit.
 """
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -15,9 +16,9 @@ from typing import Any
 from course_metrics import inputs
 from course_metrics.core.activity import Activity
 from course_metrics.core.quantities import Quantity
-from course_metrics.core.simulation import Fault
+from course_metrics.core.simulation import Calendar, Fault
 from course_metrics.script import tracking_script
-from course_metrics.services import adaptive, clicks, external, outlines, recommendations, simulation
+from course_metrics.services import adaptive, clicks, external, outlines, recommendations, retakes, simulation
 from course_metrics.services.recommendations import NextUnit
 from mastery_app.catalog import setup
 from mastery_app.core.errors import InvalidInputError
@@ -42,6 +43,8 @@ __all__ = [
     "tracking_script",
 ]
 
+logger = logging.getLogger(__name__)
+
 
 def _set_up(course: Key, store: Any, value: object) -> None:
     setup.in_course(valid_key("course", course), lambda locked: store(locked, value))
@@ -51,7 +54,7 @@ def set_outline(*, course: Key, units: Iterable[Mapping[str, Any]]) -> None:
     """Replace the outline. Whatever leaves it keeps its events, which count again if it returns.
 
     A unit has a `key`, and may have a `title`, `slides` and `items` (the keys of its quiz). A slide is a key,
-    or has a `key` and may have a `title`, a `kind` ("text" or "video") and `expected_seconds`.
+    or has a `key` and may have a `title`, a `kind` ("text" or "video"), `expected_seconds` and a `url`.
     """
     _set_up(course, outlines.store, inputs.outline(units))
 
@@ -89,15 +92,21 @@ def set_adaptive_path(
     basis: str = "grade",
     pass_mark: float = 0.6,
     max_repeats: int | None = None,
-) -> None:
+) -> list[str]:
     """Say how `finish_unit` decides. Set the outline first.
 
     `placement` gives, by unit, the grade on the `diagnostic` unit's quiz from which a learner starts there.
     By default the later units with a quiz share the grades equally. Any other unit is repeated while its
     grade, or with `basis="mastery"` the share of its components that are mastered, is below `pass_mark`.
+
+    Returns, and logs, a warning for each quiz that is too short to be passed by mastery at one attempt.
     """
     options = {name: value for name, value in locals().items() if name != "course"}
     _set_up(course, adaptive.configure, inputs.adaptive_path(options))
+    warnings = retakes.short_quizzes(Course.objects.get(key=valid_key("course", course)))
+    for warning in warnings:
+        logger.warning("Course %r: %s", course, warning)
+    return warnings
 
 
 def finish_unit(
@@ -112,7 +121,7 @@ def finish_unit(
 
 
 def get_recommendation(*, user: Any = None, learner: Key | None = None, course: Key) -> NextUnit:
-    """Where someone was last sent, or else the first unit. Reading creates nothing."""
+    """Where someone was last sent: at first the first unit, and at the end none. Reading creates nothing."""
     return recommendations.latest(person(user=user, learner=learner, course=course))
 
 
@@ -154,12 +163,22 @@ def simulate_cohort(
     fault: Fault | None = None,
     cohorts: Sequence[str] = (),
     quantity: str | None = None,
+    calendar: Calendar | None = None,
+    days: int = 120,
 ) -> None:
     """Add simulated learners, for trying the reports out.
 
-    The outline must be a welcome, a diagnostic quiz, core units and an end. `fault` is one of
-    `course_metrics.core.simulation`, and `quantity` an external one to make values up for.
+    The outline must be a welcome, a diagnostic quiz, core units and an end. `fault` and `calendar`
+    are from `course_metrics.core.simulation`, and `quantity` is an external one to make values up for.
+    The course began `days` ago. Without a calendar, learners have started at any time since.
     """
     simulation.fill_course(
-        valid_key("course", course), learners, seed=seed, fault=fault, cohorts=cohorts, external=quantity
+        valid_key("course", course),
+        learners,
+        seed=seed,
+        fault=fault,
+        cohorts=cohorts,
+        external=quantity,
+        calendar=calendar,
+        days=days,
     )

@@ -11,7 +11,7 @@ class CourseMetricsConfig(AppConfig):
 
     def ready(self) -> None:
         from course_metrics import api, checks, receivers  # noqa: F401 (importing them registers them)
-        from course_metrics.services import score_history  # noqa: F401
+        from course_metrics.services import rescoring, score_history  # noqa: F401
 
         if _TAB in registry.tabs:  # a test that changes INSTALLED_APPS calls this again
             return

@@ -1,5 +1,6 @@
 """What callers hand us, checked before anything is written."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -200,17 +201,31 @@ def quantity(given: object) -> dict[str, Any]:
 
 # Outlines
 
+
+def clean_url(value: object) -> str:
+    """Nothing that a click would run, such as `javascript:`."""
+    is_text = isinstance(value, str) and value.isprintable() and len(value) <= Slide.LONGEST_URL
+    if not (is_text and re.fullmatch(r"((https?://[^/\s]|/(?![/\\]))\S*)?", str(value))):
+        raise ValueError(
+            _("Expected an address that starts with https://, http:// or /, not %.80r.") % (value,)
+        )
+    return str(value)
+
+
 _SLIDE = {
     "key": clean_key,
     "title": optional(clean_name),
     "kind": optional(one_of(Slide.Kind.values)),
     "expected_seconds": optional(between(Slide.SHORTEST, Slide.LONGEST)),
+    "url": optional(clean_url),
 }
 _UNIT = {"key": clean_key, "title": optional(clean_name), "slides": lambda raw: raw, "items": clean_keys}
 
 
 def _slide(given: object) -> dict[str, Any]:
     slide = _fields(_SLIDE, given if isinstance(given, Mapping) else {"key": given})
+    if not slide["url"]:
+        del slide["url"]
     return slide | {"title": slide["title"] or "", "kind": slide["kind"] or Slide.Kind.TEXT.value}
 
 

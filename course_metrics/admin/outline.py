@@ -1,9 +1,10 @@
 """Units, slides, adaptive paths and external quantities."""
 
+from itertools import groupby
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Count, F, Max, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -12,7 +13,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, Slide, Unit
-from course_metrics.services import outlines
+from course_metrics.services import outlines, retakes
 from mastery_app.admin.base import InlineFormSet, MasteryAdmin, ModelForm, TabularInline
 from mastery_app.inputs import clean_keys
 from mastery_app.storage import locks
@@ -29,6 +30,22 @@ class InCourseForm(ModelForm):
         super().__init__(*args, **kwargs)
         if self.instance.pk and "course" in self.fields:
             self.fields["course"].disabled = True
+        if self.unit_field in self.fields:
+            self._offer_units(self.fields[self.unit_field])
+
+    def _offer_units(self, field: Any) -> None:
+        """Those of the row's own course. Until that is known, each course's under its name."""
+        units = Unit.objects.select_related("course").order_by(
+            "course", F("position").asc(nulls_last=True), "pk"
+        )
+        course = str(self.instance.course_id or self.initial.get("course", ""))
+        if course.isdecimal() and (self.instance.pk or not self.is_bound):
+            units = units.filter(course=int(course))
+        groups = groupby(units, lambda unit: unit.course)
+        field.choices = [
+            ("", field.empty_label),
+            *((str(c), [(u.pk, str(u)) for u in own]) for c, own in groups),
+        ]
 
     def clean(self) -> None:
         super().clean()
@@ -44,6 +61,11 @@ class InCourseAdmin(MasteryAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         locks.lock_course(obj.course)
         super().save_model(request, obj, form, change)
+
+
+def _warn_of_short_quizzes(request: HttpRequest, row: Any) -> None:
+    for warning in retakes.short_quizzes(row.course):
+        messages.warning(request, warning, fail_silently=True)
 
 
 class UnitForm(InCourseForm):
@@ -90,6 +112,14 @@ class SlideFormSet(InlineFormSet):
                     "key", _("The course has a slide with this key. You can move it under Slides.")
                 )
 
+    def save(self, commit: bool = True) -> Any:
+        saved = super().save(commit)
+        moved = [form for form in self.forms if form.instance.pk and "position" in form.changed_data]
+        others = self.instance.slides.exclude(pk__in=[form.instance.pk for form in moved])
+        for form in moved:
+            _make_room(others, form.instance.position, form.initial.get("position"))
+        return saved
+
     def save_new(self, form: Any, commit: bool = True) -> Any:
         form.instance.course_id = self.instance.course_id
         if form.instance.position is None:
@@ -99,6 +129,17 @@ class SlideFormSet(InlineFormSet):
 
 def _next_position(siblings: QuerySet[Any]) -> int:
     return siblings.aggregate(last=Max("position", default=0))["last"] + 1
+
+
+def _make_room(others: QuerySet[Any], position: int | None, former: int | None) -> None:
+    """If the position is taken, move the rows between it and the former one along."""
+    if position is None or not others.filter(position=position).exists():
+        return
+    if former is not None and former < position:
+        others.filter(position__gt=former, position__lte=position).update(position=F("position") - 1)
+    else:
+        later = others.filter(position__gte=position)
+        (later.filter(position__lt=former) if former else later).update(position=F("position") + 1)
 
 
 class SlideInline(TabularInline):
@@ -156,11 +197,19 @@ class UnitAdmin(PlacedAdmin):
         if not change and obj.position is None:
             obj.position = _next_position(obj.course.units.all())
         super().save_model(request, obj, form, change)
+        if "position" in form.changed_data:
+            _make_room(obj.course.units.exclude(pk=obj.pk), obj.position, form.initial.get("position"))
         outlines.set_quizzes(obj.course, {obj.pk: form.cleaned_data["items"]}, obj.quiz_items.all())
+        _warn_of_short_quizzes(request, obj)
 
 
 class SlideForm(InCourseForm):
     unit_field = "unit"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.position is None and "position" in self.fields:
+            self.fields["position"].help_text = _("Leave it empty to add the slide at the end of its unit.")
 
     def clean(self) -> None:
         super().clean()
@@ -172,10 +221,17 @@ class SlideForm(InCourseForm):
 class SlideAdmin(PlacedAdmin):
     form = SlideForm
     fields = ["course", "unit", "position", "key", "title", "kind", "expected_seconds"]
-    autocomplete_fields = ["unit"]
     list_display = ["__str__", "key", "course", "unit", "position", "kind", "expected_seconds"]
     list_select_related = ["course", "unit"]
     ordering = ["course", "unit__position", "position", "pk"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        former = None if "unit" in form.changed_data else form.initial.get("position")
+        if obj.unit and obj.position is None and former is None:
+            obj.position = _next_position(obj.unit.slides.all())
+        super().save_model(request, obj, form, change)
+        if obj.unit and obj.position != former:
+            _make_room(obj.unit.slides.exclude(pk=obj.pk), obj.position, former)
 
 
 class AdaptivePathForm(InCourseForm):
@@ -185,9 +241,12 @@ class AdaptivePathForm(InCourseForm):
 @admin.register(AdaptivePath)
 class AdaptivePathAdmin(InCourseAdmin):
     form = AdaptivePathForm
-    autocomplete_fields = ["diagnostic"]
     list_display = ["course", "diagnostic", "basis", "pass_mark", "max_repeats"]
     list_select_related = ["course", "diagnostic"]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        _warn_of_short_quizzes(request, obj)
 
 
 @admin.register(ExternalQuantity)

@@ -1,19 +1,17 @@
 """What a batch of learners did, arranged for quantities to measure."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from course_metrics.core.journeys import ENOUGH_SECONDS, Doings, Journeys
 from course_metrics.core.outline import Outline
 from course_metrics.core.paths import STEP, Paths
 from course_metrics.core.tables import NOWHERE, Table, find, greatest, table, totals
 from course_metrics.core.timeline import PLAYBACK, visit_starts
 from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
 from mastery_app.core.times import NO_TIME, SECOND
-
-# The paper's ε: this long completes a slide, and makes a visit to a unit.
-ENOUGH_SECONDS = 5
 
 # A learner's points in a unit (0 for items in none): scores of answers, or components mastered.
 TALLY = np.dtype([("learner", "<i8"), ("unit", "<i8"), ("earned", "<f8"), ("out_of", "<f8"), ("at", "<i8")])
@@ -22,9 +20,6 @@ READING = np.dtype(
     [("learner", "<i8"), ("slide", "<i4"), ("seconds", "<f8"), *((name, "<i4") for name in PLAYBACK)]
 )
 
-# Where a learner stopped, when it was not on a slide.
-AT_QUIZ = -2
-
 
 @dataclass(frozen=True)
 class Records:
@@ -32,10 +27,12 @@ class Records:
 
     learners: Ints  # ascending
     stays: Table
-    answers: Table  # TALLY
+    answers: Table  # TALLY, with a row for each answer to a unit's quiz
     mastery: Table  # TALLY, with a row of unit 0 for the whole course
     recommendations: Table  # STEP
     external: Table
+    # Those whom the adaptive logic has told that they finished.
+    finished: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
 
 class Activity:
@@ -43,12 +40,14 @@ class Activity:
 
     `learner`, `unit` and `visits` have one entry for each pair. `reading` has a row for each learner
     and slide that they opened, and `reading_pair` says which pair that row belongs to.
+    `published_visits` and `published_paths` follow the paper, for which every sitting is a visit.
     """
 
     def __init__(self, outline: Outline, records: Records) -> None:
         self.outline = outline
         self.ids = records.learners
-        self.answers = self._placed(records.answers)
+        answers = self._placed(records.answers)
+        self.answers = _by_unit(answers, len(outline))
         self.mastery = self._placed(records.mastery)
         self.external = self._placed(records.external)
         stays = self._placed(records.stays)
@@ -64,34 +63,48 @@ class Activity:
         self._stays = stays = stays.compress(listed)
         starts = run_starts(np.cumsum(starts, dtype=np.int64)[listed], stays["unit"])
 
-        answered = self.answers.compress(self.answers["unit"] != NOWHERE)
-        self._keys = np.union1d(self._key(stays), self._key(answered))
-        self.learner, self.unit = np.divmod(self._keys, max(len(outline), 1))
-        self._stay_pair = self._pairs(stays)
-        self.opened: Bools = np.bincount(self._stay_pair, minlength=len(self)) > 0
-
-        visit = np.cumsum(starts) - 1
-        long_enough = totals(visit, stays["duration"], int(starts.sum())) >= ENOUGH_SECONDS * SECOND
-        firsts = np.flatnonzero(starts)[long_enough]
-        self.visits: Ints = np.bincount(self._stay_pair[firsts], minlength=len(self))
-        first_visit = -greatest(self._stay_pair[firsts], -visit[firsts], len(self), -len(stays))
-        self._repeated = visit > first_visit[self._stay_pair]
-
-        steps = stays.take(firsts)
-        given = self._placed(records.recommendations)
-        self.paths = Paths.compare(
-            len(self.ids),
-            table(STEP, len(steps), learner=steps["learner"], unit=steps["unit"], at=steps["start"]),
-            given.compress(given["unit"] != NOWHERE),
+        answers = answers.compress(answers["unit"] != NOWHERE)
+        sitting, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
+        sittings = table(
+            STEP,
+            len(firsts),
+            learner=stays["learner"][firsts],
+            unit=stays["unit"][firsts],
+            at=stays["start"][firsts],
         )
+        finished = np.isin(self.ids, records.finished)
+        ends = (np.flatnonzero(finished) + 1) * len(outline) - 1
+        self._keys = np.unique(np.concatenate([self._key(sittings), self._key(answers), ends]))
+        self.learner, self.unit = np.divmod(self._keys, max(len(outline), 1))
+        self._stay_pair = self._pairs(sittings)[sitting]
+        self.opened: Bools = np.bincount(self._stay_pair, minlength=len(self)) > 0
         self.reading, self.reading_pair = self._read(stays["slide"] != NOWHERE)
 
-        self._answered = self.tallied(self.answers, "out_of") > 0
-        self._saw_end = self.over_slides(self.reading["slide"] == len(outline.slide_ids) - 1) > 0
-        self._saw_end &= self.unit == len(outline) - 1
-        self.reached: Bools = self._answered | (self.visits > 0)
-        # A closing page takes no five seconds to read: from the unit before, a glance is enough.
-        self.reached |= self._saw_end & np.isin(self._keys - 1, self._keys[self.reached]) & (self.unit > 0)
+        given = self._placed(records.recommendations)
+        given = given.compress(given["unit"] != NOWHERE)
+        self.journeys = Journeys(
+            outline,
+            Doings(
+                learners=len(self.ids),
+                pairs=len(self),
+                stays=stays,
+                stay_pair=self._stay_pair,
+                sitting=sitting,
+                answers=answers,
+                answer_pair=self._pairs(answers),
+                recommendations=given,
+                finished=finished,
+            ),
+        )
+        self.journeys.reached[find(self._keys, ends)] = True  # also where the end is not tracked
+        self.visits = self.journeys.visits
+        self.paths = Paths.compare(len(self.ids), self.journeys.steps, given)
+
+        sittings = sittings.compress(
+            totals(sitting, stays["duration"], len(firsts)) >= ENOUGH_SECONDS * SECOND
+        )
+        self.published_visits: Ints = np.bincount(self._pairs(sittings), minlength=len(self))
+        self.published_paths = Paths.compare(len(self.ids), sittings, given)
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -99,7 +112,9 @@ class Activity:
     def repeats(self) -> "Activity":
         """The same pairs, with only the reading that followed each first visit."""
         again = copy(self)
-        again.reading, again.reading_pair = self._read((self._stays["slide"] != NOWHERE) & self._repeated)
+        again.reading, again.reading_pair = self._read(
+            (self._stays["slide"] != NOWHERE) & self.journeys.is_repeat
+        )
         return again
 
     def over_slides(self, amounts: Floats | Bools) -> Floats:
@@ -111,26 +126,6 @@ class Activity:
         """Add up a column of `answers` or `mastery` for each pair."""
         pairs = self._pairs(tally)
         return totals(pairs[pairs != NOWHERE], tally[column][pairs != NOWHERE], len(self))
-
-    def endings(self) -> tuple[Ints, Ints, Bools]:
-        """Each learner's furthest unit, where in it they were last, and whether that finished the course."""
-        learners, stays = len(self.ids), self._stays
-        answered, reached = self._answered, self.reached
-        furthest = greatest(self.learner[reached], self.unit[reached], learners)
-        there = np.flatnonzero((stays["unit"] == furthest[stays["learner"]]) & (stays["slide"] != NOWHERE))
-        last = greatest(stays["learner"][there], there, learners)
-        stop = np.append(stays["slide"], NOWHERE)[last]
-        # Having answered, they stopped at the quiz, unless they came back to the slides on a later visit.
-        quiz = self.answers.compress(self.answers["unit"] == furthest[self.answers["learner"]])
-        answered_at = greatest(quiz["learner"], quiz["at"], learners, NO_TIME)
-        read_at = np.append(stays["start"], NO_TIME)[last]
-        at_quiz = self.learner[answered & (self.unit == furthest[self.learner])]
-        stop[at_quiz[answered_at[at_quiz] >= read_at[at_quiz]]] = AT_QUIZ
-
-        done = answered | self._saw_end | (self.outline.slide_counts[self.unit] == 0)
-        finished = np.zeros(learners, dtype=bool)
-        finished[self.learner[done & reached & (self.unit == len(self.outline) - 1)]] = True
-        return furthest, stop, finished
 
     def _placed(self, rows: Table) -> Table:
         """A copy with learners' numbers and units' positions in place of their ids."""
@@ -160,3 +155,15 @@ class Activity:
             **{name: totals(row, stays[name], len(firsts)) for name in PLAYBACK},
         )
         return reading, self._stay_pair[chosen][firsts]
+
+
+def _by_unit(tally: Table, units: int) -> Table:
+    """One row for each learner and unit."""
+    _, firsts, row = np.unique(
+        tally["learner"] * (units + 1) + tally["unit"], return_index=True, return_inverse=True
+    )
+    summed = tally.take(firsts)
+    for name in ("earned", "out_of"):
+        summed[name] = totals(row, tally[name], len(firsts))
+    summed["at"] = greatest(row, tally["at"], len(firsts), NO_TIME)
+    return summed

@@ -6,15 +6,16 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from course_metrics.core import navigation, statistics
-from course_metrics.core.activity import ENOUGH_SECONDS
-from course_metrics.core.findings import Tables, find_faults
+from course_metrics.core.drop_off import DropOff
+from course_metrics.core.findings import find_faults
+from course_metrics.core.journeys import ENOUGH_SECONDS
 from course_metrics.core.measurements import BY_RECOMMENDED, PUBLISHED, REPEAT, Cohort, Series
 from course_metrics.core.metric import Concentration, course_score, joint_metric, square
 from course_metrics.core.published import published_profile
-from course_metrics.core.quantities import Mastered
+from course_metrics.core.quantities import Grade, Mastered
 from course_metrics.core.tables import NOWHERE, Row, plain, ratio, split, totals
 from course_metrics.core.timeline import PLAYBACK
-from mastery_app.core.arrays import Ints
+from mastery_app.core.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,50 @@ class Choices:
     h: Concentration = square
 
 
-def analyse(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int) -> dict[str, list[Row]]:
-    """The tables that only new data can change. `groups` holds each host cohort's learner ids."""
-    measured = cohort.measured
+def analyse(cohort: Cohort, choices: Choices) -> dict[str, list[Row]]:
+    """The tables that only new data can change."""
+    return {
+        **_metrics(cohort, choices),
+        **_published(cohort, choices.h),
+        "slides": list(_slides(cohort)),
+        "transitions": navigation.transitions(cohort.measured.visits, cohort.measured.recommended),
+    }
+
+
+def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int) -> dict[str, list[Row]]:
+    """The tables that also change with the date, as learners turn out to have left.
+
+    `groups` holds each host cohort's learner ids.
+    """
+    drop_off = DropOff(cohort, now, choices.active_days)
+    settled, counts = cohort.settled(drop_off.has_left), navigation.unit_counts(cohort)
+    members = {name: np.isin(cohort.measured.learners["learner"], ids) for name, ids in groups.items()}
+    tables = {
+        **_scores(settled, choices, members),
+        **_distributions(settled),
+        "unit_counts": counts,
+        "outcomes": navigation.outcomes(cohort, counts, drop_off.has_left),
+        "funnel": drop_off.funnel(),
+        "stops": drop_off.stops(),
+        "cohorts": list(_cohorts(cohort, members)),
+        "cohort_funnels": [
+            {"cohort": name, **row}
+            for name, among in members.items()
+            for row in drop_off.funnel(among)
+            if row["reached"]
+        ],
+    }
+    return {**tables, "findings": find_faults(tables, choices.placement_units)}
+
+
+def _cohorts(cohort: Cohort, members: Mapping[str, Bools]) -> Iterator[Row]:
+    grades = next((cohort.in_course(q) for q in cohort.quantities if q.name == Grade.name), None)
+    for name, among in members.items():
+        values = grades.values[among[grades.learners]] if grades else np.zeros(0)
+        yield {"cohort": name, "learners": int(among.sum()), "grade": plain(ratio(values.sum(), len(values)))}
+
+
+def _distributions(cohort: Cohort) -> dict[str, list[Row]]:
     in_units = [list(cohort.in_units(quantity)) for quantity in cohort.quantities]
     repeats = [series for quantity in cohort.quantities for series in cohort.in_units(quantity, REPEAT)]
     overall = [series for quantity in cohort.quantities if (series := cohort.in_course(quantity))]
@@ -46,8 +88,6 @@ def analyse(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: i
     for row in correlations:
         row["r_by_recommended"] = r_by_recommended.get((row["quantity"], row["other_quantity"]))
     return {
-        **_scores(cohort, choices, groups),
-        **_published(cohort, choices.h),
         "boxes": [
             {**_names(series), "repeat": repeat, **statistics.box(series.values)}
             for repeat, group in [*((False, units) for units in in_units), (True, repeats)]
@@ -64,25 +104,14 @@ def analyse(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: i
         "correlations": correlations,
         "scatter": list(statistics.scatter(overall)),
         "tests": statistics.unit_tests(in_units),
-        "slides": list(_slides(cohort)),
-        "transitions": navigation.transitions(measured.visits, measured.recommended),
-        "unit_counts": navigation.unit_counts(cohort),
-        "endings": navigation.endings(cohort, navigation.active_since(now, choices.active_days)),
     }
-
-
-def as_of(tables: Tables, choices: Choices, now: int) -> dict[str, list[Row]]:
-    """The tables that also change with the date, from those of `analyse` alone."""
-    since = navigation.active_since(now, choices.active_days)
-    dated = navigation.drop_off(tables["unit_counts"], tables["endings"], since)
-    return {**dated, "findings": find_faults({**tables, **dated}, choices.placement_units)}
 
 
 def _names(series: Series) -> Row:
     return {"quantity": series.quantity.name, "unit": series.unit}
 
 
-def _scores(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints]) -> dict[str, list[Row]]:
+def _scores(cohort: Cohort, choices: Choices, members: Mapping[str, Bools]) -> dict[str, list[Row]]:
     every = [series for quantity in cohort.quantities for series in cohort.finest(quantity)]
     chosen = [series for series in every if series.unit not in choices.skipped_units]
 
@@ -92,15 +121,13 @@ def _scores(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints]) -> dic
         score = course_score(parts, weights, choices.balance)
         return [{**names, **asdict(score)}] if score else []
 
-    def among(ids: Ints) -> list[Series]:
-        member = np.isin(cohort.measured.learners["learner"], ids)
+    def among(member: Bools) -> list[Series]:
         return [
             replace(s, learners=s.learners[member[s.learners]], values=s.values[member[s.learners]])
             for s in chosen
         ]
 
-    weighted = [series for series in chosen if choices.weights.get(series.quantity.name, 1) > 0]
-    tables: dict[str, list[Row]] = {
+    return {
         "score": scored(chosen, {}),
         "quantity_scores": [
             row
@@ -119,11 +146,20 @@ def _scores(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints]) -> dic
             for row in scored([every[part] for part in parts], {"unit": unit})
         ],
         "cohort_scores": [
-            row for name, ids in groups.items() for row in scored(among(ids), {"cohort": name})
+            row for name, member in members.items() for row in scored(among(member), {"cohort": name})
         ],
-        "singles": [],
-        "joint": [],
     }
+
+
+def _metrics(cohort: Cohort, choices: Choices) -> dict[str, list[Row]]:
+    """The paper's metric of our quantities, over all that has been done so far."""
+    every = [series for quantity in cohort.quantities for series in cohort.finest(quantity)]
+    weighted = [
+        series
+        for series in every
+        if series.unit not in choices.skipped_units and choices.weights.get(series.quantity.name, 1) > 0
+    ]
+    tables: dict[str, list[Row]] = {"singles": [], "joint": []}
     for series in every:
         consistency, metric = joint_metric([series], choices.h)
         tables["singles"].append(

@@ -14,6 +14,8 @@ from mastery_app.core.arrays import Floats, Ints
 Concentration = Callable[[Floats], Floats]
 
 CONFIDENCE = 0.95
+# In place of a balance. No setting of the paper's dial ranks by results, since consistency always multiplies.
+RESULTS_ALONE = -1.0
 
 
 def square(shares: Floats) -> Floats:
@@ -64,13 +66,27 @@ class Score:
     consistency: float
 
 
+def _mean(z: Floats) -> tuple[float, Floats]:
+    return float(z.mean()), (z.sum() - z) / (len(z) - 1)
+
+
+def _unbiased(bins: Ints, counts: Ints, z: Floats, balance: float | None) -> tuple[float, Floats]:
+    """One series' score, and what it would be without each of its learners."""
+    worth, n = z if balance is None else dial(z, balance), len(z)
+    sums = totals(bins, worth, len(counts))
+    pairs = ((counts - 1) * sums).sum()
+    return pairs / (n * (n - 1)), (pairs - sums[bins] - (counts[bins] - 2) * worth) / max(
+        (n - 1) * (n - 2), 1
+    )
+
+
 def course_score(
     chosen: Sequence[Series], weights: Mapping[str, float] | None = None, balance: float | None = None
 ) -> Score | None:
     """The weighted mean over quantities of the unbiased Mˢ, or None without two learners to compare.
 
-    A quantity's weight (1 unless given) is shared equally among its series. The interval is a jackknife
-    over learners, so it allows for the same people standing behind every series.
+    A quantity's weight (1 unless given) is shared among its series by their learners. The interval is a
+    jackknife over learners, so it allows for the same people standing behind every series.
     """
     from scipy.special import stdtrit
 
@@ -78,8 +94,12 @@ def course_score(
     usable = [s for s in chosen if len(s.values) > 1 and weights.get(s.quantity.name, 1) > 0]
     if not usable:
         return None
-    sharing = Counter(series.quantity.name for series in usable)
-    shares = np.array([weights.get(s.quantity.name, 1) / sharing[s.quantity.name] for s in usable])
+    sharing: Counter[str] = Counter()
+    for series in usable:
+        sharing[series.quantity.name] += len(series.values)
+    shares = np.array(
+        [weights.get(s.quantity.name, 1) * len(s.values) / sharing[s.quantity.name] for s in usable]
+    )
     shares = shares / shares.sum()
 
     figures = np.zeros(3)
@@ -88,14 +108,10 @@ def course_score(
     unknown = 0.0
     for series, share in zip(usable, shares, strict=True):
         bins, z, n = series.bins, series.z, len(series.values)
-        worth = z if balance is None else dial(z, balance)
         counts = np.bincount(bins)
-        sums = totals(bins, worth, len(counts))
-        pairs = ((counts - 1) * sums).sum()
-        score = pairs / (n * (n - 1))
+        score, without = _mean(z) if balance == RESULTS_ALONE else _unbiased(bins, counts, z, balance)
         figures += share * np.array([score, z.mean(), (counts * (counts - 1)).sum() / (n * (n - 1))])
         if n > 2:
-            without = (pairs - sums[bins] - (counts[bins] - 2) * worth) / ((n - 1) * (n - 2))
             influence[series.learners] += share * np.sqrt((n - 1) / n) * (without - score)
         # The next learner may be unlike all of these, so a few equal values must not look certain.
         unknown += (share / n) ** 2

@@ -1,4 +1,4 @@
-"""Where learners go from each unit, and where they stop."""
+"""Where learners go from each unit."""
 
 from collections import Counter
 
@@ -8,9 +8,6 @@ from course_metrics.core.measurements import Cohort
 from course_metrics.core.paths import successors
 from course_metrics.core.tables import NOWHERE, Row, Table, find, plain, ratio
 from mastery_app.core.arrays import Bools, Ints
-from mastery_app.core.times import DAY, SECOND
-
-HOUR = 3600 * SECOND
 
 
 def _moves(steps: Table) -> Counter[tuple[int, int]]:
@@ -68,74 +65,22 @@ def unit_counts(cohort: Cohort) -> list[Row]:
     return [{name: int(column[row]) for name, column in columns.items()} for row in range(size)]
 
 
-def endings(cohort: Cohort, active_since: int) -> list[Row]:
-    """How many learners stand where, so that who is still active can be worked out again on a later day.
-
-    `seen` is rounded up to the hour, and 0 once it no longer matters. `stranded` is the unit of
-    a last visit that no recommendation followed.
-    """
+def outcomes(cohort: Cohort, counts: list[Row], has_left: Bools) -> list[Row]:
+    """What followed the visits to each unit. A last one with no recommendation takes its learner's state."""
     learners, visits = cohort.measured.learners, cohort.measured.visits
     last = visits.compress((visits["went_to"] == NOWHERE) & (visits["sent_to"] == NOWHERE))
-    stranded = np.full(len(learners), NOWHERE)
-    stranded[find(learners["learner"], last["learner"])] = last["unit"]
-    seen = (learners["last_seen"] // HOUR + 1) * HOUR
-    seen[(seen < active_since) | learners["finished"]] = 0
-    columns = {
-        "unit": learners["furthest"],
-        "stop": learners["stop"],
-        "stranded": stranded,
-        "finished": learners["finished"],
-        "seen": seen,
+    who = find(learners["learner"], last["learner"])
+    states = {"left": has_left, "active": ~has_left & ~learners["finished"], "finished": learners["finished"]}
+    ended = {
+        name: np.bincount(last["unit"][state[who]], minlength=len(counts)) for name, state in states.items()
     }
-    started = learners["furthest"] != NOWHERE
-    counts = Counter(zip(*(column[started].tolist() for column in columns.values()), strict=True))
-    return [{**dict(zip(columns, key, strict=True)), "learners": count} for key, count in counts.items()]
-
-
-def active_since(now: int, days: float) -> int:
-    return now - round(days * DAY)
-
-
-def drop_off(counts: list[Row], ended: list[Row], since: int) -> dict[str, list[Row]]:
-    """The tables that change with the date: the funnel, each visit's outcome, and where leavers stopped."""
-    furthest: Counter[tuple[int, str]] = Counter()
-    stranded: Counter[tuple[int, str]] = Counter()
-    stops: Counter[tuple[int, int]] = Counter()
-    for row in ended:
-        status = "finished" if row["finished"] else "active" if row["seen"] >= since else "left"
-        furthest[row["unit"], status] += row["learners"]
-        stranded[row["stranded"], status] += row["learners"]
-        if status == "left":
-            stops[row["unit"], row["stop"]] += row["learners"]
-
-    funnel, outcomes = [], []
-    started = furthest.total()
-    for row in counts:
-        unit = row["unit"]
-        here = {status: furthest[unit, status] for status in ("left", "active", "finished")}
-        funnel.append(
-            {
-                "unit": unit,
-                "reached": row["reached"],
-                "went_on": row["reached"] - sum(here.values()),
-                **here,
-                "lost": plain(ratio(here["left"], row["reached"])),
-                "drop_off": plain(ratio(here["left"], started)),
-                "furthest": plain(ratio(sum(here.values()), started)),
-            }
-        )
-        visits = {name: row[name] for name in ("sent_on", "sent_back", "own_way")}
-        visits |= {status: stranded[unit, status] for status in here}
-        outcomes.append(
-            {
-                "unit": unit,
-                "visits": row["visits"],
-                **{name: plain(ratio(count, row["visits"])) for name, count in visits.items()},
-                "followed": plain(ratio(row["followed"], row["advised"])),
-            }
-        )
-    return {
-        "funnel": funnel,
-        "outcomes": outcomes,
-        "stops": [{"unit": unit, "stop": stop, "left": left} for (unit, stop), left in sorted(stops.items())],
-    }
+    return [
+        {
+            "unit": row["unit"],
+            "visits": row["visits"],
+            **{name: plain(ratio(row[name], row["visits"])) for name in ("sent_on", "sent_back", "own_way")},
+            **{name: plain(ratio(count[row["unit"]], row["visits"])) for name, count in ended.items()},
+            "followed": plain(ratio(row["followed"], row["advised"])),
+        }
+        for row in counts
+    ]

@@ -19,6 +19,7 @@ class Outline:
     slide_ids: Ints
     slide_units: Ints  # the position of each slide's unit, ascending
     slide_seconds: Floats  # each slide's expected time
+    quiz_sizes: Ints  # each unit's number of questions
 
     def __len__(self) -> int:
         return len(self.unit_ids)
@@ -26,6 +27,10 @@ class Outline:
     @cached_property
     def slide_counts(self) -> Ints:
         return np.bincount(self.slide_units, minlength=len(self))
+
+    @cached_property
+    def last_slides(self) -> Ints:
+        return np.cumsum(self.slide_counts) - 1
 
     @cached_property
     def unit_seconds(self) -> Floats:

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from course_metrics.core.activity import ENOUGH_SECONDS, Activity
+from course_metrics.core.activity import Activity
+from course_metrics.core.journeys import ENOUGH_SECONDS
 from course_metrics.core.outline import Outline
 from course_metrics.core.tables import NOWHERE, Table, ratio, totals
 from mastery_app.core.arrays import TOLERANCE, Floats, Ints
@@ -32,6 +33,7 @@ class Quantity:
     name: str
     label: str
     category: str
+    help: str = ""  # a sentence that says what it is, shown wherever it appears
     kind: str = "share"  # how a value is shown: "share", "seconds" or "number"
     edges: ClassVar[tuple[float, ...]] = (0.2, 0.4, 0.6, 0.8)
 
@@ -73,6 +75,9 @@ class Quantity:
         """The paper's own values, where they differ from ours."""
         return None
 
+    def published_in_course(self, activity: Activity) -> Floats | None:
+        return None
+
     def published_z(self, values: Floats) -> Floats:
         """The paper's own z, of unscaled values."""
         return values
@@ -91,6 +96,7 @@ def published_gamma(values: Floats) -> Floats:
 class TimeSpent(Quantity):
     name = "time_spent"
     label = gettext_noop("Time spent")
+    help = gettext_noop("The time on a unit’s slides, while they were in view.")
     category = BEHAVIOURAL
     kind = "seconds"
     edges = (1 / 4, 2 / 3, 3 / 2, 4)
@@ -111,6 +117,7 @@ class TimeSpent(Quantity):
 class Completion(Quantity):
     name = "completion"
     label = gettext_noop("Completion")
+    help = gettext_noop("The share of a unit’s slides that a learner stayed on for five seconds.")
     category = BEHAVIOURAL
 
     def in_units(self, activity: Activity) -> Floats:
@@ -121,6 +128,7 @@ class Completion(Quantity):
 class Engagement(Quantity):
     name = "engagement"
     label = gettext_noop("Engagement")
+    help = gettext_noop("Completion, lowered for hurrying and raised for taking time.")
     category = BEHAVIOURAL
     gamma = 1.0
     alpha = 0.1
@@ -146,6 +154,7 @@ class Engagement(Quantity):
 class Grade(Quantity):
     name = "grade"
     label = gettext_noop("Grade")
+    help = gettext_noop("The share of a learner’s answers that were right, retakes included.")
     category = PERFORMANCE
 
     def in_units(self, activity: Activity) -> Floats:
@@ -157,7 +166,8 @@ class Grade(Quantity):
 
 class Mastered(Quantity):
     name = "mastered"
-    label = gettext_noop("Components mastered")
+    label = gettext_noop("Topics mastered")
+    help = gettext_noop("The share of the topics that a learner has mastered so far.")
     category = PERFORMANCE
 
     def in_units(self, activity: Activity) -> Floats:
@@ -181,10 +191,16 @@ def _course_share(activity: Activity, tally: Table) -> Floats:
 class Deviation(Quantity):
     name = "deviation"
     label = gettext_noop("Path deviation")
+    help = gettext_noop(
+        "How much of a learner’s path differs from the recommended one. 0% follows it exactly."
+    )
     category = NAVIGATION
 
     def in_course(self, activity: Activity) -> Floats:
         return activity.paths.deviation()
+
+    def published_in_course(self, activity: Activity) -> Floats:
+        return activity.published_paths.deviation()
 
     def z(self, scaled: Floats) -> Floats:
         return 1 - scaled
@@ -197,6 +213,7 @@ class External(Quantity):
     """A figure that the host supplies, such as the paper's vChips. More is better, up to the maximum."""
 
     kind = "number"
+    help = gettext_noop("A figure that your site supplies for each learner.")
 
     def __init__(self, id: int, key: str, label: str, category: str, maximum: float | None) -> None:
         self.id, self.label, self.category, self.maximum = id, label, category, maximum

@@ -55,6 +55,13 @@ def greatest(groups: Ints, amounts: Ints, size: int, default: int = NOWHERE) -> 
     return found
 
 
+def least(groups: Ints, amounts: Ints, size: int) -> Ints:
+    """The largest integer where a group has no row."""
+    found = np.full(size, np.iinfo(np.int64).max)
+    np.minimum.at(found, groups, amounts)
+    return found
+
+
 def ratio(part: ArrayLike, whole: ArrayLike) -> Floats:
     """Divide, giving NaN where there is nothing to divide by."""
     return np.asarray(np.asarray(part) / np.where(np.equal(whole, 0), np.nan, whole))

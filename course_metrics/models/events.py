@@ -28,6 +28,11 @@ class Clickstream(models.Model):
     clock_error = models.BigIntegerField(null=True)
     # Whether nothing has been written since a login or logout, so that another can change no figure.
     at_rest = models.BooleanField(default=False)
+    # When our own logic last found that they had finished the course, and its last unit then.
+    finished_at = InstantField(null=True)
+    finished_with = models.ForeignKey(
+        Unit, models.DO_NOTHING, null=True, related_name="+", db_index=False, db_constraint=False
+    )
 
 
 class Event(models.Model):

@@ -53,6 +53,7 @@ class Slide(Placed):
         VIDEO = "video", _("Video")
 
     SHORTEST, LONGEST = 0.1, 86_400.0
+    LONGEST_URL = 1000
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="slides", verbose_name=_("course"))
     unit = models.ForeignKey(
@@ -66,6 +67,7 @@ class Slide(Placed):
         validators=[MinValueValidator(SHORTEST), MaxValueValidator(LONGEST)],
         help_text=_("How long it should take. Empty means 60."),
     )
+    url = models.CharField(_("address"), max_length=LONGEST_URL, blank=True, default="", db_default="")
 
     class Meta:
         verbose_name = _("slide")

@@ -14,7 +14,7 @@ class ScoreChoices(models.Model):
 
     course = models.OneToOneField(Course, models.CASCADE, related_name="score_choices")
     weights = models.JSONField(default=dict)  # by quantity; 1 where none is given
-    balance = models.FloatField(null=True)
+    balance = models.FloatField(null=True)  # the paper's dial, or `core.metric.RESULTS_ALONE`
     skipped_units = models.JSONField(default=list)  # keys
 
 

@@ -14,6 +14,7 @@ _SLIDE = record(
         "title": NAME,
         "kind": TEXT | {"enum": Slide.Kind.values},
         "expected_seconds": or_null(NUMBER) | {"minimum": Slide.SHORTEST, "maximum": Slide.LONGEST},
+        "url": TEXT | {"maxLength": Slide.LONGEST_URL},
     },
 )
 _UNIT = record({"key": KEY}, {"title": NAME, "slides": list_of(_SLIDE), "items": list_of(KEY)})

@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from course_metrics.core.adaptive import Logic, even_placement
 from course_metrics.inputs import AtUnit
-from course_metrics.models import AdaptivePath, Event, QuizItem, Recommendation, Unit
-from course_metrics.services import outlines, recommendations, streams
+from course_metrics.models import AdaptivePath, Clickstream, Event, QuizItem, Recommendation, Unit
+from course_metrics.services import outlines, recommendations, retakes, streams
 from course_metrics.services.recommendations import NextUnit, Reason
 from mastery_app import progress
 from mastery_app.core.errors import InvalidInputError
-from mastery_app.models import Answer, Course, PendingCall, Tag
+from mastery_app.models import Answer, Course, PendingCall
 from mastery_app.models.fields import to_microseconds
 from mastery_app.storage import bulk, locks, pending, transactions
 
@@ -76,9 +76,7 @@ def _logic(path: AdaptivePath, units: list[Unit]) -> Logic:
 def _result(learner_id: int, unit: Unit, answers: QuerySet[Answer], by_mastery: bool) -> float | None:
     """None for a unit without a quiz."""
     quiz = QuizItem.objects.filter(unit=unit, item__voided=False)
-    if by_mastery and (
-        components := set(Tag.objects.filter(item__quiz_item__in=quiz).values_list("component", flat=True))
-    ):
+    if by_mastery and (components := set(retakes.quiz_tags(quiz).values_list("component", flat=True))):
         return len(progress.mastered_by(learner_id, components)) / len(components)
     # Each item's latest answer, so that a failed attempt does not weigh on the next.
     if scores := dict(answers.order_by(bulk.microseconds("at"), "pk").values_list("item", "score")):
@@ -93,6 +91,10 @@ def _decide(finished: AtUnit) -> NextUnit:
     if place is None:
         raise _not_in_outline("unit", finished.unit)
     streams.lock(learner_id)
+    stream = Clickstream.objects.filter(pk=learner_id)
+    if stream.filter(finished_with=units[-1]).exists():  # reading a unit again takes nothing away
+        stream.filter(finished_at__lt=finished.at).update(finished_at=finished.at)
+        return NextUnit(None, Reason.FINISHED)
     unit, path = units[place], AdaptivePath.objects.filter(course=course_id).first() or AdaptivePath()
     answers = Answer.objects.filter(
         learner=learner_id, item__quiz_item__unit=unit, item__voided=False, retracted=False
@@ -103,14 +105,26 @@ def _decide(finished: AtUnit) -> NextUnit:
     is_echo = last and last.after_id == unit.pk and not answers.filter(at__gt=last.at).exists()
     repeats = earlier.filter(unit=unit, after=unit).exclude(pk=last.pk if last and is_echo else 0).count()
     by_mastery = path.basis == AdaptivePath.Basis.MASTERY and unit.pk != path.diagnostic_id
-    onward = _logic(path, units).next_unit(place, _result(learner_id, unit, answers, by_mastery), repeats)
+    result = _result(learner_id, unit, answers, by_mastery)
+    onward = _logic(path, units).next_unit(place, result, repeats)
+    sent_to = next((n for n, each in enumerate(units) if last and each.pk == last.unit_id), 0)
     if onward is None:
+        # The closing page is open to anyone, and is no way around the quizzes before it.
+        is_detour = (
+            result is None and QuizItem.objects.filter(unit__in=units[sent_to:], item__voided=False).exists()
+        )
+    else:
+        is_detour = place < onward < sent_to and unit.pk != path.diagnostic_id  # going over old ground
+    if is_detour:
+        return recommendations.latest(finished)
+    if onward is None:
+        stream.update(finished_with=unit, finished_at=finished.at)
         return NextUnit(None, Reason.FINISHED)
     if last is None:
         _record_start(learner_id, units[0], finished.at)
     if not (last and is_echo and last.unit_id == units[onward].pk):
         recommendations.add(learner_id, units[onward].pk, finished.at, unit.pk)
-    return NextUnit(units[onward].key, recommendations.reason(units[onward].pk, unit.pk, path.diagnostic_id))
+    return recommendations.step_to(learner_id, units[onward], unit.pk, path, finished.at)
 
 
 def _record_start(learner_id: int, first: Unit, latest: int) -> None:

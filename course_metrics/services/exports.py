@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from course_metrics.core import tables as core_tables
+from course_metrics.core.measurements import JOURNEY, SO_FAR
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.services import measured, wording
 from course_metrics.services.figures import SCORE, SETUP, Figures, history
@@ -24,12 +25,12 @@ _SCORE = " ".join(SCORE)
 
 # The name of each table, where its rows come from, and its columns.
 _FIGURES: dict[str, tuple[str | Callable[[Figures], list[Row]], str]] = {
-    "findings": (wording.findings, "unit finding evidence advice"),
+    "findings": (wording.findings, "unit finding evidence advice slide slide_title early_warning"),
     "course-score": ("score", _SCORE),
     "quantity-scores": ("quantity_scores", f"quantity weight {_SCORE}"),
     "unit-scores": ("unit_scores", f"unit {_SCORE}"),
     "cohort-scores": ("cohort_scores", f"cohort {_SCORE}"),
-    "drop-off": ("funnel", "unit reached went_on left active finished lost drop_off furthest"),
+    "drop-off": ("funnel", "unit reached went_on left active finished lost drop_off furthest judged"),
     "unit-outcomes": ("outcomes", "unit visits sent_on sent_back own_way left active finished followed"),
     "unit-summary": (
         Figures.unit_summary,
@@ -43,7 +44,7 @@ _FIGURES: dict[str, tuple[str | Callable[[Figures], list[Row]], str]] = {
     ),
     "slides": (
         Figures.slides,
-        "unit number slide opened completed left median_seconds expected_seconds pauses seeks replays",
+        "unit number slide opened completed left median_seconds expected_seconds pauses seeks replays title",
     ),
     "transitions": ("transitions", "unit other_unit moves recommendations actual recommended difference"),
     "course-distributions": ("overall", f"quantity by_recommended {_BOX}"),
@@ -77,14 +78,12 @@ def _figures(name: str, course: Course) -> Table:
     )
 
 
-def scores_by_day(rows: Iterable[Row], *columns: str) -> Table:
-    return of_rows((row | {"day": row["day"].isoformat()} for row in rows), (*columns, "day", *SCORE))
-
-
 def _history(course: Course) -> Table:
     if reports.outdated_courses().filter(pk=course.pk).exists():
         raise reports.OutdatedReportError
-    return scores_by_day(history(course), "period")
+    return of_rows(
+        (row | {"day": row["day"].isoformat()} for row in history(course)), ("period", "day", *SCORE)
+    )
 
 
 class _Learners:
@@ -104,7 +103,9 @@ class _Learners:
         names = [
             name
             for name in rows.dtype.names or ()
-            if name not in hidden and name.rpartition("/")[2] not in self.failed
+            if name not in hidden
+            and not name.startswith((JOURNEY, SO_FAR))
+            and name.rpartition("/")[2] not in self.failed
         ]
 
         def seek(start: int) -> Iterator[list[Any]]:

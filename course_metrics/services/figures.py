@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext
 
-from course_metrics.core.activity import AT_QUIZ
-from course_metrics.core.quantities import EXTERNAL
+from course_metrics.core.journeys import AT_QUIZ
+from course_metrics.core.quantities import BUILT_IN, EXTERNAL
 from course_metrics.core.tables import NOWHERE, Row
 from course_metrics.models import NightlyScore
-from mastery_app.models import Course
+from mastery_app.models import Course, Report, Section
 from mastery_app.nightly.reports import Sections, outdated_courses
 
 FIGURES, SETUP = "metrics", "metrics-setup"
@@ -28,7 +28,8 @@ class Figures:
 
     def __getitem__(self, name: str) -> list[Row]:
         if name not in self._tables:
-            self._tables[name] = self._sections.get(FIGURES, name, [])
+            # Of two tables with one name, this gives the later.
+            self._tables[name] = _current(name, self._sections.all(FIGURES, [name]).get(name, []))
         return self._tables[name]
 
     @cached_property
@@ -41,7 +42,10 @@ class Figures:
         declared = self["quantities"]
         labels = [quantity_label(q["name"], q["label"]) for q in declared]
         unique = _distinct(labels, [q["name"] for q in declared])
-        return {q["name"]: q | {"label": label} for q, label in zip(declared, unique, strict=True)}
+        return {
+            q["name"]: q | {"label": label, "help": _help(q)}
+            for q, label in zip(declared, unique, strict=True)
+        }
 
     @cached_property
     def unit_titles(self) -> list[str]:
@@ -92,6 +96,10 @@ class Figures:
             )
         ]
 
+    def means(self) -> list[Row]:
+        """The class's mean of each quantity, in the quantity's own unit."""
+        return self.titled(row for row in self["overall"] if not row["by_recommended"])
+
     def left_at_quiz(self, unit: int) -> int:
         return sum(row["left"] for row in self["stops"] if (row["unit"], row["stop"]) == (unit, AT_QUIZ))
 
@@ -107,6 +115,20 @@ class Figures:
             }
             for row in self["funnel"]
         ]
+
+
+def _current(name: str, rows: list[Row]) -> list[Row]:
+    """A report from an older version judged everyone who had reached a unit."""
+    if name != "funnel":
+        return rows
+    return [
+        {"judged": row["reached"], "judged_left": row["left"], "done": row["reached"]} | row for row in rows
+    ]
+
+
+def _help(quantity: Row) -> str:
+    text = quantity.get("help") or next((kind.help for kind in BUILT_IN if kind.name == quantity["name"]), "")
+    return text and gettext(text)
 
 
 def quantity_label(name: str, label: str) -> str:
@@ -138,13 +160,40 @@ def runs(course: Course, others: QuerySet[Course], search: str, limit: int) -> l
     own = list(standing.filter(course=course).select_related("course").order_by("-day")[:1])
     scores = [*own, *NightlyScore.objects.filter(pk__in=ids).select_related("course").order_by("-course_id")]
     titles = _distinct([str(score.course) for score in scores], [score.course.key for score in scores])
+    details = _last_reported([score.course_id for score in scores])
     return [
         {
             "course": score.course.key,
             "title": title,
+            **details[score.course_id],
             "day": score.day,
             "comparable": score.basis == scores[0].basis,
         }
         | {name: getattr(score, name) for name in SCORE}
         for score, title in zip(scores, titles, strict=True)
     ]
+
+
+def _last_reported(courses: list[int]) -> dict[int, Row]:
+    """Each course's mean grade, and its funnel with the units' keys and titles."""
+    published = Report.objects.filter(course__in=courses, status=Report.Status.PUBLISHED)
+    newest = published.order_by().values("course").annotate(last=Max("pk")).values_list("last", flat=True)
+    sections = Section.objects.filter(result__reports__in=list(newest)).order_by("pk")
+    units = dict(sections.filter(name=SETUP).values_list("result__course", "data__units"))
+    chosen = sections.filter(name=FIGURES, key__in=["funnel", "overall"])
+    tables = {
+        (pk, name): _current(name, rows or [])
+        for pk, name, rows in chosen.values_list("result__course", "key", "data")
+    }
+    return {
+        pk: {
+            "grade": next(
+                (r["mean"] for r in tables.get((pk, "overall"), []) if r["quantity"] == "grade"), None
+            ),
+            "funnel": [
+                row | {"key": unit["key"], "unit_title": unit["title"]}
+                for row, unit in zip(tables.get((pk, "funnel"), []), units.get(pk, []), strict=False)
+            ],
+        }
+        for pk in courses
+    }

@@ -21,6 +21,7 @@ from course_metrics.models import (
     Recommendation,
     Slide,
 )
+from mastery_app.catalog.outline import IS_TOPIC, topics
 from mastery_app.core.arrays import ranges
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
@@ -93,33 +94,48 @@ def records(course: Course, outline: Outline, learners: Sequence[int]) -> Record
     advice = Recommendation.objects.filter(learner__in=learners).order_by("pk")
     external = ExternalValue.objects.filter(learner__in=learners)
     quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
+    finished = Clickstream.objects.filter(
+        learner__in=learners, finished_with__in=outline.unit_ids[-1:].tolist()
+    )
     return Records(
         learners=np.array(learners, dtype=np.int64),
         stays=events.stays(folded),
-        answers=_answers(course, learners, quizzes.exists()),
+        answers=_answers(course, learners, quizzes),
         mastery=np.concatenate(
             [_course_mastery(course, learners), _unit_mastery(outline, learners, quizzes)]
         ),
         recommendations=_read(advice.values_list("learner_id", "unit_id", "at"), STEP),
         external=_read(external.values_list("learner_id", "quantity_id", "value"), EXTERNAL),
+        finished=read_columns(finished, {"learner": np.int64})["learner"],
     )
 
 
-def _answers(course: Course, learners: Sequence[int], has_quizzes: bool) -> Table:
-    answers = Answer.objects.filter(learner__in=learners, retracted=False)
-    answers = answers.exclude(item__in=course.items.filter(voided=True))
-    unit = _id("item__quiz_item__unit_id") if has_quizzes else Value(0)
-    sums = answers.values(who=F("learner_id"), unit=unit).annotate(
+def _answers(course: Course, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:
+    """Each answer to a quiz, since its time ends a visit, and a learner's other answers in one row."""
+    answers = Answer.objects.filter(learner__in=learners, retracted=False).order_by()
+    others = answers.exclude(item__in=course.items.filter(voided=True))
+    in_quizzes = table(TALLY)
+    items = read_columns(quizzes, {"item": np.int64, "unit": np.int64})
+    if len(items["item"]):
+        others = others.exclude(item__in=quizzes.values("item"))
+        columns = ("learner_id", "item_id", "score", Value(1), bulk.microseconds("at"))
+        in_quizzes = _read(answers.filter(item__in=quizzes.values("item")).values_list(*columns), TALLY)
+        # An item that has joined a quiz between the two queries counts for no unit tonight.
+        in_quizzes["unit"] = np.append(items["unit"], 0)[find(items["item"], in_quizzes["unit"])]
+    sums = others.values(who=F("learner_id"), unit=Value(0)).annotate(
         earned=Sum("score"), out_of=Count("pk"), last=Max(bulk.microseconds("at"))
     )
-    return _read(sums.order_by().values_list("who", "unit", "earned", "out_of", "last"), TALLY)
+    return np.concatenate(
+        [in_quizzes, _read(sums.values_list("who", "unit", "earned", "out_of", "last"), TALLY)]
+    )
 
 
 def _course_mastery(course: Course, learners: Sequence[int]) -> Table:
     progress = Progress.objects.filter(learner__in=learners).order_by().values("learner")
+    progress = progress.exclude(component__in=course.components.exclude(IS_TOPIC))
     counts = progress.annotate(earned=Count("pk", filter=Q(mastered=True)))
     found = read_columns(counts, {"learner": np.int64, "earned": np.float64})
-    return table(TALLY, len(found["learner"]), out_of=course.components.count(), **found)
+    return table(TALLY, len(found["learner"]), out_of=topics(course).count(), **found)
 
 
 def _unit_mastery(outline: Outline, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:

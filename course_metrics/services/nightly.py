@@ -10,8 +10,10 @@ import numpy as np
 
 from course_metrics.core.activity import Activity
 from course_metrics.core.analysis import analyse, as_of
+from course_metrics.core.drop_off import HOUR, last_change
 from course_metrics.core.measurements import Cohort, measure
 from course_metrics.core.quantities import Quantity
+from course_metrics.core.tables import Row
 from course_metrics.models import Event, NightlyScore
 from course_metrics.services import learner_records, measured, score_history
 from course_metrics.services.figures import FIGURES, SETUP
@@ -29,6 +31,8 @@ from mastery_app.storage.arrays import read_columns
 logger = logging.getLogger(__name__)
 
 _FAILURES = "metrics-failures"
+# Raised whenever the same data would be measured in another way.
+_METHOD = 2
 
 
 class MetricsStep(Step):
@@ -36,6 +40,7 @@ class MetricsStep(Step):
 
     def inputs(self) -> Any:
         return [
+            _METHOD,
             super().inputs(),
             learner_records.click_versions(self.course),
             asdict(Setup.of(self.course)),
@@ -66,20 +71,46 @@ class MetricsStep(Step):
     def combine(self, sections: Sections) -> Output:
         setup = Setup(**sections.get(SETUP))
         failures = ChainMap(*sections.all(_FAILURES).values())
-        # A quantity that failed for some learners would be biased, so it is left out for all.
-        quantities = [quantity for quantity in setup.quantities if quantity.name not in failures]
-        cohort = Cohort(setup.outline, quantities, measured.load(sections))
-        tables = analyse(cohort, setup.choices, self._cohorts(), now_microseconds())
+        cohort, now = self._cohort(setup, sections), now_microseconds()
+        tables = analyse(cohort, setup.choices)
+        dated = as_of(cohort, setup.choices, self._cohorts(), now)
         tables["quantities"] = [
-            {"name": q.name, "label": str(q.label), "category": q.category, "kind": q.kind}
-            for q in quantities
+            {
+                "name": q.name,
+                "label": str(q.label),
+                "help": str(q.help),
+                "category": q.category,
+                "kind": q.kind,
+            }
+            for q in cohort.quantities
         ]
         tables["failures"] = [{"name": name, "error": error} for name, error in sorted(failures.items())]
-        return Output({FIGURES: tables})
+        until = last_change(cohort, setup.choices.active_days)
+        clock = {"analysed": now, "until": until, "hour": min(now, until) // HOUR, "tables": list(dated)}
+        return Output({FIGURES: tables | dated | {"clock": [clock]}})
 
     def refresh(self, sections: Sections) -> Output:
-        tables = sections.all(FIGURES, ["unit_counts", "endings", "slides", "boxes"])
-        return Output({FIGURES: as_of(tables, Setup(**sections.get(SETUP)).choices, now_microseconds())})
+        """With no new data, learners still turn into leavers. These tables then hide those of `combine`."""
+        clocks, now = sections.get(FIGURES, "clock"), now_microseconds()
+        if not clocks:  # an older version began this run
+            return Output()
+        clock = clocks[0]
+        wanted: Row = clock | {"hour": min(now, clock["until"]) // HOUR}
+        if wanted == clock:
+            return Output()
+        last = reports.sections_of(reports.latest(self.course)).all(FIGURES, ["clock", *clock["tables"]])
+        if last.get("clock") == [wanted]:
+            return Output({FIGURES: last})
+        setup = Setup(**sections.get(SETUP))
+        dated = as_of(self._cohort(setup, sections), setup.choices, self._cohorts(), now)
+        return Output({FIGURES: dated | {"clock": [wanted]}})
+
+    def _cohort(self, setup: Setup, sections: Sections) -> Cohort:
+        # A quantity that failed for some learners would be biased, so it is left out for all.
+        failed = ChainMap(*sections.all(_FAILURES).values())
+        return Cohort(
+            setup.outline, [q for q in setup.quantities if q.name not in failed], measured.load(sections)
+        )
 
     def on_publish(self, report: Report) -> None:
         if report.outdated:
@@ -93,6 +124,7 @@ class MetricsStep(Step):
                 "weights": {
                     row["quantity"]: row["weight"] for row in tables["quantity_scores"] if row["weight"]
                 },
+                "method": _METHOD,
                 "balance": setup["balance"],
                 "skipped_units": sorted(unit["key"] for unit in setup["units"] if unit["skipped"]),
             }

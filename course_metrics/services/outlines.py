@@ -15,8 +15,11 @@ Outline = list[dict[str, Any]]
 _ROWS_PER_QUERY = 500
 
 
-def store(course: Course, units: Outline, *, derived: bool = False) -> None:
-    """Takes what `inputs.outline` gives. Hold the course's lock."""
+def store(course: Course, units: Outline, *, derived: bool = False, keep_order: bool = False) -> None:
+    """Takes what `inputs.outline` gives. Hold the course's lock.
+
+    With `keep_order`, the slides of a unit that is out of the outline keep their places, for its return.
+    """
     unit_ids = _place(
         Unit,
         course,
@@ -26,10 +29,13 @@ def store(course: Course, units: Outline, *, derived: bool = False) -> None:
         },
     )
     slides = {
-        slide["key"]: slide | {"unit_id": unit_ids[unit["key"]], "position": n}
+        slide["key"]: {"url": ""} | slide | {"unit_id": unit_ids[unit["key"]], "position": n}
         for unit in units
         for n, slide in enumerate(unit["slides"])
     }
+    if keep_order:
+        aside = Slide.objects.filter(course=course, unit__isnull=False, unit__position=None)
+        slides = {key: {} for key in aside.values_list("key", flat=True)} | slides
     _place(Slide, course, slides)
     items = {unit_ids[unit["key"]]: unit["items"] for unit in units}
     set_quizzes(course, items, QuizItem.objects.filter(unit__course=course))
@@ -84,7 +90,9 @@ def read(course: Course) -> Outline:
     }
     slides = Slide.objects.filter(unit__in=units, position__isnull=False).order_by("position", "pk")
     slide: Any
-    for slide in slides.values("unit", "key", "title", "kind", "expected_seconds"):
+    for slide in slides.values("unit", "key", "title", "kind", "expected_seconds", "url"):
+        if not slide["url"]:
+            del slide["url"]
         units[slide.pop("unit")]["slides"].append(slide)
     for unit_id, key in (
         QuizItem.objects.filter(unit__in=units).order_by("pk").values_list("unit", "item__key")

@@ -1,14 +1,17 @@
 """Record where a learner was sent, and tell where that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
+from itertools import pairwise
 
 from course_metrics.inputs import AtUnit
-from course_metrics.models import AdaptivePath, Recommendation, Unit
-from course_metrics.services import streams
+from course_metrics.models import AdaptivePath, Clickstream, Recommendation, Unit
+from course_metrics.services import outlines, retakes, streams
 from mastery_app import catalog
 from mastery_app.inputs import Person
 from mastery_app.models import PendingCall
+from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import pending
 
 
@@ -24,10 +27,16 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class NextUnit:
-    """`unit` is a key. It is None if there is no unit to go to, or none yet."""
+    """`unit` is a key. It is None if there is no unit to go to, or none yet.
+
+    Where a unit is repeated for lack of mastery, `explanation` tells the learner why, and `retake_at` is when
+    all its questions count again. That is None if they do already.
+    """
 
     unit: str | None
     reason: Reason
+    explanation: str = field(default="", compare=False)
+    retake_at: datetime | None = field(default=None, compare=False)
 
 
 def add(learner_id: int, unit_id: int, at: int, after_id: int | None = None) -> None:
@@ -52,19 +61,30 @@ _WRITER = streams.Writer(AtUnit, _write, resume)
 record = _WRITER.submit
 
 
-def reason(unit_id: int, after_id: int | None, diagnostic_id: int | None) -> Reason:
+def step_to(learner_id: int, unit: Unit, after_id: int | None, path: AdaptivePath, now: int) -> NextUnit:
     if after_id is None:
-        return Reason.GIVEN
-    if after_id == unit_id:
-        return Reason.REPEAT
-    return Reason.PLACED if after_id == diagnostic_id else Reason.ADVANCE
+        return NextUnit(unit.key, Reason.GIVEN)
+    if after_id != unit.pk:
+        return NextUnit(unit.key, Reason.PLACED if after_id == path.diagnostic_id else Reason.ADVANCE)
+    if path.basis != AdaptivePath.Basis.MASTERY:
+        return NextUnit(unit.key, Reason.REPEAT)
+    return NextUnit(unit.key, Reason.REPEAT, *retakes.explain(learner_id, unit, now))
 
 
 def latest(person: Person) -> NextUnit:
     """The first unit, for someone who has been sent nowhere that is still in the outline."""
     listed = Unit.objects.filter(course__key=person.course, position__isnull=False)
-    given = Recommendation.objects.filter(learner__in=catalog.find_learners(person), unit__in=listed)
-    if last := given.select_related("unit").order_by("at", "pk").last():
+    learners = catalog.find_learners(person)
+    given = Recommendation.objects.filter(learner__in=learners, unit__in=listed)
+    last = given.select_related("unit").order_by("at", "pk").last()
+    ended = Clickstream.objects.filter(learner__in=learners, finished_with__in=listed)
+    if last:
+        ended = ended.filter(finished_at__gte=last.at)
+    for course_id, end in ended.values_list("learner__course", "finished_with")[:1]:
+        # The course may have grown since.
+        following = [after for unit, after in pairwise(outlines.listed_units(course_id)) if unit.pk == end]
+        return NextUnit(following[0].key, Reason.ADVANCE) if following else NextUnit(None, Reason.FINISHED)
+    if last:
         path = AdaptivePath.objects.filter(course__key=person.course).first() or AdaptivePath()
-        return NextUnit(last.unit.key, reason(last.unit_id, last.after_id, path.diagnostic_id))
+        return step_to(last.learner_id, last.unit, last.after_id, path, now_microseconds())
     return NextUnit(listed.order_by("position", "pk").values_list("key", flat=True).first(), Reason.START)

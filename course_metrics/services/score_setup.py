@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Count
 from django.utils.module_loading import import_string
 
 from course_metrics import conf
@@ -13,7 +14,7 @@ from course_metrics.core.analysis import Choices
 from course_metrics.core.outline import EXPECTED_SECONDS, Outline
 from course_metrics.core.quantities import External, Quantity
 from course_metrics.core.tables import Row
-from course_metrics.models import AdaptivePath, ExternalQuantity, ScoreChoices, Slide, Unit
+from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, ScoreChoices, Slide, Unit
 from mastery_app.conf import ACTIVE_DAYS
 from mastery_app.models import Course
 
@@ -33,6 +34,8 @@ class Setup:
         chosen = ScoreChoices.objects.filter(course=course).first() or ScoreChoices()
         diagnostic = AdaptivePath.objects.filter(course=course).values_list("diagnostic", flat=True).first()
         listed = Unit.objects.filter(course=course, position__isnull=False).order_by("position", "pk")
+        quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
+        questions = dict(quizzes.order_by().values_list("unit").annotate(Count("pk")))
         units = [
             {
                 "id": unit.pk,
@@ -40,15 +43,19 @@ class Setup:
                 "title": unit.title or unit.key,
                 "skipped": unit.key in chosen.skipped_units,
                 "placement": unit.pk == diagnostic,
+                "questions": questions.get(unit.pk, 0),
             }
             for unit in listed
         ]
         position = {unit["id"]: number for number, unit in enumerate(units)}
         slides: list[Row] = [
             {"id": pk, "key": key, "title": title, "unit": position[unit], "seconds": seconds}
-            for pk, key, title, unit, seconds in Slide.objects.filter(course=course, position__isnull=False)
+            | ({"url": url} if url else {})
+            for pk, key, title, unit, seconds, url in Slide.objects.filter(
+                course=course, position__isnull=False
+            )
             .order_by("position", "pk")
-            .values_list("pk", "key", "title", "unit_id", "expected_seconds")
+            .values_list("pk", "key", "title", "unit_id", "expected_seconds", "url")
             if unit in position
         ]
         external: Any = ExternalQuantity.objects.filter(course=course).order_by("pk")
@@ -67,6 +74,8 @@ class Setup:
             np.array([slide["id"] for slide in self.slides], dtype=np.int64),
             np.array([slide["unit"] for slide in self.slides], dtype=np.int64),
             np.array([slide["seconds"] or EXPECTED_SECONDS for slide in self.slides], dtype=np.float64),
+            # A run that an older version planned does not say.
+            np.array([unit.get("questions", 0) for unit in self.units], dtype=np.int64),
         )
 
     @cached_property

@@ -7,7 +7,7 @@ import numpy as np
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from course_metrics.core.simulation import CourseShape, Fault, simulate
+from course_metrics.core.simulation import Calendar, CourseShape, Fault, simulate
 from course_metrics.core.tables import Table
 from course_metrics.models import (
     Event,
@@ -40,8 +40,10 @@ def fill_course(
     cohorts: Sequence[str] = (),
     external: str | None = None,
     name: str = "Learner {}",
+    calendar: Calendar | None = None,
+    days: int = 120,
 ) -> None:
-    """Add new learners with their events, answers and recommendations over the last 120 days.
+    """Add new learners with their events, answers and recommendations over the last `days`.
 
     The outline's first unit is taken for a welcome, its second for a diagnostic and its last for the end.
     Learners are dealt into `cohorts` in turn. `external` is the key of a quantity to give them points in.
@@ -60,7 +62,9 @@ def fill_course(
         for unit in outline.unit_ids.tolist()
     ]
     shape = CourseShape(tuple(outline.slide_counts.tolist()), tuple(map(len, quizzes)))
-    made = simulate(learners, seed=seed, end=now_microseconds(), shape=shape, fault=fault)
+    made = simulate(
+        learners, seed=seed, end=now_microseconds(), days=days, shape=shape, fault=fault, calendar=calendar
+    )
     by_name = catalog.ensure_outside_learners(found, names)
     people = [by_name[key] for key in names]
     for number, cohort in enumerate(cohorts):

@@ -17,7 +17,7 @@ QUANTITIES = [*(kind() for kind in BUILT_IN), External(1, "points", "Points", PE
 SIMULATED_END = 365 * DAY
 
 
-def outline_of(*slides_per_unit, seconds=60.0):
+def outline_of(*slides_per_unit, seconds=60.0, questions=None):
     """Units have the ids 1, 2, … and slides 101, 102, … for the first unit, 201, … for the second."""
     slides = [100 * unit + n for unit, count in enumerate(slides_per_unit, 1) for n in range(1, count + 1)]
     return Outline(
@@ -25,6 +25,7 @@ def outline_of(*slides_per_unit, seconds=60.0):
         np.array(slides, dtype=np.int64),
         np.repeat(np.arange(len(slides_per_unit)), slides_per_unit),
         np.full(len(slides), seconds),
+        np.array(questions or [0] * len(slides_per_unit), dtype=np.int64),
     )
 
 
@@ -75,8 +76,7 @@ def simulated_cohort(simulated):
 
 def report_of(cohort, now=SIMULATED_END, **chosen):
     choices = Choices(**chosen)
-    tables = analyse(cohort, choices, {}, now)
-    return tables | as_of(tables, choices, now)
+    return analyse(cohort, choices) | as_of(cohort, choices, {}, now)
 
 
 def grades(values, unit=0, learners=None, quantity=None):

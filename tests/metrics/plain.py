@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from course_metrics.core.event_types import EventType as E
 from mastery_app.core.times import SECOND
@@ -58,6 +59,7 @@ def visits_of(rows):
         if tab := in_view(now):
             if not (visits and visits[-1].open and visits[-1].unit == tab.unit):
                 visits.append(Visit(tab.unit))
+            visits[-1].seconds[tab.slide] += 0  # it was shown, however briefly
         elif visits and (not tabs or (kind == E.UNIT_EXIT and unit in (0, visits[-1].unit))):
             visits[-1].open = False
         following = rows[min(number + 1, len(rows) - 1)][1] // SECOND
@@ -65,6 +67,38 @@ def visits_of(rows):
             if tab := in_view(second):
                 visits[-1].seconds[tab.slide] += 1
     return visits
+
+
+def joined(sittings):
+    """Where there are no quizzes, only another unit ends a visit."""
+    return [
+        Visit(unit, seconds=Counter({s: sum(v.seconds[s] for v in own) for v in own for s in v.seconds}))
+        for unit, own in ((unit, list(own)) for unit, own in groupby(sittings, lambda sitting: sitting.unit))
+    ]
+
+
+def without_looks(sittings, slides):
+    """For a course with no quizzes or recommendations, whose last unit has several slides."""
+    stays = joined(sittings)
+    read = [sum(time >= 5 for slide, time in stay.seconds.items() if slide) for stay in stays]
+    thorough = [
+        2 * count > slides[stay.unit - 1] if slides[stay.unit - 1] > 1 else stay.seconds.total() >= 30
+        for stay, count in zip(stays, read, strict=True)
+    ]
+    first_thorough = {stays[n].unit: n for n in reversed(range(len(stays))) if thorough[n]}
+    due, worked, kept = {1}, set(), []
+    for n, stay in enumerate(stays):
+        turns_back = any(unit < stay.unit and when > n for unit, when in first_thorough.items())
+        in_earnest = thorough[n] or (read[n] > 1 and stay.seconds.total() >= 60 and not turns_back)
+        if not (in_earnest or stay.unit in due | worked):
+            continue
+        at_end = 100 * stay.unit + slides[stay.unit - 1] in stay.seconds
+        if at_end and (in_earnest or not turns_back):
+            due.add(stay.unit + 1)
+        if stay.seconds.total() >= 5 or (at_end and stay.unit == len(slides)):
+            worked.add(stay.unit)
+            kept.append(stay)
+    return kept
 
 
 def behaviour(visits, unit, slides):

@@ -3,9 +3,10 @@
 from statistics import mean
 from unittest.mock import patch
 
-from course_metrics.core import published, statistics
+from course_metrics.core import statistics
+from course_metrics.core.analysis import Choices, as_of
 from course_metrics.core.simulation import HardQuiz, IgnoredRecommendations, LeavingSlide, simulate
-from tests.metrics.arrays import report_of, simulated_cohort
+from tests.metrics.arrays import SIMULATED_END, simulated_cohort
 
 
 def a_leaving_slide(seed):
@@ -24,10 +25,14 @@ def ignored_recommendations(seed):
 FAULTS = (a_leaving_slide, a_hard_quiz, ignored_recommendations)
 
 
+def report(simulated, now=SIMULATED_END):
+    """Without the slowest analysis, which neither findings nor the score use."""
+    with patch.object(statistics, "unit_tests", return_value=[]):
+        return as_of(simulated_cohort(simulated.until(now)), Choices(), {}, now)
+
+
 def findings(learners, seed, fault=None):
-    # Findings use neither of the two slowest analyses.
-    with patch.object(published, "SAMPLES", 1), patch.object(statistics, "unit_tests", return_value=[]):
-        return report_of(simulated_cohort(simulate(learners, seed=seed, fault=fault)))["findings"]
+    return report(simulate(learners, seed=seed, fault=fault))["findings"]
 
 
 def share_named(plant, learners, seeds):

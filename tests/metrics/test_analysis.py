@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 from course_metrics.core import statistics
-from course_metrics.core.analysis import Choices, as_of
 from mastery_app.core.times import DAY, SECOND
 from tests.metrics import planted
 from tests.metrics.arrays import (
@@ -45,6 +44,7 @@ def four_learners():
         outline_of(1, 2, 1),
         stays_of(rows),
         list(walks),
+        answers=[(2, 2, 0, 1, (20 * 86_400 + 140) * SECOND), (4, 1, 1, 1, 40 * SECOND)],
         recommendations=[(learner, unit, second * SECOND) for learner, unit, second in advice],
     )
 
@@ -60,18 +60,15 @@ def test_drop_off_tells_leavers_from_the_active_and_the_finished(four_learners):
         (3, 1, 1, 1, 0, 0.25),
         (1, 0, 0, 0, 1, 0),
     ]
-    assert columns(report["stops"], "unit", "stop", "left") == [(0, 0, 1), (1, 2, 1)]
+    assert columns(report["stops"], "unit", "stop", "quiet", "left") == [
+        (0, 0, 1, 1),
+        (1, 1, 1, 0),
+        (1, 2, 1, 1),
+    ]
     assert columns(report["outcomes"], "visits", "sent_on", "sent_back", "own_way", "left", "active")[:2] == [
         (5, 0.4, 0, 0.4, 0.2, 0),
         (4, 0.25, 0.25, 0, 0.25, 0.25),
     ]
-
-
-def test_a_later_day_needs_only_the_stored_tables(four_learners):
-    stored = json.loads(json.dumps(report_of(four_learners, now=30 * DAY)))
-    later, afresh = as_of(stored, Choices(), 40 * DAY), report_of(four_learners, now=40 * DAY)
-    assert later["funnel"][1]["left"] == 2
-    assert later == {name: afresh[name] for name in later}
 
 
 def test_transitions_are_shares_of_the_moves_from_each_unit(four_learners):

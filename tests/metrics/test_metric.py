@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from course_metrics.core.metric import course_score, dial, joint_metric, metric
+from course_metrics.core.analysis import Choices, analyse
+from course_metrics.core.metric import RESULTS_ALONE, course_score, dial, joint_metric, metric
 from course_metrics.core.published import published_profile
 from course_metrics.core.quantities import Completion, Deviation, Grade, TimeSpent, published_gamma
-from course_metrics.core.simulation import simulate
+from course_metrics.core.simulation import IgnoredRecommendations, simulate
 from tests.metrics.arrays import grades, simulated_cohort
 
 EXAMPLE = [0.9, 0.9, 0.85, 0.5]
@@ -84,9 +85,20 @@ def test_the_dial_trades_consistency_for_efficacy():
     assert score.score == pytest.approx(score.consistency)
 
 
-def test_a_quantitys_weight_is_shared_among_its_units():
+def test_results_alone_ranks_by_results_where_no_setting_of_the_dial_does():
+    better, alike = [grades([0.75] * 20 + [1] * 20)], [grades([0.5] * 40)]
+    for balance in (None, 0.5, 3):
+        assert course_score(better, balance=balance).score < course_score(alike, balance=balance).score
+    high, low = (course_score(each, balance=RESULTS_ALONE) for each in (better, alike))
+    assert (high.score, low.score) == pytest.approx((0.875, 0.5))
+    # The usual interval of a mean, widened by 1/n.
+    margin = stats.t.ppf(0.975, 39) * np.hypot(stats.sem(better[0].values), 1 / 40)
+    assert high.high - high.score == pytest.approx(margin)
+
+
+def test_a_quantitys_weight_is_shared_among_its_units_by_their_learners():
     same = [grades([1, 1, 1]), grades([0.5, 0.5], unit=1), grades([0.1] * 3, quantity=Completion())]
-    assert course_score(same, {"grade": 3}).score == pytest.approx((3 * 0.75 + 0.1) / 4)
+    assert course_score(same, {"grade": 3}).score == pytest.approx((3 * (3 * 1 + 2 * 0.5) / 5 + 0.1) / 4)
     assert course_score(same, {"grade": 0}).score == pytest.approx(0.1)
     assert course_score([grades([1])]) is None
 
@@ -111,9 +123,11 @@ def test_the_course_score_does_not_depend_on_class_size_and_its_interval_covers_
     for series in population:
         bins, z = series.bins, series.z
         by_quantity[series.quantity].append(
-            sum((bins == b).mean() ** 2 * z[bins == b].mean() for b in set(bins))
+            (sum((bins == b).mean() ** 2 * z[bins == b].mean() for b in set(bins)), len(z))
         )
-    truth = np.mean([np.mean(units) for units in by_quantity.values()])
+    truth = np.mean(
+        [sum(s * n for s, n in units) / sum(n for _, n in units) for units in by_quantity.values()]
+    )
     full = np.full((len(population), len(cohort)), np.nan)
     for row, series in zip(full, population, strict=True):
         row[series.learners] = series.values
@@ -140,3 +154,11 @@ def test_the_course_score_does_not_depend_on_class_size_and_its_interval_covers_
 def test_a_few_equal_values_do_not_look_certain():
     few, many = (course_score([grades([1] * learners)]) for learners in (4, 400))
     assert few.low < 0.5 < 0.99 < many.low < 1
+
+
+def test_the_published_profile_counts_every_sitting_and_every_unfinished_unit():
+    """The figures are those of the version before visits and unfinished units were told apart."""
+    running = simulated_cohort(simulate(60, seed=2, days=10, fault=IgnoredRecommendations()))
+    found = {row["set"]: (row["metric"], row["median"]) for row in analyse(running, Choices())["published"]}
+    assert found["all"] == pytest.approx((24.137250679839653, 10.991295424796835))
+    assert found["behavioural"] == pytest.approx((0.13323392867140155, 0.09272887122327786))

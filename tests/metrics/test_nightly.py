@@ -125,6 +125,14 @@ def test_an_unchanged_course_is_skipped_but_the_active_are_counted_again(monkeyp
         night(course)
     assert not [query for query in queries if Event._meta.db_table in query["sql"]]
     assert (exported(course, "drop-off")[0]["active"], exported(course, "drop-off")[0]["left"]) == (0, 1)
+    assert exported(course, "unit-distributions")[0]["mean"] == 693  # she has done with the unit now
+    monkeypatch.setattr(step, "now_microseconds", lambda: now_microseconds() + 30 * DAY)
+    with CaptureQueriesContext(connection) as queries:
+        night(course)
+    assert not [
+        q for q in queries if q["sql"].startswith("SELECT") and "measurements" in q["sql"].split("WHERE")[0]
+    ]
+    assert exported(course, "drop-off")[0]["left"] == 1
     click(course, "ann", (2000, "slide", "u0s3"), (2007, "logout"))
     night(course)
     assert exported(course, "quantities")[0]["time_spent"] == 700

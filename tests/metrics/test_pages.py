@@ -3,21 +3,28 @@ import html
 import io
 import re
 from datetime import timedelta
+from urllib.parse import urljoin
 
 import pytest
+from bs4 import BeautifulSoup
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone, translation
 
-from course_metrics.core.simulation import HardQuiz, IgnoredRecommendations, LeavingSlide
+from course_metrics import api as metrics_api
+from course_metrics.core.simulation import Calendar, HardQuiz, IgnoredRecommendations, LeavingSlide
 from course_metrics.models import Event, ExternalQuantity, NightlyScore, ScoreChoices
+from course_metrics.views.outline import pages as outline
 from course_metrics.views.reports.pages import PAGES
 from mastery_app import api
 from mastery_app.models import Answer, Course
 from tests.metrics.courses import click, exported, night, outlined, simulated
 
 pytestmark = pytest.mark.django_db
+
+CUT_OFF = """[...document.querySelectorAll(".mastery-scroll")]
+    .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.ariaLabel)"""
 
 
 def address(name="course_report", course="chess"):
@@ -72,20 +79,20 @@ def equal_values_and_an_unvisited_unit():
     for learner in map(str, range(12)):
         click(course, learner, (0, "slide", "u0s0"), (60, "slide", "u2s0"), (120, "logout"))
         api.record_answer(learner=learner, course="chess", item="u0q0", score=1)
-    return "Consistency 1.00"
+    return "Grade 100% 12"
 
 
 def a_unit_of_500_slides():
     course = outlined(slides=(500,))
     for learner in range(3):
         click(course, str(learner), *((30 * n, "slide", f"u0s{n}") for n in range(500 - 100 * learner)))
-    return "from 3 learners"
+    return "Path deviation 0% 3"
 
 
 def answers_alone():
     for learner, score in enumerate([0.9, 0.9, 0.85, 0.5]):
         api.record_answer(learner=str(learner), course="chess", item="q", score=score)
-    return "Grade 0.44 0.00–1.00 0.79 0.50 4"
+    return "Grade 79% 4 The share of a learner’s answers"
 
 
 @pytest.mark.parametrize(
@@ -135,12 +142,15 @@ def test_every_chart_has_a_table_and_a_download_and_users_text_stays_text(client
     ExternalQuantity.objects.update(label="<b>x</b> %s")
     night(course)
     pages = read_all(client)
-    assert "Nothing stands out" in words(pages["course_report"])
+    assert "Looked for: units that lose people" in words(pages["course_report"])
     downloads = set()
     for response in pages.values():
         assert "<b>" not in response.text
         for card in response.text.split("<section")[1:]:
-            links = re.findall(r'href="([^"]+\.csv)"', card)
+            links = [
+                urljoin(response.request["PATH_INFO"], html.unescape(link))
+                for link in re.findall(r'href="([^"]+\.csv)"', card)
+            ]
             assert "<svg" not in card or ("<table" in card and links)
             downloads.update(links)
     chart = pages["drop_off"].text.partition("<svg")[2].partition("</svg>")[0]
@@ -151,6 +161,100 @@ def test_every_chart_has_a_table_and_a_download_and_users_text_stays_text(client
         rows = list(csv.reader(io.StringIO(client.get(link).getvalue().decode())))
         assert len(rows) > 1
         assert not [cell for row in rows for cell in row if cell.startswith("=")]
+
+
+def test_day_12_gives_an_early_warning_and_says_what_cannot_be_judged(client):
+    course = outlined(slides=(3, 3))
+    outline = metrics_api.get_outline(course="chess")
+    outline[0]["slides"][1] |= {"title": "Forks & pins", "url": "/lessons/forks/"}
+    metrics_api.set_outline(course="chess", units=outline)
+    for learner in range(12):
+        click(course, str(learner), (0, "slide", "u0s0"), (60, "slide", "u0s1"), (90, "logout"), days_ago=2)
+    night(course)
+    page = client.get(address())
+    assert "No finding so far. Too early to tell Whether Unit 0 loses people." in words(page)
+    assert "notice--success" not in page.text
+    assert "Unit 0 12 0 0 12 0 Too early to tell 0 Unit 1 0 0 0 0 0 Not reached" in words(page)
+
+    for learner in range(12, 42):
+        click(course, str(learner), (0, "slide", "u0s0"), (60, "slide", "u0s1"), (90, "logout"), days_ago=12)
+    night(course)
+    page = client.get(address())
+    assert "Early warning: 30 of 42 learners have gone quiet in Unit 0." in words(page)
+    assert "30 were last seen at “Forks & pins”" in words(page)
+    assert 'href="/lessons/forks/">Open the slide' in page.text
+    evidence = client.get(html.unescape(re.search(r'href="([^"]+)#chosen">See the evidence', page.text)[1]))
+    link = BeautifulSoup(evidence.text, "html.parser").select_one("tr#chosen a")
+    assert (link.text, link["href"]) == ("Forks & pins", "/lessons/forks/")
+    assert saved(client, address(), "findings")[1][-2:] == ["Unit 0", "Forks & pins"]
+    (finding,) = exported(course, "findings")
+    assert (finding["slide"], finding["slide_title"], finding["early_warning"]) == (
+        "u0s1",
+        "Forks & pins",
+        True,
+    )
+    assert exported(course, "slides")[1]["title"] == "Forks & pins"
+
+
+def saved(client, page, name):
+    file = client.get(page, {"download": f"{name}.csv"})
+    return list(csv.reader(io.StringIO(file.getvalue().decode("utf-8-sig"))))
+
+
+@pytest.mark.standalone
+def test_each_download_is_the_table_above_it_and_research_opens_with_its_conclusion(client):
+    night(simulated(learners=30, cohorts=["a", "b"], calendar=Calendar(), days=30))
+    for name, response in read_all(client).items():
+        cards = BeautifulSoup(response.text, "html.parser").select("section:has(table)")
+        if name in ("differences", "whole_course", "metric"):
+            assert cards[0].select_one("h2 + .metrics-conclusions")
+        else:
+            assert not re.search(r"rank-sum|Mˢ|Whole course", words(response))
+        for card in cards:
+            shown = [[cell.text for cell in row.select("th, td")] for row in card.select("tr")]
+            file = saved(
+                client, address(name), re.search(r"=(.+)\.csv", card.find("a", string="CSV")["href"])[1]
+            )
+            assert [re.sub(r" \((%|seconds)\)$", "", heading) for heading in file[0]] == shown[0]
+            for on_page, in_file in zip(shown[1:], file[1:], strict=True):
+                assert all(map(is_same, on_page, in_file)), (on_page, in_file)
+
+
+def is_same(on_page, in_file):
+    if on_page == in_file or (on_page, in_file) == ("–", ""):
+        return True
+    if on_page == "< 0.001":
+        return float(in_file) < 0.001
+    minutes, rest = re.fullmatch(r"(?:(\d+) min ?)?([-\d.,e]*)(?: s|%)?", on_page).groups()
+    return float(in_file) == pytest.approx(
+        60 * int(minutes or 0) + float(rest.replace(",", "") or 0), abs=6e-4
+    )
+
+
+def test_cohorts_and_terms_are_compared_by_where_they_lose_people(client, instructor):
+    for key, leaving in (("chess", 6), ("last-term", 3)):
+        course = outlined(key, slides=(2, 2))
+        for n in range(15):
+            slides = ["u0s0"] if n < leaving else ["u0s0", "u0s1", "u1s0", "u1s1"]
+            click(
+                course,
+                str(n),
+                *((60 * i, "slide", s) for i, s in enumerate(slides)),
+                (300, "logout"),
+                days_ago=30,
+            )
+            api.enrol(learner=str(n), course=key, cohort="Day" if n < 12 else "Night" if n < 14 else "Alone")
+        api.add_instructor(user=instructor, course=key)
+        night(course)
+    text = words(client.get(address("compare")))
+    assert "Day loses most in Unit 0: 6 of 12 learners (50%)." in text
+    assert "Too small to show, with fewer than ten learners in any unit: Alone and Night." in text
+    assert "Too small to score, with fewer than two learners who have results: Alone." in text
+    assert saved(client, address("compare"), "term-losses") == [
+        ["Unit", "Chess (%)", "Last-Term (%)"],
+        ["Unit 0", "40", "20"],
+        ["Unit 1", "Too few", "0"],
+    ]
 
 
 def test_figures_follow_the_readers_locale(client, settings):
@@ -181,8 +285,9 @@ def test_a_trend_and_other_runs_of_ones_own_are_compared(client, instructor):
     assert "Each night's course score" in words(page)
     assert "Last-Term" in words(page)
     assert "Not-Mine" not in words(page)
-    rows = csv.DictReader(io.StringIO(client.get(address("compare"), {"format": "csv"}).getvalue().decode()))
-    assert [(row["course"], row["comparable"]) for row in rows] == [("chess", "True"), ("last-term", "True")]
+    saved = client.get(address("compare"), {"download": "runs.csv"}).getvalue().decode("utf-8-sig")
+    rows = csv.DictReader(io.StringIO(saved))
+    assert [(row["Course"], row["Scored alike"]) for row in rows] == [("Chess", "Yes"), ("Last-Term", "Yes")]
     assert "No other course" in words(client.get(address("compare"), {"search": "mine\0"}))
 
 
@@ -203,16 +308,23 @@ def test_bad_weights_are_refused(client, weight, problem):
 
 @pytest.mark.django_db(transaction=True)
 def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_server, instructor):
-    course = simulated(learners=30)
+    titles = [f"Adding and subtracting fractions with unlike denominators, part {n}" for n in range(6)]
+    course = simulated(learners=30, titles=[*titles, "0f" * 30], cohorts=["Monday mornings", "Fridays"])
+    api.add_instructor(user=instructor, course="chess", may_change_rules=True)
     night(course)
     sign_in(instructor)
-    page.set_viewport_size({"width": 375, "height": 700})
-    for report in PAGES:
+    for report in (*PAGES, *outline.PAGES):
         page.goto(live_server.url + address(report.name))
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        page.set_viewport_size({"width": 1280, "height": 700})
+        assert page.evaluate(CUT_OFF) == [], report.name
+        page.set_viewport_size({"width": 375, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, report.name
+    (before,) = exported(course, "course-score")
+    page.goto(live_server.url + address("choices"))
     page.get_by_label("Grade").fill("2.5")
     page.get_by_label("Consistency alone").check()
-    page.get_by_label("Unit 0").uncheck()
+    page.get_by_label("part 0").uncheck()
     page.get_by_role("button", name="Save and score again").click()
     page.get_by_role("heading", name="Course score").wait_for()
     chosen = ScoreChoices.objects.get()
@@ -220,3 +332,4 @@ def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_serv
     (score,) = exported(course, "course-score")
     assert score["score"] == pytest.approx(score["consistency"])
     assert page.locator(".metrics-figure").first.inner_text() == f"{score['score']:.2f}"
+    assert f"was {before['score']:.2f} in the last report, and is now {score['score']:.2f}" in page.content()

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from course_metrics.core.activity import AT_QUIZ
+from course_metrics.core.journeys import AT_QUIZ
 from course_metrics.core.tables import table
 from course_metrics.core.timeline import STAY, Timeline
 from mastery_app.core.times import SECOND
@@ -50,9 +50,13 @@ def test_the_worked_example():
 
 def test_the_worked_example_of_a_path():
     advice = [(1, unit + 1, -SECOND) for unit in range(5)]
-    found = measured(walk(0, 1, 2, 2, 3, 2, 4), outline_of(*[1] * 5), recommendations=advice)
+    path, outline = walk(0, 1, 2, 2, 3, 2, 4), outline_of(*[1] * 5)
+    found = measured(path, outline, recommendations=advice, answers=[(1, 3, 0, 1, 250 * SECOND)])
     assert found.visits["unit"].tolist() == [0, 1, 2, 2, 3, 2, 4]
     assert found.learners["deviation"] == pytest.approx([2 / 7])
+    # With no quiz between them, the two sittings are one visit, except to the paper.
+    found = measured(path, outline, recommendations=advice)
+    assert found.learners[["deviation", "published/deviation"]].item() == pytest.approx((1 / 6, 2 / 7))
 
 
 @pytest.mark.parametrize(
@@ -143,19 +147,21 @@ def test_messy_events_match_a_plain_implementation(seed):
     found = measured(rows, outline_of(*SLIDES), learners=learners)
 
     for learner, overall in zip(learners, found.learners, strict=True):
-        visits = plain.visits_of([row for row in rows if row[0] == learner])
-        counted = [visit for visit in visits if visit.seconds.total() >= 5]
-        path = [visit.unit - 1 for visit in counted]
+        sittings = plain.visits_of([row for row in rows if row[0] == learner])
+        visits = plain.joined(plain.without_looks(sittings, SLIDES))
+        path = [visit.unit - 1 for visit in visits if visit.seconds.total() >= 5]
         assert found.visits["unit"][found.visits["learner"] == learner].tolist() == path
-        if path:
-            order = list(range(max(path) + 1))
-            expected = plain.edit_distance(path, order) / max(len(path), len(order))
-            assert overall["deviation"] == pytest.approx(expected)
+        papers = [sitting.unit - 1 for sitting in sittings if sitting.seconds.total() >= 5]
+        for name, steps in (("deviation", path), ("published/deviation", papers)):
+            if steps:
+                order = list(range(max(steps) + 1))
+                expected = plain.edit_distance(steps, order) / max(len(steps), len(order))
+                assert overall[name] == pytest.approx(expected)
         units = found.units[found.units["learner"] == learner]
-        assert set(units["unit"] + 1) == {visit.unit for visit in visits}
+        assert set(units["unit"] + 1) == {sitting.unit for sitting in sittings}
         for row in units:
             unit, slides = row["unit"] + 1, SLIDES[row["unit"]]
-            assert [row[name] for name in BEHAVIOUR] == pytest.approx(plain.behaviour(visits, unit, slides))
+            assert [row[name] for name in BEHAVIOUR] == pytest.approx(plain.behaviour(sittings, unit, slides))
             repeats = [row[f"repeat/{name}"] for name in BEHAVIOUR]
             if path.count(unit - 1) > 1:
                 first = next(n for n, v in enumerate(visits) if v.unit == unit and v.seconds.total() >= 5)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from course_metrics.core.simulation import Calendar
 from course_metrics.models import Event, FoldedEvents, Slide
 from course_metrics.services import retention
 from mastery_app.core.times import DAY
@@ -11,12 +12,15 @@ from tests.metrics.courses import EXAMPLE, click, every_table, exported, night, 
 pytestmark = pytest.mark.django_db
 
 
-def test_retention_is_off_by_default_and_changes_no_figure(settings):
-    course = simulated(learners=40)
+@pytest.mark.parametrize(
+    "calendar", [None, pytest.param(Calendar(looking_ahead=0.3), marks=pytest.mark.standalone)]
+)
+def test_retention_is_off_by_default_and_changes_no_figure(settings, calendar):
+    course = simulated(learners=40, calendar=calendar, days=24 if calendar else 120)
     night(course)
     before, events = every_table(course), Event.objects.count()
     assert not FoldedEvents.objects.exists()
-    for days in (80, 40, 1, 2):
+    for days in (15, 1) if calendar else (80, 40, 1, 2):
         settings.MASTERY = {"EVENT_RETENTION_DAYS": days}
         night(course)
         assert every_table(course) == before

@@ -4,6 +4,7 @@ from django.urls import reverse
 from course_metrics import api
 from course_metrics.models import Slide, Unit
 from mastery_app.models import Course
+from tests.support.forms import AdminForm
 
 
 def url(page, *args):
@@ -50,6 +51,40 @@ def test_a_slide_cannot_move_to_another_courses_unit(outline, admin_client):
     assert (
         "another course" in admin_client.post(url("slide_change", Slide.objects.get(key="s1").pk), data).text
     )
+
+
+def order(of=None):
+    units = api.get_outline(course="alg")
+    return [part["key"] for part in (units if of is None else units[of]["slides"])]
+
+
+def test_a_position_that_is_taken_moves_the_others_along(outline, admin_client):
+    AdminForm(admin_client, url("unit_add")).save(
+        {"course": Course.objects.get(), "key": "new", "position": 1}
+    )
+    assert order() == ["u1", "new", "u2"]
+    first = Unit.objects.get(key="u1").pk
+    AdminForm(admin_client, url("unit_change", first)).save({"position": 2, "slides-2-position": 0})
+    assert (order(), order(of=2)) == (["new", "u2", "u1"], ["s3", "s1", "s2"])
+
+
+def test_a_slide_with_no_position_goes_to_the_end_of_its_unit(outline, admin_client):
+    entry = {"course": Course.objects.get(), "unit": Unit.objects.get(key="u1"), "key": "new"}
+    form = AdminForm(admin_client, url("slide_add")).save(entry)
+    assert order(of=0) == ["s1", "s2", "s3", "new"]
+    form.save({"position": ""})
+    assert order(of=0) == ["s1", "s2", "s3"]
+
+
+def test_the_unit_picker_keeps_courses_apart(outline, admin_client):
+    api.set_outline(course="other", units=[{"key": "far"}])
+
+    def offered(address):
+        groups = AdminForm(admin_client, address).element.select("#id_unit optgroup")
+        return {group["label"]: [option.text for option in group.select("option")] for group in groups}
+
+    assert offered(url("slide_change", Slide.objects.get(key="s1").pk)) == {"alg": ["u1", "Second"]}
+    assert offered(url("slide_add")) == {"alg": ["u1", "Second"], "other": ["far"]}
 
 
 def test_pages_open_and_a_unit_of_500_slides_can_be_saved(admin_client):

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from course_metrics.core.quantities import CATEGORIES
+from course_metrics.core.metric import RESULTS_ALONE
 from course_metrics.services import score_setup
 from course_metrics.services.figures import quantity_label
 from mastery_app.models import Course
@@ -23,19 +23,26 @@ class ChoicesForm(forms.Form):
         for name, quantity in self.quantities.items():
             self.fields[name] = forms.FloatField(
                 label=quantity_label(quantity.name, str(quantity.label)),
-                help_text=_(CATEGORIES.get(quantity.category, quantity.category)),
+                help_text=quantity.help and _(str(quantity.help)),
                 initial=setup.weights.get(quantity.name, 1),
                 min_value=0,
                 max_value=MOST_WEIGHT,
             )
         self.fields["balance"] = forms.TypedChoiceField(
-            label=_("What matters more?"),
+            label=_("What should the score reward?"),
             choices=[
-                ("", _("Standard: good results that most learners share")),
+                (
+                    f"{RESULTS_ALONE:g}",
+                    _("Results alone: the better average always scores higher, however spread out"),
+                ),
+                (
+                    "",
+                    _("Standard: shared results. A class that is alike can outscore a better one"),
+                ),
+                ("3", _("Shared results, where low ones count for little. Being alike still comes first")),
+                ("8", _("Shared results, where only the highest count for much. Being alike still matters")),
+                ("0.5", _("Mostly consistency, and results a little")),
                 ("0", _("Consistency alone, whatever the results")),
-                ("0.5", _("Mostly consistency")),
-                ("3", _("Mostly results: only good ones count for much")),
-                ("8", _("Excellence: only the best results count")),
             ],
             initial="" if setup.balance is None else f"{setup.balance:g}",
             coerce=float,

@@ -5,6 +5,7 @@ from functools import partial
 
 from django.utils.translation import gettext as _
 
+from course_metrics.core.quantities import PERFORMANCE
 from course_metrics.core.statistics import SIGNIFICANCE
 from course_metrics.core.tables import Row
 from course_metrics.services import chart_specs as specs
@@ -15,11 +16,36 @@ from course_metrics.views.reports.panel import (
     Panel,
     axis_title,
     box_columns,
+    box_terms,
+    definitions,
     quantity_column,
+    shown,
     unit_column,
 )
 
 _STRONG, _WEAK = 0.6, 0.3
+
+
+def _defined(figures: Figures, names: Collection[str | None]) -> list[tuple[str, str]]:
+    return definitions(quantity for name, quantity in figures.quantities.items() if name in names)
+
+
+def means(figures: Figures) -> Panel:
+    rows = sorted(
+        figures.means(), key=lambda row: figures.quantities[row["quantity"]]["category"] != PERFORMANCE
+    )
+    return Panel(
+        _("How the class is doing"),
+        _("Time, completion and engagement count once a learner has done with a unit."),
+        "class-averages",
+        [row | {"help": figures.quantities[row["quantity"]]["help"] or None} for row in rows],
+        [
+            quantity_column(),
+            Column("mean", _("Average"), "value"),
+            Column("count", _("Learners"), "count"),
+            Column("help", _("What it is")),
+        ],
+    )
 
 
 def boxes(figures: Figures, name: str | None) -> Panel:
@@ -32,7 +58,8 @@ def boxes(figures: Figures, name: str | None) -> Panel:
         quantity["label"],
         _(
             "Each box holds the middle half of the learners, and the dark mark is the typical one. A long "
-            "box means that learners have very different experiences of the unit."
+            "box means that learners have very different experiences of the unit. Time, completion and "
+            "engagement count once a learner has done with the unit."
         ),
         "unit-distributions",
         rows,
@@ -51,6 +78,7 @@ def boxes(figures: Figures, name: str | None) -> Panel:
             "Nothing to show yet. This needs a course outline, and learners who have worked in its units."
         ),
         table_first=True,
+        terms=[*_defined(figures, [name]), *box_terms()],
     )
 
 
@@ -70,6 +98,21 @@ def tests(figures: Figures, name: str | None) -> Panel:
     rows = sorted(
         (row | {"verdict": _verdict(row) or None} for row in rows), key=lambda row: not row["verdict"]
     )
+    differing = [row for row in rows if row["p_rank_sum"] < SIGNIFICANCE]
+    conclusion = _("No two units differ in level by more than chance would explain.")
+    if differing:
+        clearest = min(differing, key=lambda row: row["p_rank_sum"])
+        units = [clearest["unit_title"], clearest["other_unit_title"]]
+        conclusion = _(
+            "%(quantity)s differs in %(count)d of %(pairs)d pairs of units. Most clearly, it is higher in "
+            "%(higher)s than in %(lower)s."
+        ) % {
+            "quantity": clearest["quantity_title"],
+            "count": len(differing),
+            "pairs": len(rows),
+            "higher": units.pop(clearest["chance_higher"] > 0.5),
+            "lower": units[0],
+        }
     return Panel(
         _("Which differences are real?"),
         _(
@@ -88,6 +131,9 @@ def tests(figures: Figures, name: str | None) -> Panel:
             Column("p_spread", _("p, spread"), "p"),
             Column("p_f_test", _("p, F-test"), "p"),
         ],
+        empty=_("Nothing to compare yet. This needs two units that five learners each have done with."),
+        conclusions=[conclusion],
+        terms=_defined(figures, [name]),
     )
 
 
@@ -108,12 +154,28 @@ def cdfs(figures: Figures, names: Collection[str], title: str) -> Panel:
             for name, quantity in figures.quantities.items()
             if (points := [row for row in rows if row["quantity"] == name])
         ],
+        conclusions=[
+            _("%(quantity)s: the typical learner is at %(median)s.")
+            % {"quantity": row["quantity_title"], "median": shown(row["kind"], row["median"])}
+            for row in figures.means()
+            if row["quantity"] in names
+        ],
+        terms=_defined(figures, names),
     )
 
 
 def overall(figures: Figures) -> Panel:
     per_unit = {row["quantity"] for row in figures["overall"] if row["by_recommended"]}
     ways = {False: _("Per unit visited"), True: _("Per unit recommended")}
+    varied = [row for row in figures.means() if row["iqr_to_median"]]
+    conclusion = _("The middle half of the learners are alike, or at zero, in every quantity.")
+    if widest := max(varied, key=lambda row: row["iqr_to_median"], default=None):
+        conclusion = _(
+            "Learners differ most in “%(quantity)s”: the middle half lie between %(q1)s and %(q3)s."
+        ) % {
+            "quantity": widest["quantity_title"],
+            **{name: shown(widest["kind"], widest[name]) for name in ("q1", "q3")},
+        }
     return Panel(
         _("Over the whole course"),
         _(
@@ -134,6 +196,8 @@ def overall(figures: Figures) -> Panel:
             *box_columns("value"),
         ],
         empty=_("Nothing to show yet. This needs answers or clicks, and a nightly report made since."),
+        conclusions=[conclusion],
+        terms=[*_defined(figures, {row["quantity"] for row in figures["overall"]}), *box_terms()],
     )
 
 
@@ -149,6 +213,11 @@ def _strength(row: Row) -> str | None:
 
 def correlations(figures: Figures) -> Panel:
     rows = sorted(figures.titled(figures["correlations"]), key=lambda row: -abs(row["r"]))
+    conclusion = _("No two quantities are linked by more than chance would explain.")
+    if closest := next((row for row in rows if row["p_value"] < SIGNIFICANCE), None):
+        conclusion = (
+            _("The closest link is between “%(quantity_title)s” and “%(other_quantity_title)s”.") % closest
+        )
     return Panel(
         _("What goes with what"),
         _(
@@ -166,6 +235,7 @@ def correlations(figures: Figures) -> Panel:
             Column("p_value", _("p"), "p"),
             Column("learners", _("Learners"), "count"),
         ],
+        conclusions=[conclusion],
     )
 
 

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from course_metrics.core.tables import Row
 from course_metrics.services import chart_specs as specs
 from course_metrics.services.figures import Figures
-from course_metrics.views.reports.panel import Column, Panel, unit_column
+from course_metrics.views.reports.panel import Column, Panel, definitions, unit_column
 from mastery_app.conf import ACTIVE_DAYS
 
 
@@ -15,8 +15,13 @@ def _no_clicks() -> str:
     return _("Nothing to show yet. This needs a course outline, and learners who have opened its units.")
 
 
+def loss_column(name: str, label: str) -> Column:
+    return Column(name, label, "share", _("Too early to tell"))
+
+
 def funnel(figures: Figures) -> Panel:
     rows = figures.titled(figures["funnel"]) if any(row["reached"] for row in figures["funnel"]) else []
+    rows = [row | {"lost_missing": None if row["reached"] else _("Not reached")} for row in rows]
     parts = {
         "went_on": (_("Went further"), specs.PALE_BLUE),
         "finished": (_("Finished"), specs.GREEN),
@@ -26,9 +31,8 @@ def funnel(figures: Figures) -> Panel:
     return Panel(
         _("Where learners leave"),
         _(
-            "Everyone who reached each unit, by staying five seconds or answering, and what became of them. "
-            "Someone has left once they have not been seen for %s days. In an adaptive course, not everyone "
-            "is sent through every unit."
+            "Everyone who has worked in each unit, and what became of them. Someone has left once they "
+            "have not been seen for %s days. A look ahead does not count as reaching a unit."
         )
         % ACTIVE_DAYS(),
         "drop-off",
@@ -37,12 +41,19 @@ def funnel(figures: Figures) -> Panel:
             unit_column(),
             Column("reached", _("Reached it"), "count"),
             *(Column(name, label, "count") for name, (label, _colour) in parts.items()),
-            Column("lost", _("Lost, of those who reached it"), "share"),
-            Column("drop_off", _("Lost, of all who started"), "share"),
+            loss_column("lost", _("Loss")),
+            Column("judged", _("Judged on"), "count"),
         ],
         [("", partial(specs.stacked_bars, rows, parts, _("Learners"), "count"))],
         empty=_no_clicks(),
         table_first=True,
+        terms=[
+            (_("Loss"), _("The share who left the course in this unit, of those that it is judged on.")),
+            (
+                _("Judged on"),
+                _("The learners who came to the unit long enough ago to know what became of them."),
+            ),
+        ],
     )
 
 
@@ -54,7 +65,7 @@ def outcomes(figures: Figures) -> Panel:
         "own_way": (_("Chose their way"), specs.GREY),
         "finished": (_("Finished"), specs.GREEN),
         "active": (_("Still active"), specs.BLUE),
-        "left": (_("Lost"), specs.ORANGE),
+        "left": (_("Left"), specs.ORANGE),
     }
     return Panel(
         _("What follows a visit"),
@@ -93,13 +104,21 @@ def unit_summary(figures: Figures) -> Panel:
             Column("metric_time_spent", _("Metric of time"), "score"),
             Column("metric_engagement", _("Metric of engagement"), "score"),
             Column("metric_completion", _("Metric of completion"), "score"),
-            Column("drop_off", _("Lost, of all who started"), "share"),
+            Column("drop_off", _("Left here, of all who started"), "share"),
         ],
+        terms=definitions(
+            q for name, q in figures.quantities.items() if name in ("time_spent", "engagement", "completion")
+        ),
     )
 
 
-def slides(figures: Figures, unit: int | None) -> Panel:
-    rows: list[Row] = [row for row in figures.slides() if row["unit"] == unit]
+def slides(figures: Figures, unit: int | None, chosen: str | None) -> Panel:
+    """`chosen` is the key of a slide to point out."""
+    rows: list[Row] = [
+        row | {"title_url": slide.get("url"), "is_chosen": slide["key"] == chosen}
+        for row, slide in zip(figures.slides(), figures.setup["slides"], strict=True)
+        if row["unit"] == unit
+    ]
     people = {"opened": (_("Opened it"), specs.PALE_BLUE), "left": (_("Left here"), specs.ORANGE)}
     times = {
         "expected_seconds": (_("Expected time"), specs.PALE_BLUE),

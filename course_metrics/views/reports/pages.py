@@ -1,6 +1,6 @@
 """The report's pages. They read the last published figures, and never the event log."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,29 +9,29 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
-from course_metrics.services import exports, outlines, wording
+from course_metrics.core.metric import RESULTS_ALONE
+from course_metrics.services import outlines, rescoring, wording
 from course_metrics.services.figures import Figures, history, runs
-from course_metrics.views.reports import distributions, journeys, scores
+from course_metrics.views.reports import distributions, journeys, losses, scores
 from course_metrics.views.reports.choices import ChoicesForm
 from course_metrics.views.reports.panel import Link, Panel
 from mastery_app import host
 from mastery_app.models import Submission
-from mastery_app.nightly import runner
-from mastery_app.storage import jobs
+from mastery_app.presenters.output.tables import Table
 from mastery_app.views import once
-from mastery_app.views.base import CoursePage
-from mastery_app.views.downloads import download
+from mastery_app.views.downloads import Downloads
 
 MOST_FINDINGS = 5
 MOST_RUNS = 20
 
 
-class MetricsPage(CoursePage):
+class MetricsPage(Downloads):
     template_name = "course_metrics/report.html"
     tab = "course_metrics:course_report"
     name = ""  # of its URL
     needs_outline = False
     shows_figures = True
+    for_researchers = False
 
     @cached_property
     def figures(self) -> Figures:
@@ -39,6 +39,9 @@ class MetricsPage(CoursePage):
 
     def panels(self) -> list[Panel]:
         return []
+
+    def downloads(self) -> dict[str, Callable[[], Table]]:
+        return {panel.table: panel.download for panel in self.panels() if panel.rows}
 
     def url(self, name: str, **query: str) -> str:
         path = reverse(f"course_metrics:{name}", kwargs={"course": self.course.key})
@@ -49,9 +52,10 @@ class MetricsPage(CoursePage):
     ) -> tuple[str | None, list[Link]]:
         """The option that the address names, or else the default or the first; and a link to each."""
         wanted = (self.request.GET.get(parameter), default, *options)
+        kept = {name: self.request.GET[name] for name in ["search"] if name in self.request.GET}
         chosen = next((key for key in wanted if key in options), None)
         return chosen, [
-            Link(label, self.url(self.name, **{parameter: key}), key == chosen)
+            Link(label, self.url(self.name, **kept, **{parameter: key}), key == chosen)
             for key, label in options.items()
         ]
 
@@ -67,15 +71,25 @@ class MetricsPage(CoursePage):
             return ["course_metrics/outdated.html"]
         return super().get_template_names()
 
+    def _links(self, *, for_researchers: bool) -> list[Link]:
+        return [
+            Link(str(page.title), self.url(page.name), page.name == self.name)
+            for page in PAGES
+            if page.for_researchers == for_researchers
+            and (self.figures.setup["units"] or not page.needs_outline or page.name == self.name)
+        ]
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        research = self._links(for_researchers=True)
         return super().get_context_data(**kwargs) | {
             "is_guessed": outlines.is_guessed(self.course),
             "failures": self.figures["failures"],
             "pages": [
-                Link(str(page.title), self.url(page.name), page.name == self.name)
-                for page in PAGES
-                if self.figures.setup["units"] or not page.needs_outline or page.name == self.name
+                *self._links(for_researchers=False),
+                Link(str(_("Outline")), self.url("outline"), self.name.startswith("outline")),
+                Link(str(_("For researchers")), research[0].url, self.for_researchers),
             ],
+            "research_pages": research if self.for_researchers else [],
             "panels": [panel for panel in self.panels() if panel.rows or panel.empty],
         }
 
@@ -87,17 +101,30 @@ class Overview(MetricsPage):
     def panels(self) -> list[Panel]:
         funnel = journeys.funnel(self.figures)
         return [
-            scores.by_quantity(self.figures),
             funnel if funnel.rows else distributions.cdfs(self.figures, ["grade"], str(_("Grades"))),
+            distributions.means(self.figures),
         ]
 
+    @cached_property
+    def findings(self) -> list[dict[str, Any]]:
+        return wording.findings(self.figures)
+
+    def downloads(self) -> dict[str, Callable[[], Table]]:
+        headings = {"finding": _("Finding"), "evidence": _("Evidence"), "advice": _("Advice")}
+        headings |= {"unit_title": _("Unit"), "slide_title": _("Slide")}
+        table = Table(
+            [*map(str, headings.values())], [[row[name] for name in headings] for row in self.findings]
+        )
+        return super().downloads() | ({"findings": lambda: table} if self.findings else {})
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        findings = wording.findings(self.figures)
         return super().get_context_data(**kwargs) | {
-            "findings": [row | {"url": self._evidence(row)} for row in findings[:MOST_FINDINGS]],
-            "more_findings": len(findings[MOST_FINDINGS:]),
+            "findings": [row | {"url": self._evidence(row)} for row in self.findings[:MOST_FINDINGS]],
+            "more_findings": len(self.findings[MOST_FINDINGS:]),
             "checked": wording.checked(self.figures),
+            "unjudged": wording.unjudged(self.figures),
             "score": next(iter(self.figures["score"]), None),
+            "is_by_results": self.figures.setup.get("balance") == RESULTS_ALONE,
             "has_outline": bool(self.figures.setup["units"]),
         }
 
@@ -106,8 +133,14 @@ class Overview(MetricsPage):
             return self.url(Paths.name)
         if finding["kind"] == "hard_quiz":
             return self.url(Units.name, quantity="grade")
-        if any(slide["unit"] == finding["unit"] for slide in self.figures.setup["slides"]):
-            return self.url(Slides.name, unit=self.figures.setup["units"][finding["unit"]]["key"])
+        setup = self.figures.setup
+        unit = setup["units"][finding["unit"]]["key"]
+        if finding["slide_title"]:
+            return (
+                self.url(Slides.name, unit=unit, slide=setup["slides"][finding["slide"]]["key"]) + "#chosen"
+            )
+        if finding["kind"] != "quiet" and any(slide["unit"] == finding["unit"] for slide in setup["slides"]):
+            return self.url(Slides.name, unit=unit)
         return self.url(DropOff.name)
 
 
@@ -115,7 +148,7 @@ class DropOff(MetricsPage):
     name, title, needs_outline = "drop_off", _("Drop-off"), True
 
     def panels(self) -> list[Panel]:
-        return [panel(self.figures) for panel in (journeys.funnel, journeys.outcomes, journeys.unit_summary)]
+        return [journeys.funnel(self.figures)]
 
 
 class Units(MetricsPage):
@@ -125,7 +158,7 @@ class Units(MetricsPage):
         quantity, links = self.pick("quantity", self.quantities_in("boxes"))
         boxes = distributions.boxes(self.figures, quantity)
         boxes.links = links
-        return [boxes, distributions.tests(self.figures, quantity)]
+        return [boxes]
 
 
 class Slides(MetricsPage):
@@ -135,7 +168,7 @@ class Slides(MetricsPage):
         setup, titles = self.figures.setup, self.figures.unit_titles
         positions = {setup["units"][slide["unit"]]["key"]: slide["unit"] for slide in setup["slides"]}
         key, links = self.pick("unit", {key: titles[position] for key, position in positions.items()})
-        slides = journeys.slides(self.figures, positions.get(key))
+        slides = journeys.slides(self.figures, positions.get(key), self.request.GET.get("slide"))
         slides.links = links
         return [slides]
 
@@ -146,14 +179,25 @@ class Paths(MetricsPage):
     def panels(self) -> list[Panel]:
         title = str(_("How far paths stray from the recommended one"))
         return [
+            journeys.outcomes(self.figures),
             journeys.transitions(self.figures),
             distributions.cdfs(self.figures, ["deviation"], title),
         ]
 
 
+class Differences(MetricsPage):
+    name, title, needs_outline, for_researchers = "differences", _("Differences between units"), True, True
+
+    def panels(self) -> list[Panel]:
+        quantity, links = self.pick("quantity", self.quantities_in("tests"))
+        tests = distributions.tests(self.figures, quantity)
+        tests.links = links
+        return [tests]
+
+
 class WholeCourse(MetricsPage):
     template_name = "course_metrics/whole_course.html"
-    name, title = "whole_course", _("Whole course")
+    name, title, for_researchers = "whole_course", _("Whole course"), True
 
     def panels(self) -> list[Panel]:
         figures = self.figures
@@ -165,6 +209,7 @@ class WholeCourse(MetricsPage):
         return [
             distributions.overall(figures),
             distributions.cdfs(figures, names, str(_("Grades and other results"))),
+            scores.by_quantity(figures),
             distributions.correlations(figures),
             distributions.scatter(
                 figures, *self.pick("quantity", self.quantities_in("correlations"), "grade")
@@ -183,15 +228,26 @@ class Compare(MetricsPage):
     def runs(self) -> list[dict[str, Any]]:
         return runs(self.course, host.courses_taught(self.request.user), self.search, MOST_RUNS)
 
-    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        # Which courses it lists depends on who asks, so this table is not among the course's exports.
-        if file_format := request.GET.get("format"):
-            table = exports.scores_by_day(self.runs, "course", "comparable")
-            return download(table, file_format, self.course.key, "runs")
-        return super().get(request, *args, **kwargs)
+    def _losses(self, title: Any, table: str, funnels: losses.Funnels) -> Panel:
+        names = losses.large_enough(funnels)
+        pages = {
+            str(n + 1): names[n : n + losses.MOST_COLUMNS] for n in range(0, len(names), losses.MOST_COLUMNS)
+        }
+        page, links = self.pick(
+            table, {key: " – ".join(dict.fromkeys([p[0], p[-1]])) for key, p in pages.items()}
+        )
+        panel = losses.side_by_side(self.figures, str(title), table, funnels, pages.get(page or "", []))
+        panel.links = links
+        return panel
 
     def panels(self) -> list[Panel]:
         return [
+            self._losses(
+                _("Where each cohort loses people"), "cohort-losses", losses.of_cohorts(self.figures)
+            ),
+            self._losses(
+                _("Where each term loses people"), "term-losses", losses.of_terms(self.figures, self.runs)
+            ),
             scores.trend(history(self.course)),
             scores.by_unit(self.figures),
             scores.by_cohort(self.figures),
@@ -204,11 +260,18 @@ class Compare(MetricsPage):
 
 
 class Metric(MetricsPage):
-    name, title = "metric", _("The paper's metric")
+    name, title, for_researchers = "metric", _("The paper's metric"), True
 
     def panels(self) -> list[Panel]:
         return [
-            p(self.figures) for p in (scores.published, scores.published_units, scores.joint, scores.singles)
+            panel(self.figures)
+            for panel in (
+                scores.published,
+                scores.published_units,
+                scores.joint,
+                scores.singles,
+                journeys.unit_summary,
+            )
         ]
 
 
@@ -226,14 +289,15 @@ class Choices(MetricsPage):
 
         def work() -> Submission:
             self.form.save()
-            title = str(_("Scoring %s again") % self.course)
-            job = jobs.submit(runner.run_job, title=title, course=self.course, actor=request.user)
-            return once.outcome(job, self.url(Overview.name))
+            return once.outcome(rescoring.submit(self.course, request.user), self.url(Overview.name))
 
         return once.act(request, work)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {"form": self.form}
+        return super().get_context_data(**kwargs) | {
+            "form": self.form,
+            "score": next(iter(self.figures["score"]), None),
+        }
 
 
-PAGES = (Overview, DropOff, Units, Slides, Paths, WholeCourse, Compare, Metric, Choices)
+PAGES = (Overview, DropOff, Slides, Units, Paths, Compare, Choices, Differences, WholeCourse, Metric)

@@ -1,6 +1,6 @@
-"""A panel is one card of a report: a heading, how to read it, charts, their table and its export."""
+"""A panel is one card of a report: a heading, how to read it, charts, their table and its download."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from course_metrics.core.tables import Row
 from mastery_app.core import i18n
 from mastery_app.presenters.output.charts import Spec
+from mastery_app.presenters.output.tables import Table, percentage, rounded
 from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
 
 
@@ -41,13 +42,31 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "p": lambda value: figure(value, 3) if value >= 0.001 else f"< {figure(0.001, 3)}",
 }
 
+# In a download these stay numbers, in the unit that the heading then names.
+_NUMBERS: dict[str, Callable[[Any], Any]] = {
+    "count": int,
+    "share": percentage,
+    "seconds": rounded,
+    "number": lambda value: round(value) if abs(value) >= 100 else float(f"{value:.3g}"),
+    "score": lambda value: rounded(value, 2),
+    "p": lambda value: float(f"{value:.3g}"),
+}
+
+
+def shown(kind: str, value: Any) -> str:
+    return _FORMATS[kind](value)
+
 
 class Column(NamedTuple):
-    """The kind "value" is shown as its row's quantity is, and an "interval" runs up to the row's `high`."""
+    """The kind "value" is shown as its row's quantity is, and an "interval" runs up to the row's `high`.
+
+    A row may add `NAME_url` to make the cell a link, and `NAME_missing` to say why it has no value.
+    """
 
     name: str
     label: str
     kind: str = "text"
+    missing: str = ""  # what stands for no value, if not a dash
 
     @property
     def is_number(self) -> bool:
@@ -57,6 +76,21 @@ class Column(NamedTuple):
         if self.kind == "interval":
             return self.kind, (row[self.name], row["high"])
         return row["kind"] if self.kind == "value" else self.kind, row[self.name]
+
+    def in_place_of_none(self, row: Row) -> str | None:
+        return row.get(f"{self.name}_missing") or self.missing or None
+
+    def for_download(self, rows: Sequence[Row]) -> tuple[str, list[Any]]:
+        """The heading and the cells. A column that mixes units holds the page's own text."""
+        contents = [self.content(row) for row in rows]
+        kinds = {kind for kind, _value in contents}
+        kind = kinds.pop() if len(kinds) == 1 else ""
+        heading = {"share": _("%s (%%)"), "seconds": _("%s (seconds)")}.get(kind, "%s") % self.label
+        number = _NUMBERS.get(kind)
+        return heading, [
+            self.in_place_of_none(row) if value is None else number(value) if number else shown(own, value)
+            for row, (own, value) in zip(rows, contents, strict=True)
+        ]
 
 
 class Link(NamedTuple):
@@ -71,13 +105,19 @@ class Panel:
 
     title: str
     help: str
-    table: str  # the name of its export
+    table: str  # the name of its download
     rows: Sequence[Row]
     columns: Sequence[Column]
     charts: Sequence[tuple[str, Callable[[], Spec]]] = ()
     empty: str = ""  # what it says without rows; with nothing to say, it is left out
     table_first: bool = False  # the table is open, and not behind a click
     links: Sequence[Link] = field(default_factory=list)
+    conclusions: Sequence[str] = ()  # what it comes to, said first
+    terms: Sequence[tuple[str, str]] = ()  # each word of the table that needs defining, and its meaning
+
+    def download(self) -> Table:
+        headings, cells = zip(*(column.for_download(self.rows) for column in self.columns), strict=True)
+        return Table(headings, list(zip(*cells, strict=True)))
 
     def figures(self) -> Iterator[tuple[str, Spec]]:
         return ((caption, draw()) for caption, draw in self.charts)
@@ -85,14 +125,43 @@ class Panel:
     def body(self) -> SafeString:
         """Made here, because a template loop is slow over the cells of a 500-slide unit."""
         cells = ['<td class="mastery-number">{}</td>' if c.is_number else "<td>{}</td>" for c in self.columns]
-        markup = '<tr><th scope="row">{}</th>' + "".join(cells[1:]) + "</tr>"
+        markup = '<tr{}><th scope="row">{}</th>' + "".join(cells[1:]) + "</tr>"
 
         @cache
         def text(kind: str, value: Any) -> str:
-            return UNDEFINED if value is None else escape(_FORMATS[kind](value))
+            return escape(_FORMATS[kind](value))
 
-        rows = (markup.format(*(text(*column.content(row)) for column in self.columns)) for row in self.rows)
+        def cell(column: Column, row: Row) -> str:
+            kind, value = column.content(row)
+            if value is None:
+                return escape(column.in_place_of_none(row) or UNDEFINED)
+            if url := row.get(f"{column.name}_url"):
+                return f'<a href="{escape(url)}">{text(kind, value)}</a>'
+            return text(kind, value)
+
+        chosen = ' id="chosen" class="mastery-current"'
+        rows = (
+            markup.format(
+                chosen if row.get("is_chosen") else "", *(cell(column, row) for column in self.columns)
+            )
+            for row in self.rows
+        )
         return mark_safe("\n".join(rows))
+
+
+def definitions(quantities: Iterable[Row]) -> list[tuple[str, str]]:
+    return [(quantity["label"], quantity["help"]) for quantity in quantities if quantity["help"]]
+
+
+def score_terms() -> list[tuple[str, str]]:
+    return [
+        (
+            _("Score"),
+            _("From 0 to 1, for comparing. It is not a mark: it is low wherever results are spread out."),
+        ),
+        (_("Efficacy"), _("How near the average learner comes to the best result, from 0 to 1.")),
+        (_("Consistency"), _("The chance that two learners have about the same result.")),
+    ]
 
 
 def unit_column() -> Column:
@@ -119,7 +188,17 @@ def box_columns(kind: str) -> list[Column]:
         Column("median", _("Median"), kind),
         Column("q3", _("Upper quartile"), kind),
         Column("mean", _("Mean"), kind),
-        Column("iqr_to_median", _("Spread (IQR over median)"), "score"),
+        Column("iqr_to_median", _("Spread"), "score"),
+    ]
+
+
+def box_terms() -> list[tuple[str, str]]:
+    return [
+        (
+            _("Quartiles"),
+            _("A quarter of the learners are below the lower one, and a quarter above the upper one."),
+        ),
+        (_("Spread"), _("The distance between the quartiles, divided by the median.")),
     ]
 
 

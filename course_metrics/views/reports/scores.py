@@ -10,12 +10,16 @@ from course_metrics.core.quantities import BEHAVIOURAL, PERFORMANCE
 from course_metrics.core.tables import Row
 from course_metrics.services import chart_specs as specs
 from course_metrics.services.figures import Figures
+from course_metrics.services.wording import listed
 from course_metrics.views.reports.panel import (
     Column,
     Panel,
     box_columns,
+    definitions,
     quantity_column,
     score_columns,
+    score_terms,
+    shown,
     unit_column,
 )
 
@@ -24,49 +28,74 @@ def _compared(
     title: str, help_text: str, table: str, rows: Sequence[Row], name: Column, *more: Column, empty: str = ""
 ) -> Panel:
     chart = partial(specs.scores, rows, name.name)
-    columns = [name, *score_columns(), *more]
-    return Panel(title, help_text, table, rows, columns, [("", chart)], empty, table_first=True)
-
-
-def by_quantity(figures: Figures) -> Panel:
-    return _compared(
-        _("What the score is made of"),
-        _(
-            "The course score is the weighted mean of these. The lowest has the most room to improve. "
-            "Where there are units, each figure is a mean over them, among the learners who got there."
-        ),
-        "quantity-scores",
-        figures.titled(figures["quantity_scores"]),
-        quantity_column(),
-        Column("weight", _("Weight"), "number"),
+    has_grades = any(row.get("grade") is not None for row in rows)
+    grade = [Column("grade", _("Average grade"), "share")] if has_grades else []
+    columns = [name, *grade, *score_columns(), *more]
+    return Panel(
+        title, help_text, table, rows, columns, [("", chart)], empty, table_first=True, terms=score_terms()
     )
 
 
+def by_quantity(figures: Figures) -> Panel:
+    rows = figures.titled(figures["quantity_scores"])
+    panel = _compared(
+        _("What the score is made of"),
+        _(
+            "The course score is the weighted mean of these. They are scores and not the quantities "
+            "themselves: a high score for path deviation means little straying. Each unit weighs by its "
+            "learners."
+        ),
+        "quantity-scores",
+        rows,
+        quantity_column(),
+        Column("weight", _("Weight"), "number"),
+    )
+    panel.terms = [*panel.terms, *definitions(figures.quantities[row["quantity"]] for row in rows)]
+    if lowest := min((row for row in rows if row["weight"]), key=lambda row: row["score"], default=None):
+        panel.conclusions = [
+            _("“%s” has the lowest score of the quantities that count.") % lowest["quantity_title"]
+        ]
+    return panel
+
+
 def by_unit(figures: Figures) -> Panel:
+    grades = {row["unit"]: row["mean"] for row in figures["singles"] if row["quantity"] == "grade"}
     return _compared(
-        _("Units"),
+        _("The score of each unit"),
         _("Where two intervals overlap widely, the data cannot say which unit does better."),
         "unit-scores",
-        figures.titled(figures["unit_scores"]),
+        figures.titled(row | {"grade": grades.get(row["unit"])} for row in figures["unit_scores"]),
         unit_column(),
     )
 
 
 def by_cohort(figures: Figures) -> Panel:
-    return _compared(
-        _("Cohorts"),
+    grades = {row["cohort"]: row["grade"] for row in figures["cohorts"]}
+    rows = [row | {"grade": grades.get(row["cohort"])} for row in figures["cohort_scores"]]
+    scored = {row["cohort"] for row in rows}
+    unscored = [name for name in grades if name not in scored]
+    note = (
+        _("Too small to score, with fewer than two learners who have results: %s.") % listed(unscored)
+        if unscored
+        else ""
+    )
+    panel = _compared(
+        _("The score of each cohort"),
         _("The score does not depend on a cohort's size, but a small cohort has a wide interval."),
         "cohort-scores",
-        figures["cohort_scores"],
+        rows,
         Column("cohort", _("Cohort")),
+        empty=note,
     )
+    panel.conclusions = [note] if note else []
+    return panel
 
 
 def by_run(runs: Sequence[Row], searched: bool) -> Panel:
     return _compared(
         _("Other runs and courses"),
         _("The latest score of each course that you teach. Compare only those that are scored alike."),
-        "",
+        "runs",
         [row | {"alike": _("Yes") if row["comparable"] else _("No")} for row in runs if len(runs) > 1],
         Column("title", _("Course")),
         Column("alike", _("Scored alike")),
@@ -84,6 +113,7 @@ def trend(history: Sequence[Row]) -> Panel:
         [Column("day", _("Date"), "day"), *score_columns()],
         [("", partial(specs.trend, history))],
         empty=_("A trend appears once the course has been scored on two days."),
+        terms=score_terms(),
     )
 
 
@@ -95,7 +125,11 @@ def _metric_columns() -> list[Column]:
 
 
 def singles(figures: Figures) -> Panel:
-    rows = figures.titled(figures["singles"])
+    rows = [
+        row | {"unit_title": row["unit_title"] or _("Whole course")}
+        for row in figures.titled(figures["singles"])
+    ]
+    lowest = sorted(rows, key=lambda row: row["metric"])[:1]
     return Panel(
         _("Each quantity by itself"),
         _(
@@ -103,7 +137,7 @@ def singles(figures: Figures) -> Panel:
             "class they come out higher than the course score's figures."
         ),
         "metric",
-        [row | {"unit_title": row["unit_title"] or _("Whole course")} for row in rows],
+        rows,
         [
             quantity_column(),
             unit_column(),
@@ -113,6 +147,9 @@ def singles(figures: Figures) -> Panel:
             *_metric_columns(),
         ],
         empty=_("Nothing to show yet. This needs answers or clicks, and a nightly report made since."),
+        conclusions=[
+            _("The metric is lowest for “%(quantity_title)s” (%(unit_title)s).") % row for row in lowest
+        ],
     )
 
 
@@ -154,6 +191,15 @@ def published(figures: Figures) -> Panel:
             if (samples := [row for row in figures["samples"] if row["set"] == name])
         ],
         table_first=True,
+        conclusions=[
+            _(
+                "Over all quantities, the paper’s metric is %s. That compares only with a course that has as "
+                "many learners and the same quantities."
+            )
+            % shown("number", row["median"])
+            for row in figures["published"]
+            if row["set"] == ALL
+        ],
     )
 
 

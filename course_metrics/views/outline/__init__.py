@@ -1,0 +1,1 @@
+"""The pages on which an instructor reads and edits the outline."""
