@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.urls import reverse
+
 from course_metrics import api as metrics
 from course_metrics.core.simulation import LeavingSlide
 from demo.adaptive.content import COURSE, TITLE, UNITS
@@ -16,8 +18,13 @@ def set_up() -> None:
             "key": unit.key,
             "title": unit.title,
             "slides": [
-                {"key": slide.key, "title": slide.title, "kind": "video" if slide.video else "text"}
-                for slide in unit.slides
+                {
+                    "key": slide.key,
+                    "title": slide.title,
+                    "kind": "video" if slide.video else "text",
+                    "url": reverse("adaptive:slide", args=[unit.key, number]),
+                }
+                for number, slide in enumerate(unit.slides, 1)
             ],
             "items": [question.key for question in unit.questions],
         }

@@ -1,6 +1,7 @@
 import re
 from http import HTTPStatus
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib import messages
@@ -15,6 +16,9 @@ from mastery_app import api as mastery
 
 
 class QuizForm(forms.Form):
+    # New each time that the quiz is opened, so that a second click on "Hand in" is known for what it is.
+    attempt = forms.UUIDField(initial=uuid4, required=False, widget=forms.HiddenInput)
+
     def __init__(self, unit: Unit, data: Any) -> None:
         super().__init__(data)
         for question in unit.questions:
@@ -40,7 +44,7 @@ def _page(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     step = metrics.get_recommendation(user=request.user, course=COURSE)
-    return _page(request, "home", units=UNITS.values(), step=step, next_unit=_unit(step.unit or ""))
+    return _page(request, "home", units=UNITS.values(), step=step, next_unit=UNITS.get(step.unit or ""))
 
 
 @login_required
@@ -61,13 +65,20 @@ def finish(request: HttpRequest, key: str) -> HttpResponse:
     scores = {
         question.key: form.cleaned_data[question.key] == question.choices[0] for question in unit.questions
     }
+    attempt = form.cleaned_data["attempt"] or uuid4()
     for item, score in scores.items():
-        mastery.record_answer(user=request.user, course=COURSE, item=item, score=score)
-    if scores:
+        mastery.record_answer(
+            user=request.user,
+            course=COURSE,
+            item=item,
+            score=score,
+            key=f"{request.user.pk}:{attempt}:{item}",
+        )
+    metrics.finish_unit(user=request.user, course=COURSE, unit=key)
+    if scores and request.session.get("handed_in") != str(attempt):
+        request.session["handed_in"] = str(attempt)
         facts = {"right": sum(scores.values()), "all": len(scores)}
         messages.info(request, _("You got %(right)d of %(all)d right.") % facts)
-    if metrics.finish_unit(user=request.user, course=COURSE, unit=key).reason == "finished":
-        messages.success(request, _("You have finished the course."))
     return redirect("adaptive:home")
 
 

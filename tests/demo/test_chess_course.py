@@ -1,10 +1,14 @@
 """The demo's adaptive course, inside a bare frame in place of the demo site's."""
 
+import re
+
 import pytest
 
 from course_metrics import api
+from course_metrics.models import Recommendation
 from demo.adaptive.content import FOLDER, UNITS
 from demo.adaptive.seed import set_up
+from mastery_app.models import Answer
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.tracking.site")]
 
@@ -18,28 +22,38 @@ def client(settings, tmp_path, make_user, client_for):
     return client_for(make_user())
 
 
-def test_a_learner_is_placed_repeats_and_finishes(client):
-    def hand_in(unit, right=0):
-        answers = {q.key: q.choices[number >= right] for number, q in enumerate(UNITS[unit].questions)}
-        assert client.post(f"/chess/{unit}/finish/", answers).status_code == 302
-        return client.get("/chess/").context["next_unit"].key
+def hand_in(client, unit, right=0, **more):
+    """Returns the unit that the home page then offers."""
+    answers = {q.key: q.choices[number >= right] for number, q in enumerate(UNITS[unit].questions)}
+    assert client.post(f"/chess/{unit}/finish/", answers | more).status_code == 302
+    return client.get("/chess/").context["step"].unit
 
+
+def test_a_learner_is_placed_repeats_finishes_and_stays_finished(client):
+    assert hand_in(client, "end") == "welcome"
     steps = [("welcome", 0), ("diagnostic", 7), ("tactics", 2), ("tactics", 3), ("endgames", 5), ("end", 0)]
-    assert [hand_in(*step) for step in steps] == [
-        "diagnostic",
-        "tactics",
-        "tactics",
-        "endgames",
-        "end",
-        "end",
-    ]
+    offered = [hand_in(client, *step) for step in steps]
+    assert offered == ["diagnostic", "tactics", "tactics", "endgames", "end", None]
+    assert [hand_in(client, unit) for unit in ("welcome", "tactics")] == [None, None]
+    assert "You have finished the course" in client.get("/chess/").text
     assert "Choose an answer" in client.post("/chess/pieces/finish/").text
+
+
+def test_a_double_click_on_hand_in_is_one_attempt(client):
+    def opened():
+        return re.search(r'name="attempt" value="([^"]+)"', client.get("/chess/tactics/finish/").text)[1]
+
+    attempt, questions = opened(), len(UNITS["tactics"].questions)
+    assert [hand_in(client, "tactics", 1, attempt=attempt) for _click in range(2)] == ["tactics"] * 2
+    assert (Answer.objects.count(), Recommendation.objects.exclude(after=None).count()) == (questions, 1)
+    hand_in(client, "tactics", 1, attempt=opened())
+    assert Answer.objects.count() == 2 * questions
 
 
 def test_every_slide_of_the_outline_is_marked_on_its_page(client):
     for unit in api.get_outline(course="chess"):
-        for number, slide in enumerate(unit["slides"], 1):
-            page = client.get(f"/chess/{unit['key']}/{number}/")
+        for slide in unit["slides"]:
+            page = client.get(slide["url"])
             assert f'data-mastery-slide="{slide["key"]}"' in page.text
             if slide["kind"] == "video":
                 start = client.get(
