@@ -23,11 +23,16 @@ COLUMN = "Mastery"
 _CANVAS_POINTS = "Points Possible"
 
 
+def percentage(fraction: float) -> float:
+    """Only everything is 100, and only nothing is 0."""
+    return min(max(round(100 * fraction, 1), 0.1), 99.9) if 0 < fraction < 1 else 100 * fraction
+
+
 def in_percent(fraction: float | None) -> str:
-    """To one decimal where it has one. Only everything is 100%, and only nothing is 0%."""
+    """To one decimal where it has one."""
     if fraction is None:
         return "–"
-    percent = min(max(round(100 * fraction, 1), 0.1), 99.9) if 0 < fraction < 1 else 100 * fraction
+    percent = percentage(fraction)
     return _("%(number)s%%") % {"number": formats.number_format(percent, 1 if percent % 1 else 0)}
 
 

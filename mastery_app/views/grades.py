@@ -16,7 +16,7 @@ from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
 from mastery_app.models import Component, Course, Submission
 from mastery_app.presenters import grades
-from mastery_app.presenters.instructors.grid import Grid
+from mastery_app.presenters.instructors.roll import Roll, by_name
 from mastery_app.presenters.output import tables
 from mastery_app.progress import refolding
 from mastery_app.progress.grading import Grading
@@ -59,11 +59,11 @@ class GradesPage(_GradingPage):
         context = super().get_context_data(**kwargs) | {"graded": len(self.grading.weights)}
         if not self.grading.weights:
             return context
-        grid = Grid(self.course, self.report, search=self.search)
-        shown = paged(self.request, grid.learner_ids, ROWS)
+        names = Roll(self.course).matching(self.search)
+        shown = paged(self.request, by_name(names), ROWS)
         fractions = self.grading.fractions(shown.rows)
         rows = [
-            (self.url("learner", learner=pk), grid.names[pk], f"{share:.4f}", grades.in_percent(share))
+            (self.url("learner", learner=pk), names[pk], f"{share:.4f}", grades.in_percent(share))
             for pk, share in fractions.items()
         ]
         return context | {"page": shown, "rows": rows, "undelivered": grades.undelivered(self.course)}
