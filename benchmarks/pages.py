@@ -11,9 +11,10 @@ from django.urls import reverse
 from benchmarks import courses
 from benchmarks.harness import Bench, Work
 from benchmarks.yardsticks import Yardstick, signed_in, user_list, visit
-from mastery_app import api
+from mastery_app import api, progress
 from mastery_app.catalog import prerequisites
-from mastery_app.models import Alert, Course, Learner
+from mastery_app.core.concerns import Concern
+from mastery_app.models import Course, Learner, Progress
 from mastery_app.models.fields import now_microseconds
 from mastery_app.nightly import runner
 from mastery_app.presenters.output import charts
@@ -40,24 +41,25 @@ def build(learners: int, components: int, answers: int) -> Course:
     return course
 
 
-def addresses(alert: Alert) -> tuple[dict[str, str], dict[str, str]]:
+def addresses(stuck: Progress) -> tuple[dict[str, str], dict[str, str]]:
     """The instructor's and the learner's."""
 
     def url(name: str, **arguments: object) -> str:
         return reverse(f"mastery_app:{name}", kwargs={"course": COURSE, **arguments})
 
-    key, grid = alert.component.key, url("grid")
+    key, grid = stuck.component.key, url("grid")
     taught = {
         "home": reverse("mastery_app:home"),
         "overview": url("course_report"),
         "who is stuck": url("help"),
         "who stopped": url("help") + "?show=stopped",
+        "who never started": url("help") + "?show=never-started",
         "grid": grid,
         "grid, searched": f"{grid}?search=learner+4&cohort=Group+4",
         "grid, by components mastered": f"{grid}?sort=-mastered&page=3",
-        "grid, stuck only, by a component": f"{grid}?sort={alert.component_id}&stuck=on",
-        "a learner": url("learner", learner=alert.learner_id),
-        "a learner on a component": url("standing", learner=alert.learner_id, component=key),
+        "grid, stuck only, by a component": f"{grid}?sort={stuck.component_id}&stuck=on",
+        "a learner": url("learner", learner=stuck.learner_id),
+        "a learner on a component": url("standing", learner=stuck.learner_id, component=key),
         "a component": url("component", component=key),
         "content": url("content"),
         "actions": url("actions"),
@@ -83,10 +85,10 @@ def time_page(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None
 
 def measure(bench: Bench) -> None:
     users, yardstick = get_user_model().objects, user_list()
-    alert = Alert.objects.filter(learner__enrolled=True).latest("recency")
+    stuck = progress.with_concern(Concern.STUCK).filter(learner__enrolled=True).latest("last_at")
     api.add_instructor(user=(instructor := users.create(username="instructor")), course=COURSE)
     for user, pages in zip(
-        (instructor, users.get(mastery_learners=alert.learner)), addresses(alert), strict=True
+        (instructor, users.get(mastery_learners=stuck.learner)), addresses(stuck), strict=True
     ):
         for name, address in pages.items():
             time_page(bench, name, visit(signed_in(user), address), yardstick)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from mastery_app.advice.questions import question_counts
 from mastery_app.core import advice_words, promise
@@ -116,6 +117,7 @@ class Concern:
     warnings: list[str]
     failure: str = ""
     shortfall: str = ""  # of a rule with a target
+    too_few_questions: int = 0  # how many it has, if the rule needs more
 
     @property
     def is_advised(self) -> bool:
@@ -128,17 +130,34 @@ class Concern:
         return self.words is not None and self.words.evidence == "weak"
 
     @property
+    def is_broken(self) -> bool:
+        return bool(self.failure) or self.rule.run_length is None
+
+    @property
     def needs_a_look(self) -> bool:
         return bool(self.failure or self.warnings or self.shortfall) or self.is_advised or self.is_weak
 
     @property
     def reason(self) -> str:
+        """Why it needs a look, in one line. The topic's page has the rest."""
         if self.failure:
             return _("Its rule failed in the nightly run.")
-        sentences = [*self.warnings, self.shortfall]
-        if self.words and (self.is_advised or self.is_weak):
-            sentences += [self.words.headline, self.words.consequence, *self.words.cautions]
-        return " ".join(filter(None, sentences))
+        if self.is_broken:
+            return _("Nobody can reach it.")
+        if self.too_few_questions:
+            problem = ngettext(
+                "It has only %(questions)d question so far, and the rule needs %(needed)d.",
+                "It has only %(questions)d questions so far, and the rule needs %(needed)d.",
+                self.too_few_questions,
+            )
+            return problem % {"questions": self.too_few_questions, "needed": self.rule.run_length}
+        if self.warnings:
+            return _("It is hard to reach.")
+        if self.shortfall:
+            return self.shortfall
+        if self.is_advised:
+            return _("The answers point to a better rule.")
+        return _("Learners get many answers wrong after mastery.")
 
     @property
     def badges(self) -> list[tuple[str, str]]:
@@ -159,8 +178,7 @@ class Concern:
     def urgency(self) -> tuple[bool, bool, bool, float]:
         advice = self.words.advice if self.words and self.is_advised else None
         gain = advice["offered"]["utility"] - advice["current"]["utility"] if advice else 0.0
-        is_broken = bool(self.failure) or self.rule.run_length is None
-        return is_broken, bool(self.warnings or self.shortfall), self.is_advised, gain
+        return self.is_broken, bool(self.warnings or self.shortfall), self.is_advised, gain
 
 
 class CourseAdvice:
@@ -209,13 +227,20 @@ class CourseAdvice:
         found = []
         for component in components:
             key, words, rule = str(component.pk), self.own(component), rules[component.rule_digest]
-            warnings = (
-                general[component.rule_digest]
-                or rule.lack_of_questions(questions[component.pk])
-                or _hardly_reached(words)
-            )
+            lack = rule.lack_of_questions(questions[component.pk])
+            warnings = general[component.rule_digest] or lack or _hardly_reached(words)
             shortfall = _shortfall(rule, promises[key]) if is_current(promises.get(key), component) else ""
-            found.append(Concern(component, rule, words, warnings, failures.get(key, ""), shortfall))
+            found.append(
+                Concern(
+                    component,
+                    rule,
+                    words,
+                    warnings,
+                    failures.get(key, ""),
+                    shortfall,
+                    questions[component.pk] if lack else 0,
+                )
+            )
         return found
 
 
@@ -245,9 +270,9 @@ def most_urgent_first(concerns: Iterable[Concern]) -> list[Concern]:
     return sorted((c for c in concerns if c.needs_a_look), key=lambda c: c.urgency, reverse=True)
 
 
-def needing_a_look(course: Course, sections: reports.Sections) -> list[Concern]:
+def needing_a_look(topics: Iterable[Component], sections: reports.Sections) -> list[Concern]:
     """Components whose rule failed, can hardly be reached, misses its target, or is clearly beaten."""
-    return most_urgent_first(CourseAdvice(sections).concerns(course.components.order_by("pk")))
+    return most_urgent_first(CourseAdvice(sections).concerns(topics))
 
 
 def models_in_words(fits: Stored | None) -> dict[str, Any]:

@@ -42,7 +42,13 @@ def figure(value: float | None, decimals: int = 0) -> str:
 def percent(share: float | None, decimals: int = 0) -> str:
     if figure(share) == UNDEFINED or share is None:
         return UNDEFINED
-    return _("%(number)s%%") % {"number": figure(100 * share, decimals)}
+    return percentage(100 * share, decimals)
+
+
+@register.filter
+def percentage(hundredths: float | None, decimals: int = 0) -> str:
+    """Of a figure that is one already, such as a bar's, which is rounded down."""
+    return UNDEFINED if hundredths is None else _("%(number)s%%") % {"number": figure(hundredths, decimals)}
 
 
 @register.filter

@@ -93,7 +93,7 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
 class LearnerAction(ActionPage):
     tab = "mastery_app:grid"
     WORDS = {
-        Action.Kind.GRANT: (_("Grant mastery"), _("The component counts as mastered, whatever the answers.")),
+        Action.Kind.GRANT: (_("Grant mastery"), _("The topic counts as mastered, whatever the answers.")),
         Action.Kind.REVOKE: (_("Revoke mastery"), _("Only a later answer can earn mastery again.")),
         Action.Kind.RESTART: (_("Restart"), _("The answers so far stay on record, but no longer count.")),
     }
@@ -105,14 +105,14 @@ class LearnerAction(ActionPage):
         self.verb, self.effect = self.WORDS[kwargs["kind"]]
 
     def subject(self) -> str:
-        about = {"verb": self.verb, "learner": self.learner_name, "component": self.component}
+        about = {"verb": self.verb, "learner": self.learner_name, "component": self.topic}
         return _("%(verb)s: %(learner)s on %(component)s") % about
 
     def draft(self, **given: Any) -> Draft:
-        return drafts.intervention(self.kwargs["kind"], self.component, self.learner, **given)
+        return drafts.intervention(self.kwargs["kind"], self.topic, self.learner, **given)
 
     def back(self) -> str:
-        return self.url("standing", learner=self.learner.pk, component=self.component.key)
+        return self.url("standing", learner=self.learner.pk, component=self.topic.key)
 
     def get_success_url(self) -> str:
         return self.back()
@@ -127,13 +127,13 @@ class RestartClass(ActionPage):
         return super().get_form_kwargs() | {"cohorts": list(get_host().cohorts(self.course))}
 
     def subject(self) -> str:
-        return _("Restart %s for the class") % self.component
+        return _("Restart %s for the class") % self.topic
 
     def draft(self, **given: Any) -> Draft:
-        return drafts.intervention(Action.Kind.RESTART, self.component, None, **given)
+        return drafts.intervention(Action.Kind.RESTART, self.topic, None, **given)
 
     def back(self) -> str:
-        return self.url("component", component=self.component.key)
+        return self.url("component", component=self.topic.key)
 
 
 class VoidItem(ActionPage):

@@ -6,9 +6,11 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from mastery_app import conf
+from mastery_app import conf, host
+from mastery_app.catalog.outline import Outline, topics
 from mastery_app.host import get_host
 from mastery_app.models import Component, Learner
+from mastery_app.presenters.instructors.roll import Roll
 from mastery_app.views.downloads import Downloads
 
 
@@ -23,7 +25,25 @@ class ClassPage(Downloads):
 
     @cached_property
     def component(self) -> Component:
-        return get_object_or_404(self.course.components, key=self.kwargs["component"])
+        return get_object_or_404(self.course.components, removed=False, key=self.kwargs["component"])
+
+    @cached_property
+    def topic(self) -> Component:
+        """The component, on a page that means nothing for a group."""
+        return get_object_or_404(topics(self.course), key=self.kwargs["component"])
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.course.components.defer("description"))
+
+    @cached_property
+    def roll(self) -> Roll:
+        """The whole class."""
+        return Roll(self.course)
+
+    @cached_property
+    def may_change(self) -> bool:
+        return host.may_change_rules(self.request.user, self.course)
 
     def url(self, name: str, **arguments: Any) -> str:
         return reverse(f"mastery_app:{name}", kwargs={"course": self.course.key, **arguments})

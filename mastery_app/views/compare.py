@@ -70,7 +70,7 @@ class ComparePage(ThresholdsTab):
         if not form.is_valid():
             return context
         component = form.cleaned_data["component"]
-        components = [component] if component else outline.Outline.of(self.course).topics
+        components = [component] if component else self.outline.topics
         comparison = comparisons.Comparison(components, self.sections)
         try:
             sides, missing = comparison.sides(form.cleaned_data["rule"], form.specs)

@@ -1,22 +1,29 @@
-"""One learner, one component, and where the two meet."""
+"""One learner, one topic or group, and where the two meet."""
 
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host
 from mastery_app.catalog import prerequisites, tags
-from mastery_app.presenters.instructors import alerts, grid, health, statuses
-from mastery_app.presenters.instructors.health import Summary
+from mastery_app.presenters import grades
+from mastery_app.presenters.instructors import content_tables, grid, groups, health
+from mastery_app.presenters.instructors.learner_page import Record
+from mastery_app.presenters.instructors.needs_help import Troubles
 from mastery_app.presenters.learners import explanation, prerequisite_map
 from mastery_app.presenters.learners.prerequisite_map import Map
 from mastery_app.presenters.output import learning_charts
+from mastery_app.presenters.output.tables import Table
 from mastery_app.rules import stand_ins
 from mastery_app.views.classes import ClassPage
 from mastery_app.views.grid import COLUMNS
+from mastery_app.views.overview import MasteryTable
 from mastery_app.views.paging import paged
 
-SHOWN = 5
+SUSPECTS_PER_PAGE = 10
+LEARNERS_NAMED = 5
 
 
 class LearnerPage(ClassPage):
@@ -26,13 +33,19 @@ class LearnerPage(ClassPage):
     def subject(self) -> str:
         return self.learner_name
 
+    @cached_property
+    def record(self) -> Record:
+        return Record(self.roll, self.outline, self.learner.pk)
+
+    def downloads(self) -> Mapping[str, Callable[[], Table]]:
+        return {"learner": self.record.table}
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        lines = grid.lines_of(self.course, self.report, self.learner)
-        stuck = alerts.stuck_in(self.course, self.report).filter(learner=self.learner)
         return super().get_context_data(**kwargs) | {
-            "counts": statuses.tally(line.cell.status for line in lines),
-            "page": paged(self.request, lines),
-            "cases": alerts.cases(self.course, list(stuck[:SHOWN])),
+            "counts": self.record.counts(),
+            "grade": grades.card_of(self.course, self.learner),
+            "groups": self.record.groups(),
+            "page": paged(self.request, self.record.lines),
         }
 
 
@@ -41,71 +54,113 @@ class ProgressPage(ClassPage):
     tab = "mastery_app:grid"
 
     def subject(self) -> str:
-        return _("%(learner)s on %(component)s") % {"learner": self.learner_name, "component": self.component}
+        return _("%(learner)s on %(topic)s") % {"learner": self.learner_name, "topic": self.topic}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        about = {"learner": self.learner, "component": self.component}
-        stuck = alerts.stuck_in(self.course, self.report).filter(**about)
         return super().get_context_data(**kwargs) | {
             "explanation": explanation.explain(
-                self.learner, self.component, page=self.request.GET.get("page")
+                self.learner, self.topic, page=self.request.GET.get("page"), for_instructor=True
             ),
-            "cases": alerts.cases(self.course, list(stuck)),
+            "case": Troubles(self.roll, self.outline).cases([(self.topic.pk, self.learner.pk)])[0],
         }
 
 
-class ComponentPage(ClassPage):
-    template_name = "mastery_app/instructors/component.html"
+class ComponentPage(MasteryTable):
+    """Of a topic, or of a group."""
+
     tab = "mastery_app:content"
 
     def subject(self) -> str:
         return str(self.component)
 
+    def get_template_names(self) -> list[str]:
+        name = "group" if self.outline.is_group(self.component) else "component"
+        return [f"mastery_app/instructors/{name}.html"]
+
+    @cached_property
+    def points(self) -> list[dict[str, Any]]:
+        return health.curve_points(self.sections.get("learning_curve", self.component.pk))
+
+    @cached_property
+    def questions(self) -> list[dict[str, Any]]:
+        return health.item_rows(self.sections.get("items", self.component.pk))
+
+    def _with_items(self, rows: list[dict[str, Any]]) -> list[health.ItemHealth]:
+        return health.with_items(self.course, [(self.component, row) for row in rows])
+
+    def downloads(self) -> Mapping[str, Callable[[], Table]]:
+        if self.outline.is_group(self.component):
+            return {"mastery": lambda: self.mastery_table(self.component)}
+        return {
+            "questions": lambda: content_tables.questions(self._with_items(self.questions)),
+            "learning-curve": lambda: content_tables.learning_curve(self.points),
+        }
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         component = self.component
-        stuck = alerts.stuck_in(self.course, self.report).filter(component=component)
-        points = health.curve_points(self.sections.get("learning_curve", component.pk))
-        page = paged(self.request, health.item_rows(self.sections.get("items", component.pk)))
-        earlier = self.course.components.filter(pk__lt=component.pk).count()
-        return super().get_context_data(**kwargs) | {
+        context = super().get_context_data(**kwargs) | {"above": self.outline.ancestors(component)}
+        if self.outline.is_group(component):
+            return context | self.mastery_context(component)
+        page = paged(self.request, self.questions)
+        return context | {
             "rule": stand_ins.rule_for(component.rule_digest),
-            "counts": grid.status_counts(self.course, self.report, component),
-            "grid_url": f"{self.url('grid')}?sort=-{component.pk}&columns={earlier // COLUMNS + 1}",
-            "cases": alerts.cases(self.course, list(stuck[:SHOWN])),
+            "counts": grid.status_counts(self.roll, component),
+            "grid_url": self._grid_url(),
+            "lesson": Troubles(self.roll, self.outline).lessons([component], LEARNERS_NAMED)[0],
             "health": health.ComponentHealth.of(component, self.sections.get("health", component.pk)),
-            "points": points,
-            "chart": learning_charts.learning_curve(points),
+            "points": self.points,
+            "chart": learning_charts.learning_curve(self.points),
             "page": page,
-            "items": health.with_items(self.course, [(component, row) for row in page.rows]),
+            "items": self._with_items(page.rows),
         }
+
+    def _grid_url(self) -> str:
+        """The page of the grid that holds this topic, with those who need help first."""
+        group = next(reversed(self.outline.ancestors(self.component)), None)
+        place = groups.shown_in(self.outline, group, COLUMNS).index(self.component)
+        query = {
+            "group": group.key if group else "",
+            "sort": self.component.pk,
+            "columns": place // COLUMNS + 1,
+        }
+        return f"{self.url('grid')}?{urlencode(query)}"
 
 
 class ContentPage(ClassPage):
     template_name = "mastery_app/instructors/content.html"
     title = _("Content")
-    TABLES = {"content-health": _("verdicts"), "learning-curves": _("curves"), "items": _("questions")}
+
+    @cached_property
+    def summary(self) -> health.Summary:
+        return health.Summary(self.course, self.sections, self.outline.topics)
+
+    def downloads(self) -> Mapping[str, Callable[[], Table]]:
+        return {
+            "answer-keys": lambda: content_tables.questions(
+                health.with_items(self.course, self.summary.suspects())
+            ),
+            "topics": lambda: content_tables.topics(self.summary.by_verdict()),
+        }
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        summary = health.Summary(self.course, self.sections)
-        suspects = paged(self.request, summary.suspects(), 2 * SHOWN, "items")
+        suspects = paged(self.request, self.summary.suspects(), SUSPECTS_PER_PAGE, "items")
         return super().get_context_data(**kwargs) | {
             "suspects": suspects,
             "items": health.with_items(self.course, suspects.rows),
-            "page": paged(self.request, summary.by_verdict()),
+            "page": paged(self.request, self.summary.by_verdict()),
             "emptied": tags.emptied_components(self.course),
-            "may_change": host.may_change_rules(self.request.user, self.course),
+            "may_change": self.may_change,
             "voided": self.course.items.filter(voided=True).count(),
-            "tables": self.TABLES.items(),
-            "map": self._map(summary),
+            "map": self._map(),
         }
 
-    def _map(self, summary: Summary) -> Map | None:
+    def _map(self) -> Map | None:
         if not prerequisites.of_course(self.course):
             return None
         notes = {
-            health.component.pk: prerequisite_map.Note(
-                str(health.verdict.label), health.tone, self.url("component", component=health.component.key)
+            each.component.pk: prerequisite_map.Note(
+                each.label, each.tone, self.url("component", component=each.component.key)
             )
-            for health in summary.components
+            for each in self.summary.components
         }
         return prerequisite_map.draw(self.course, notes)

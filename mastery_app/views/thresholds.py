@@ -14,7 +14,6 @@ from mastery_app.advice import adoption, offers, proposals, targets
 from mastery_app.advice.offers import Concern
 from mastery_app.advice.proposals import Target
 from mastery_app.catalog import outline, setup
-from mastery_app.catalog.outline import Outline
 from mastery_app.models import Submission
 from mastery_app.presenters import rule_pages, rule_tables
 from mastery_app.presenters.output import graphs
@@ -76,7 +75,7 @@ class RuleDetailsPage(ThresholdsTab):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         advice = offers.CourseAdvice(self.sections)
-        concerns = advice.concerns(Outline.of(self.course).topics)
+        concerns = advice.concerns(self.outline.topics)
         urgent = offers.most_urgent_first(concerns)
         listed = urgent + [concern for concern in concerns if not concern.needs_a_look]
         pooled = [concern.component for concern in concerns if advice.pooled(concern.component)]
@@ -118,17 +117,17 @@ class ComponentThresholdsPage(ThresholdsTab):
     template_name = "mastery_app/thresholds/component.html"
 
     def subject(self) -> str:
-        return _("Threshold of %s") % self.component
+        return _("Threshold of %s") % self.topic
 
     @cached_property
     def fits(self) -> dict[str, Any]:
-        return offers.models_in_words(self.sections.get("models", self.component.pk))
+        return offers.models_in_words(self.sections.get("models", self.topic.pk))
 
     def downloads(self) -> Mapping[str, Callable[[], Table]]:
         return {"models": lambda: rule_tables.models(self.fits.get("models", []))}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        component = self.component
+        component = self.topic
         failure = self.sections.get("failure", component.pk)
         evidence = rule_pages.evidence(proposals.Target(self.course, [component]))
         family = rule_pages.family_graphs(component, self.sections.get("curve", component.pk))

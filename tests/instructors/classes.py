@@ -1,5 +1,7 @@
 """A small class whose every learner has a known story, and ways to look at it."""
 
+import csv
+import io
 from datetime import timedelta
 from itertools import count
 from unittest.mock import patch
@@ -7,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 from bs4 import BeautifulSoup
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import formats, timezone
 
 from benchmarks import courses
 from mastery_app import api
@@ -41,7 +43,7 @@ def tell_stories():
         api.set_component(course=COURSE, component=key, name=key.title())
     api.set_prerequisites(course=COURSE, component="fractions", requires=["adding"])
     answer("master", "fractions", "1111", days=3)
-    answer("slipper", "fractions", "111100", days=3)
+    answer("slipper", "fractions", "1111000", days=3)
     answer("spinner", "adding", "01")
     answer("spinner", "fractions", SPINNING)
     answer("leaver", "fractions", "001", days=30)
@@ -76,7 +78,7 @@ def every_page(learner="spinner", component="fractions", item="fractions0", cour
     return [
         reverse("mastery_app:home"),
         *(url(name, course) for name in plain),
-        url("help", course) + "?show=stopped",
+        *(f"{url('help', course)}?show={show}" for show in ("slipped", "stopped", "never-started")),
         url("learner", course, learner=learner),
         url("standing", course, learner=learner, component=component),
         url("learner_action", course, learner=learner, component=component, kind="grant"),
@@ -98,6 +100,34 @@ def words(element):
 
 def rows(page, selector="table"):
     return [[words(cell) for cell in row.select("th, td")] for row in page.select_one(selector).select("tr")]
+
+
+def grid(client, **query):
+    """Each row with the details that its cells give on hover and focus."""
+    return [
+        [
+            cell.a["aria-label"] if cell.select(".mastery-mark") else words(cell)
+            for cell in row.select("th, td")
+        ]
+        for row in read(client, url("grid"), **query).select(".mastery-grid tr")
+    ]
+
+
+def to_do(client, address=None):
+    return [words(line) for line in read(client, address or url("course_report")).select(".mastery-to-do li")]
+
+
+def saved(client, address, **query):
+    """The rows of a CSV download."""
+    response = client.get(address, query)
+    assert response.status_code == 200, address
+    return list(csv.reader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+
+
+def day(days_ago, written="SHORT_DATE_FORMAT"):
+    return formats.date_format(
+        timezone.template_localtime(timezone.now() - timedelta(days=days_ago)), written
+    )
 
 
 def progress(learner, component="fractions"):

@@ -64,7 +64,7 @@ def test_undoing_after_a_rule_change_leaves_what_the_old_rule_gave(stories, act,
 
 def test_a_cohorts_restart_leaves_the_others_alone(stories):
     api.restart_class(cohort="A", **ON)
-    assert [progress(name).attempts for name in ("master", "spinner", "slipper", "worker")] == [0, 0, 6, 3]
+    assert [progress(name).attempts for name in ("master", "spinner", "slipper", "worker")] == [0, 0, 7, 3]
 
 
 def test_work_from_before_a_restart_does_not_count_however_late_it_arrives(stories):

@@ -4,7 +4,9 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.instructors.classes import COURSE, answer, night, progress, url
+from mastery_app import api
+from tests.instructors.classes import COURSE, answer, night, progress, simulated, url
+from tests.support.accessibility import violations
 
 
 @pytest.fixture
@@ -32,11 +34,8 @@ def mastered(page, component):
 
 def test_find_the_stuck_learner_and_see_why_by_keyboard(stories, page, visit):
     visit(reverse("mastery_app:home"))
-    press(page, "spinner on Fractions")
-    expect(page.get_by_text("No three correct in a row in the latest ten answers")).to_be_visible()
-    expect(page.get_by_text("4 correct answers in a row")).to_be_visible()
-    expect(page.locator(".mastery-chart svg")).to_be_visible()
-    expect(page.locator(".mastery-answers tbody tr")).to_have_count(10)
+    press(page, "Help spinner with Fractions")
+    expect(page.locator("#mastery-standing")).to_contain_text("Stuck 4 of the last 10 right.")
     press(page, "Adding")
     expect(page.get_by_role("heading", name="spinner on Adding")).to_be_visible()
     press(page, "Grant mastery")
@@ -68,16 +67,53 @@ def test_restart_a_component_for_a_learner_and_for_the_class(stories, page, visi
     page.get_by_label("Name").fill("slip")
     page.keyboard.press("Enter")
     expect(page.locator("tbody tr")).to_have_count(1)
-    page.get_by_role("link", name="Slipped").click()
+    page.get_by_role("link", name="Slipped.").click()
     page.get_by_role("link", name="Restart").click()
     page.get_by_label("Reason").fill("Back after a long illness")
     page.get_by_role("button", name="Restart").click()
-    expect(page.get_by_text("Earlier answers no longer count.")).to_be_visible()
+    expect(page.get_by_text("Back after a long illness")).to_be_visible()
     assert (progress("slipper").attempts, progress("master").attempts) == (0, 4)
 
-    page.get_by_role("link", name="The class on this component").click()
+    page.get_by_role("link", name="The class on this topic").click()
     page.get_by_role("link", name="Restart for the class").click()
     page.get_by_label("Reason").fill("A new term")
     page.get_by_role("button", name="Restart").click()
     expect(mastered(page, "Fractions")).to_have_text("0")
-    expect(page.get_by_text("Nobody is stuck.")).to_be_visible()
+    expect(page.get_by_text("Help spinner")).to_have_count(0)
+
+
+@pytest.mark.standalone
+def test_a_class_of_30_by_20_fits_a_laptop_and_works_by_keyboard(page, visit):
+    simulated([(0, 0.3)] * 20, learners=30, length=7, course=COURSE)
+    api.set_component(course=COURSE, component="component1", name="Adding fractions with unlike denominators")
+    answer("learner1", "component1", "0" * 10, first=20, days=0)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    visit(url("grid"))
+    box, tip = page.locator(".mastery-heat"), page.locator(".mastery-tip")
+    expect(page.locator(".mastery-grid .mastery-mark")).to_have_count(600)
+    assert box.evaluate(
+        "box => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]"
+    ) == [0, 0]
+    assert box.bounding_box()["height"] <= 720
+
+    page.get_by_role("button", name="Show").focus()
+    for key in ("Tab", "ArrowDown", "ArrowDown", "End", "Home", *["ArrowRight"] * 3):
+        page.keyboard.press(key)
+    expect(tip).to_contain_text("learner1 · Adding fractions with unlike denominators")
+    expect(tip).to_contain_text("0 of the last 10 right.")
+    assert not violations(page)
+    page.keyboard.press("Escape")
+    expect(tip).to_be_hidden()
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="CSV")).to_be_focused()
+    page.locator("tbody a.mastery-mark").first.hover()
+    expect(tip).to_contain_text("learner0 · component0")
+
+    page.set_viewport_size({"width": 375, "height": 600})
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Control+End")
+    for fixed in (page.get_by_role("link", name="component19"), page.get_by_role("link", name="learner29")):
+        expect(fixed).to_be_in_viewport(ratio=0.9)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="learner29 on component19")).to_be_visible()

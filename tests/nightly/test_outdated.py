@@ -95,7 +95,7 @@ def test_offers_are_withdrawn_until_the_next_run(advised):
         found = [
             proposals.advised(proposals.Target(advised, components)),
             adoption.adoptable(fractions),
-            offers.needing_a_look(advised, sections),
+            offers.needing_a_look(components, sections),
             sides,
             refitted.rule.difficulties,
         ]

@@ -23,7 +23,7 @@ def test_pages_open_without_answers_or_a_report(db, admin_client):
 
 def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admin_client):
     def needing_a_look():
-        found = offers.needing_a_look(simulated, reports.require(simulated))
+        found = offers.needing_a_look(simulated.components.all(), reports.require(simulated))
         return {concern.component.key: concern.reason for concern in found}
 
     api.set_component(course="c", component="fractions", name="<b>x</b>")
@@ -34,7 +34,7 @@ def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admi
     ):
         page = admin_client.get(address, headers={"Accept-Language": "de"}).text
         assert ("fewer questions per learner" in page, "<svg" in page, "<b>x" in page) == (True, True, False)
-    assert "Change to this rule" in needing_a_look()["fractions"]
+    assert "point to a better rule" in needing_a_look()["fractions"]
     api.set_rule(course="c", component="fractions", criterion="ema", retry_interval=0)
     assert "fractions" not in needing_a_look()
     assert "Under its earlier rule" in admin_client.get(reverse("mastery_app:rule_details", args=["c"])).text

@@ -12,8 +12,10 @@ OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clie
 # On paper nothing scrolls, so whatever a box would have scrolled to is lost.
 CUT_OFF = """[...document.querySelectorAll('.mastery *')].filter(each => each.clientWidth > 1
     && getComputedStyle(each).overflowX === 'auto' && each.scrollWidth > each.clientWidth + 1).length"""
+# Within a grid, the arrow keys move.
 OUT_OF_TAB_ORDER = """[...document.querySelectorAll('a, button, input, select, textarea, summary')]
-    .filter(each => each.tabIndex !== 0 || each.matches('a:not([href])')).length"""
+    .filter(each => each.tabIndex !== 0 && !each.closest('[role=grid]')
+        || each.matches('a:not([href])')).length"""
 
 
 def violations(page, within="html"):

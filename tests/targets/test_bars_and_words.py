@@ -88,11 +88,11 @@ def test_too_few_questions_are_named_on_the_overview_and_in_the_preview_before_a
     assert "only 5 questions so far, and the rule needs 6" in preview.text
 
     api.set_rule(course="alg", criterion="ncc", threshold=5)
-    assert "one sitting" not in overview()
+    assert "the rule needs" not in overview()
     api.void_item(course="alg", item="quiz0", reason="Unclear")
     assert "only 4 questions so far" in overview()
     api.set_rule(course="alg", criterion="ncc", threshold=5, retry_interval=0)
-    assert "one sitting" not in overview()
+    assert "the rule needs" not in overview()
 
 
 def test_levels_keep_their_places_on_another_scale():

@@ -1,9 +1,7 @@
-"""Learners by components. The screen shows a page of it, and a download all of it, in the same words."""
+"""Learners by topics. The screen shows a page of it, and a download all of it, in the same words."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,135 +10,157 @@ from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app import progress
-from mastery_app.host import get_host
-from mastery_app.models import Component, Course, Learner, Progress, Report
-from mastery_app.nightly.open_alerts import open_alerts
-from mastery_app.presenters.instructors import alerts, statuses
-from mastery_app.presenters.instructors.statuses import Cell, Status
+from mastery_app.catalog.outline import Outline
+from mastery_app.models import Component, Progress
+from mastery_app.presenters import grades
+from mastery_app.presenters.instructors import groups, statuses
+from mastery_app.presenters.instructors.roll import Roll, by_name
+from mastery_app.presenters.instructors.statuses import NEEDS_HELP, RANK, Cell, Describer, GroupCell, Status
 from mastery_app.presenters.output.tables import Table
-from mastery_app.progress import ProgressInfo
+from mastery_app.progress.grading import Grading
+from mastery_app.rules import stand_ins
 from mastery_app.storage import bulk
 
-_LEARNERS_PER_QUERY = 200
-_DIGITS = re.compile(r"\d+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_CELLS_PER_QUERY = 20_000
 
 
 class Row(NamedTuple):
     learner_id: int
     name: str
     mastered: int
-    cells: list[Cell]
+    grade: float | None
+    cells: list[Cell | GroupCell]
 
 
 @dataclass(frozen=True)
 class Grid:
-    """`sort` is "name", "mastered" or a component's id, after a "-" for the reverse order."""
+    """`sort` is "name", "mastered", "grade" or a component's id, after a "-" for the reverse order."""
 
-    course: Course
-    report: Report | None
+    roll: Roll
+    outline: Outline
+    group: Component | None = None
     search: str = ""
-    cohort: str = ""
-    only_stuck: bool = False
+    only_needing_help: bool = False
     sort: str = "name"
 
     @cached_property
-    def components(self) -> list[Component]:
-        return list(self.course.components.defer("description").order_by("pk"))
+    def topics(self) -> list[Component]:
+        return self.outline.topics_in(self.group)
 
     @cached_property
-    def cohorts(self) -> Mapping[str, QuerySet[Learner]]:
-        return get_host().cohorts(self.course)
+    def grading(self) -> Grading:
+        return Grading(self.roll.course)
 
     @cached_property
     def names(self) -> dict[int, str]:
         """Of the learners who pass the filters, by id."""
-        learners = get_host().enrolled(self.course)
-        if self.cohort:
-            learners = self.cohorts.get(self.cohort, learners.none())
-        if self.only_stuck:
-            learners = alerts.stuck_among(learners, self.report)
-        names = get_host().display_names(learners)
-        if words := _folded(self.search).split():
-            return {pk: name for pk, name in names.items() if all(word in _folded(name) for word in words)}
-        return names
+        learners = self.roll.learners
+        if self.only_needing_help:
+            rows = self._on(self.topics, progress.with_concern(*NEEDS_HELP))
+            learners = learners.filter(pk__in=rows.values("learner"))
+        return self.roll.matching(self.search, learners)
 
     @cached_property
     def learner_ids(self) -> list[int]:
         """In the order asked for. Ties go by name."""
-        by_name = sorted(self.names, key=lambda pk: (_natural(self.names[pk]), pk))
+        ids = by_name(self.names)
         column, backwards = self.sort.removeprefix("-"), self.sort.startswith("-")
         if column == "mastered":
-            counts = _mastered(component__in=self.course.components.all())
-            return sorted(by_name, key=counts.__getitem__, reverse=backwards)
-        if component := next((c for c in self.components if str(c.pk) == column), None):
-            rows = component.progress.values_list("learner", "mastered", "attempts", "estimate")
-            ranks = {pk: (done, tries > 0, estimate) for pk, done, tries, estimate in bulk.raw_rows(rows)}
-            return sorted(by_name, key=lambda pk: ranks.get(pk, (False, False)), reverse=backwards)
-        return by_name[::-1] if backwards else by_name
+            return sorted(ids, key=self._mastered(self.topics).__getitem__, reverse=backwards)
+        if column == "grade":
+            fractions = self.grading.fractions(ids)
+            return sorted(ids, key=lambda pk: fractions[pk] or 0, reverse=backwards)
+        if component := next((c for c in self.outline.components if str(c.pk) == column), None):
+            return sorted(ids, key=self._need_of_help(component).__getitem__, reverse=backwards)
+        return ids[::-1] if backwards else ids
 
-    def rows(self, learner_ids: Sequence[int], components: Sequence[Component]) -> list[Row]:
-        info = progress.of_class(self.course, components, learner_ids)
-        words = _describer(self.report, learner__in=learner_ids)
-        mastered = _mastered(learner__in=learner_ids)
+    def _need_of_help(self, component: Component) -> dict[int, tuple[float, float]]:
+        """By learner, the lowest for whoever needs it most."""
+        if self.outline.is_group(component):
+            topics = self.outline.topics_in(component)
+            needs, mastered = (
+                _per_learner(self._on(topics, progress.with_concern(*NEEDS_HELP))),
+                self._mastered(topics),
+            )
+            return {pk: (-needs[pk], mastered[pk]) for pk in self.names}
+        found: dict[int, tuple[float, float]] = dict.fromkeys(self.names, (RANK[Status.NOT_STARTED], 0))
+        for pk, status, estimate in statuses_on(component):
+            if status != Status.NOT_STARTED:
+                found[pk] = RANK[status], estimate
+        return found
+
+    def _mastered(self, topics: Sequence[Component]) -> Counter[int]:
+        # SQLite seeks an index for `IN`, but not for a bare boolean.
+        return _per_learner(self._on(topics, Progress.objects.filter(mastered__in=[True])))
+
+    def _on(self, topics: Sequence[Component], rows: QuerySet[Progress]) -> QuerySet[Progress]:
+        return groups.on_topics(self.outline, topics, rows)
+
+    def rows(self, learner_ids: Sequence[int], columns: Sequence[Component]) -> list[Row]:
+        course, is_group = self.roll.course, self.outline.is_group
+        info = progress.of_class(course, [c for c in columns if not is_group(c)], learner_ids)
+        words, tallies = Describer(course, learner__in=learner_ids), groups.Tallies(self.outline, learner_ids)
+
+        def cell(component: Component, learner: int) -> Cell | GroupCell:
+            pair = component.pk, learner
+            return tallies.cell(component, learner) if is_group(component) else words.cell(pair, info(pair))
+
+        grade = self.grading.fractions(learner_ids)
         return [
             Row(
                 pk,
                 self.names[pk],
-                mastered[pk],
-                [words.cell((c.pk, pk), info((c.pk, pk))) for c in components],
+                tallies.cell(self.group, pk).mastered,
+                grade[pk],
+                [cell(c, pk) for c in columns],
             )
             for pk in learner_ids
         ]
 
     def table(self) -> Table:
-        return Table([_("Learner"), _("Mastered"), *map(str, self.components)], self._table_rows())
+        """With every group opened. A cell becomes a column for each fact in it."""
+        columns = self.outline.within(self.group)
+        rules = stand_ins.rules_for(topic.rule_digest for topic in self.topics)
+        headings = [_("Learner"), _("Cohort"), _("Topics mastered")]
+        headings += [_("Grade (%)")] if self.grading.weights else []
+        facts: list[list[str]] = []
+        for component in columns:
+            if self.outline.is_group(component):
+                named = {"mastered": _("topics mastered (of %d)") % len(self.outline.topics_in(component))}
+            else:
+                named = {"label": _("status"), "percent": _("progress (%)"), "day": _("date")}
+                named |= {"level": _("level")} if rules[component.rule_digest].levels else {}
+            headings += [f"{component}: {heading}" for heading in named.values()]
+            facts.append(list(named))
+        return Table(headings, self._table_rows(columns, facts))
 
-    def _table_rows(self) -> Iterator[tuple[Any, ...]]:
-        for learner_ids in bulk.batched(self.learner_ids, _LEARNERS_PER_QUERY):
-            for row in self.rows(learner_ids, self.components):
-                yield row.name, row.mastered, *(cell.text for cell in row.cells)
+    def _table_rows(self, columns: list[Component], facts: list[list[str]]) -> Iterator[tuple[Any, ...]]:
+        at_once = max(1, min(bulk.IDS_PER_QUERY, _CELLS_PER_QUERY // (len(columns) + 1)))
+        for learner_ids in bulk.batched(self.learner_ids, at_once):
+            for row in self.rows(learner_ids, columns):
+                cells = (
+                    getattr(cell, fact) for cell, own in zip(row.cells, facts, strict=True) for fact in own
+                )
+                grade = [] if row.grade is None else [grades.percentage(row.grade)]
+                yield row.name, self.roll.cohort_of.get(row.learner_id), row.mastered, *grade, *cells
 
 
-def _mastered(**among: Any) -> Counter[int]:
-    """The number of components by learner. SQLite seeks an index for `IN`, but not for a bare boolean."""
-    rows = Progress.objects.filter(mastered__in=[True], **among)
+def _per_learner(rows: QuerySet[Progress]) -> Counter[int]:
     return Counter(dict(bulk.raw_rows(rows.values_list("learner").annotate(count=Count("*")))))
 
 
-def _describer(report: Report | None, **about: Any) -> statuses.Describer:
-    return statuses.Describer(set(open_alerts(report).filter(**about).values_list("component", "learner")))
+def statuses_on(topic: Component) -> Iterator[tuple[int, Status, float]]:
+    """The learner, the status and the estimate of each stored row."""
+    words = Describer(topic.course, component=topic)
+    for pk, estimate, *deciding in bulk.raw_rows(
+        topic.progress.values_list("learner", "estimate", *statuses.DECIDING)
+    ):
+        yield pk, words.status((topic.pk, pk), *deciding), estimate
 
 
-class Line(NamedTuple):
-    component: Component
-    progress: ProgressInfo
-    cell: Cell
-
-
-def lines_of(course: Course, report: Report | None, learner: Learner) -> list[Line]:
-    """One learner's row of the grid, with what needs attention first."""
-    components = Grid(course, report).components
-    info = progress.of_class(course, components, [learner.pk])
-    words = _describer(report, learner=learner)
-    lines = [Line(c, now := info(pair := (c.pk, learner.pk)), words.cell(pair, now)) for c in components]
-    order = Status.values
-    return sorted(lines, key=lambda line: order.index(line.cell.status))
-
-
-def status_counts(course: Course, report: Report | None, component: Component) -> dict[Status, int]:
-    """One component's column of the grid, summed up."""
-    info = progress.of_class(course, [component], None)
-    words = _describer(report, component=component)
-    pairs = ((component.pk, pk) for pk in get_host().enrolled(course).values_list("pk", flat=True))
-    return statuses.tally(words.status(pair, info(pair)) for pair in pairs)
-
-
-def _folded(text: str) -> str:
-    """Without case and accents."""
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-
-
-def _natural(name: str) -> str:
-    """So that "Learner 2" comes before "Learner 10"."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(20), _folded(name))
+def status_counts(roll: Roll, topic: Component) -> dict[Status, int]:
+    """One topic's column of the grid, summed up."""
+    found = {pk: status for pk, status, _estimate in statuses_on(topic)}
+    return statuses.tally(
+        found.get(pk, Status.NOT_STARTED) for pk in roll.learners.values_list("pk", flat=True)
+    )

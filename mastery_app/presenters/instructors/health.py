@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import TextChoices
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from mastery_app.catalog.outline import Outline
+from mastery_app.host import get_host
 from mastery_app.models import Component, Course, Item
 from mastery_app.nightly import advice, reports
 from mastery_app.nightly.content_health import ITEM_FIGURES
@@ -25,6 +28,16 @@ class Verdict(TextChoices):
     TOO_EASY = "too_easy", _("Too easy")
     GOOD = "good", _("Good")
     TOO_LITTLE_DATA = "too_little_data", _("Too little data")
+
+
+# A verdict says whether practice helps, and on its own would call the class's hardest topic good.
+_WHERE_HARD = {
+    Verdict.NO_LEARNING: _("Hard, and no learning"),
+    Verdict.STILL_HARD: _("Still hard"),
+    Verdict.TOO_EASY: _("Hard so far"),
+    Verdict.GOOD: _("Hard, but improving"),
+    Verdict.TOO_LITTLE_DATA: _("Hard so far"),
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,19 @@ class ComponentHealth:
         return cls(component, Verdict(figures.pop("verdict")), **figures)
 
     @property
+    def is_hard(self) -> bool:
+        """By the answers so far, or by the model. Every page asks here, so that none contradicts another."""
+        is_low = self.learners >= HARD_LEARNERS and (self.correct or 0) < HARD_BELOW
+        return is_low or self.verdict == Verdict.STILL_HARD
+
+    @property
+    def label(self) -> str:
+        return str(_WHERE_HARD[self.verdict] if self.is_hard else self.verdict.label)
+
+    @property
     def tone(self) -> str:
+        if self.is_hard:
+            return "warning"
         return {Verdict.GOOD: "success", Verdict.TOO_LITTLE_DATA: "quiet"}.get(self.verdict, "warning")
 
 
@@ -61,6 +86,22 @@ class ItemHealth:
     discrimination: float | None
     median_time: float | None
     suspect: bool
+
+    @property
+    def url(self) -> str | None:
+        return get_host().item_url(self.component.course, self.item.key)
+
+    @property
+    def conclusion(self) -> str:
+        """What its discrimination means. A correlation among n learners is uncertain by about 2/√n."""
+        if self.discrimination is None:
+            return gettext("There are too few answers to tell.")
+        margin = 2 * self.learners**-0.5
+        if self.discrimination > margin:
+            return gettext("Stronger learners do better on it, as they should.")
+        if self.discrimination < -margin:
+            return gettext("Stronger learners do worse on it: check its key and wording.")
+        return gettext("So far it does not tell stronger learners from weaker ones.")
 
 
 def with_items(course: Course, rows: Sequence[tuple[Component, Mapping[str, Any]]]) -> list[ItemHealth]:
@@ -85,25 +126,22 @@ def item_rows(stored: Mapping[str, Sequence[Any]] | None) -> list[dict[str, Any]
 class Summary:
     course: Course
     sections: reports.Sections
+    topics: Sequence[Component]
 
     @cached_property
     def components(self) -> list[ComponentHealth]:
         stored = self.sections.get("health_summary", default={})
-        return [
-            ComponentHealth.of(component, stored.get(str(component.pk)))
-            for component in self.course.components.defer("description").order_by("pk")
-        ]
+        return [ComponentHealth.of(topic, stored.get(str(topic.pk))) for topic in self.topics]
 
     def by_verdict(self) -> list[ComponentHealth]:
         """The most pressing first."""
         order = list(Verdict)
-        return sorted(self.components, key=lambda health: order.index(health.verdict))
+        return sorted(self.components, key=lambda health: (not health.is_hard, order.index(health.verdict)))
 
     def hard(self) -> list[ComponentHealth]:
         """The hardest first, by an upper bound on the share correct, so that a few answers never lead."""
-        known = [health for health in self.components if health.learners >= HARD_LEARNERS]
-        by_share = sorted(known, key=lambda health: (health.correct or 0) + health.answers**-0.5)
-        return [health for health in by_share if (health.correct or 0) < HARD_BELOW]
+        found = [health for health in self.components if health.is_hard]
+        return sorted(found, key=lambda health: (health.correct or 0) + health.answers**-0.5)
 
     def suspects(self) -> list[tuple[Component, Mapping[str, Any]]]:
         """Each flagged item once, unless it has been voided since. The most answered come first."""
@@ -128,7 +166,7 @@ def health_table(course: Course) -> Table:
     figures = ("learners", "answers", "correct", "points", "first", "last", "margin")
     rows = [
         (health.component.key, health.verdict.value, *(getattr(health, name) for name in figures))
-        for health in Summary(course, reports.require(course)).components
+        for health in Summary(course, reports.require(course), Outline.of(course).topics).components
     ]
     return Table(("component", "verdict", *figures), rows)
 

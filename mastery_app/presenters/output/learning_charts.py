@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 def learning_curve(points: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """A Vega-Lite spec, from the rows of `health.curve_points`."""
-    names = {"observed": _("Observed"), "expected": _("Had everyone stayed")}
+    names = {"observed": _("Observed"), "expected": _("Modelled: had everyone stayed")}
     values = [
         {"answer": point["answer"], "share": point[field], "series": name, "field": field}
         for point in points
@@ -32,7 +32,13 @@ def learning_curve(points: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
                 "scale": {"domain": [0, 1]},
                 "axis": {"format": "%"},
             },
-            "color": {"field": "series", "type": "nominal", "title": None, "sort": list(names.values())},
+            "color": {
+                "field": "series",
+                "type": "nominal",
+                "title": None,
+                "sort": list(names.values()),
+                "legend": {"labelLimit": 0},
+            },
         },
         "layer": [
             {"transform": [{"filter": {"field": "field", "equal": field}}], "mark": {"type": "line", **look}}

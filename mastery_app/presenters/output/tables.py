@@ -9,6 +9,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from mastery_app import registry
+from mastery_app.catalog import roster
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course
 from mastery_app.progress import refolding
@@ -48,5 +49,6 @@ def build(name: str, course: Course) -> Table:
     if name not in known:
         problem = _("There is no table named %(name).80r. The tables are: %(known)s.")
         raise InvalidInputError({"table": problem % {"name": name, "known": ", ".join(sorted(known))}})
+    roster.admit(course)
     refolding.finish_for_reading([course])
     return known[name](course)

@@ -121,7 +121,7 @@ class News:
 
     @cached_property
     def _about_class(self) -> list[Part]:
-        summary = health.Summary(self._course, self._sections)
+        summary = health.Summary(self._course, self._sections, self._topics)
         return [
             Part(_("What the class finds hard"), list(map(self._hard, summary.hard()[:MOST_LINES]))),
             Part(_("Findings"), list(self._findings(summary))),
