@@ -3,7 +3,7 @@ VENV ?= .venv
 PORT ?= 8000
 BIN := $(VENV)/bin
 
-.PHONY: demo quick test lint docs bench
+.PHONY: demo quick test lint docs bench pictures
 
 demo: $(VENV)/.installed
 	$(BIN)/python manage.py demo_setup
@@ -28,6 +28,9 @@ docs: $(VENV)/.installed-docs
 
 bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks $(ARGS)
+
+pictures: $(VENV)/.installed-test
+	$(BIN)/python -m docs.pictures
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
