@@ -105,14 +105,14 @@ class LearnerAction(ActionPage):
         self.verb, self.effect = self.WORDS[kwargs["kind"]]
 
     def subject(self) -> str:
-        about = {"verb": self.verb, "learner": self.learner_name, "component": self.topic}
+        about = {"verb": self.verb, "learner": self.learner_name, "component": self.named_topic}
         return _("%(verb)s: %(learner)s on %(component)s") % about
 
     def draft(self, **given: Any) -> Draft:
-        return drafts.intervention(self.kwargs["kind"], self.topic, self.learner, **given)
+        return drafts.intervention(self.kwargs["kind"], self.named_topic, self.learner, **given)
 
     def back(self) -> str:
-        return self.url("standing", learner=self.learner.pk, component=self.topic.key)
+        return self.url("standing", learner=self.learner.pk, component=self.named_topic.key)
 
     def get_success_url(self) -> str:
         return self.back()
@@ -127,13 +127,13 @@ class RestartClass(ActionPage):
         return super().get_form_kwargs() | {"cohorts": list(get_host().cohorts(self.course))}
 
     def subject(self) -> str:
-        return _("Restart %s for the class") % self.topic
+        return _("Restart %s for the class") % self.named_topic
 
     def draft(self, **given: Any) -> Draft:
-        return drafts.intervention(Action.Kind.RESTART, self.topic, None, **given)
+        return drafts.intervention(Action.Kind.RESTART, self.named_topic, None, **given)
 
     def back(self) -> str:
-        return self.url("component", component=self.topic.key)
+        return self.url("component", component=self.named_topic.key)
 
 
 class VoidItem(ActionPage):

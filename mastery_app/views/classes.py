@@ -28,7 +28,7 @@ class ClassPage(Downloads):
         return get_object_or_404(self.course.components, removed=False, key=self.kwargs["component"])
 
     @cached_property
-    def topic(self) -> Component:
+    def named_topic(self) -> Component:
         """The component, on a page that means nothing for a group."""
         return get_object_or_404(topics(self.course), key=self.kwargs["component"])
 

@@ -54,14 +54,14 @@ class ProgressPage(ClassPage):
     tab = "mastery_app:grid"
 
     def subject(self) -> str:
-        return _("%(learner)s on %(topic)s") % {"learner": self.learner_name, "topic": self.topic}
+        return _("%(learner)s on %(topic)s") % {"learner": self.learner_name, "topic": self.named_topic}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
             "explanation": explanation.explain(
-                self.learner, self.topic, page=self.request.GET.get("page"), for_instructor=True
+                self.learner, self.named_topic, page=self.request.GET.get("page"), for_instructor=True
             ),
-            "case": Troubles(self.roll, self.outline).cases([(self.topic.pk, self.learner.pk)])[0],
+            "case": Troubles(self.roll, self.outline).cases([(self.named_topic.pk, self.learner.pk)])[0],
         }
 
 

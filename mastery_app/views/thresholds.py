@@ -117,17 +117,17 @@ class ComponentThresholdsPage(ThresholdsTab):
     template_name = "mastery_app/thresholds/component.html"
 
     def subject(self) -> str:
-        return _("Threshold of %s") % self.topic
+        return _("Threshold of %s") % self.named_topic
 
     @cached_property
     def fits(self) -> dict[str, Any]:
-        return offers.models_in_words(self.sections.get("models", self.topic.pk))
+        return offers.models_in_words(self.sections.get("models", self.named_topic.pk))
 
     def downloads(self) -> Mapping[str, Callable[[], Table]]:
         return {"models": lambda: rule_tables.models(self.fits.get("models", []))}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        component = self.topic
+        component = self.named_topic
         failure = self.sections.get("failure", component.pk)
         evidence = rule_pages.evidence(proposals.Target(self.course, [component]))
         family = rule_pages.family_graphs(component, self.sections.get("curve", component.pk))
