@@ -30,7 +30,7 @@ bench: $(VENV)/.installed-test
 	$(BIN)/python -m benchmarks $(ARGS)
 
 pictures: $(VENV)/.installed-test
-	$(BIN)/python -m docs.pictures
+	$(BIN)/python -m tests.pictures
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -5,15 +5,15 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support import servers
+from tests.support.site import ROOT
 
-IMAGES = Path(__file__).resolve().parent / "images"
-MANAGE = [sys.executable, str(IMAGES.parents[1] / "manage.py")]
+IMAGES = ROOT / "docs" / "images"
+MANAGE = [sys.executable, str(ROOT / "manage.py")]
 WINDOW = {"width": 1200, "height": 900}
 MARGIN = 12
 FRACTIONS, GEOMETRY = "/mastery/courses/fractions/", "/mastery/courses/geometry-now/"
@@ -49,7 +49,7 @@ def take(page: Page, name: str, selector: str = ".mastery", *, down_to: str = ""
         "x": box["x"] - MARGIN,
         "y": box["y"] + scrolled - MARGIN,
         "width": box["width"] + 2 * MARGIN,
-        "height": last["y"] + last["height"] - box["y"] + 2 * MARGIN,
+        "height": last["y"] + last["height"] - box["y"] + MARGIN,
     }
     page.screenshot(path=IMAGES / f"{name}.png", clip=clip, full_page=True, animations="disabled")
     sys.stdout.write(f"{name}.png\n")
@@ -58,7 +58,7 @@ def take(page: Page, name: str, selector: str = ".mastery", *, down_to: str = ""
 def of_learner(page: Page) -> None:
     enter(page, "learner")
     page.goto("/topics/simplifying/")
-    take(page, "learner", "main")
+    take(page, "learner", "main > *", down_to="main")
 
 
 def of_instructor(page: Page) -> None:
@@ -70,7 +70,7 @@ def of_instructor(page: Page) -> None:
     take(page, "instructors-help", down_to=".mastery-lesson tbody tr:nth-child(6)")
     page.locator(".mastery-lesson tbody a").first.click()
     page.wait_for_load_state()
-    take(page, "instructors-why", ".mastery-card", down_to=".mastery > :last-child")
+    take(page, "instructors-why", ".mastery-card", down_to=".mastery-answers tr:nth-child(4)")
 
     page.goto(f"{GEOMETRY}learners/")
     page.locator("tbody .mastery-mark--stuck").first.focus()
@@ -80,12 +80,12 @@ def of_instructor(page: Page) -> None:
     page.goto(f"{FRACTIONS}components/decimals/")
     take(page, "instructors-component", "#mastery-curve", down_to="#mastery-questions tbody tr:nth-child(4)")
     page.goto(f"{GEOMETRY}thresholds/")
-    take(page, "report", down_to="#promise")
-    page.goto(f"{FRACTIONS}thresholds/times-tables/")
+    take(page, "report", down_to="#topics tbody tr:nth-child(2)")
+    page.goto(f"{FRACTIONS}thresholds/multiplying/")
     take(page, "effort-score", ".mastery-chart")
 
     page.goto("/metrics/courses/chess/")
-    take(page, "course-metrics", down_to=".mastery-card")
+    take(page, "course-metrics", down_to=".mastery-card + .mastery-card")
 
 
 def main() -> None:
