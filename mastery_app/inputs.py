@@ -128,7 +128,7 @@ def _clean_hints(value: object) -> int:
     return int(hints)
 
 
-def _clean_components(values: object) -> tuple[str, ...]:
+def clean_components(values: object) -> tuple[str, ...]:
     if len(keys := clean_keys(values)) > MAX_COMPONENTS_PER_ANSWER:
         raise ValueError(_("An answer trains at most %d components.") % MAX_COMPONENTS_PER_ANSWER)
     return keys
@@ -226,7 +226,7 @@ _RETRACTION = _PERSON | {"key": clean_key}
 _ANSWER = _PERSON | {
     "item": clean_key,
     "score": _clean_score,
-    "components": _clean_components,
+    "components": clean_components,
     "key": optional(clean_key),
     "at": optional(clean_time),
     "graded_at": optional(clean_time),

@@ -1,6 +1,5 @@
 """Set the components of items in the admin: choose them, preview, apply."""
 
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -14,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from mastery_app import catalog, host
 from mastery_app.catalog import outline, tags
-from mastery_app.changes import drafts, history
+from mastery_app.changes import drafts, history, topics
 from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Component, Course, Item, Submission
@@ -108,9 +107,9 @@ class Tagging:
     def _preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
         user = self.request.user
         may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
-        is_new = bool(form.cleaned_data["new"])
-        forecast = Forecast.of(self.course, partial(self._draft, form), creates=is_new, may_see_names=may_see)
-        chosen = [*form.cleaned_data["components"], *filter(None, [form.cleaned_data["new"]])]
+        new = topics.imagined(self.course, [form.cleaned_data["new"]] if form.cleaned_data["new"] else [])
+        chosen = [*form.cleaned_data["components"], *new]
+        forecast = Forecast.of(topics.trying(self.course, self.items, chosen, "set"), may_see_names=may_see)
         return self._page(selection, form=form, confirm=confirm, forecast=forecast, chosen=chosen)
 
     def _point_out_emptied(self) -> None:

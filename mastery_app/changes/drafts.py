@@ -47,6 +47,7 @@ class Draft:
     keeps: bool = True
     rules: Sequence[RuleChange] = ()
     tags: Mapping[int, Training] = field(default_factory=dict)  # by item
+    unlisted: Sequence[Component] = ()  # for a preview only: topics that applying it would create
     removal: Removal | None = None
     item: Item | None = None  # to void
     component: Component | None = None  # to grant, revoke or restart

@@ -47,15 +47,18 @@ def of_draft(draft: Draft) -> Plan | None:
     draft = _without_repeats(draft, trainings)
     if not (draft.rules or draft.tags or draft.item or draft.component or draft.removal):
         return None
-    groups.refuse_groups("components", {pk for training in draft.tags.values() for pk in training.components})
+    given = {pk for training in draft.tags.values() for pk in training.components}
+    groups.refuse_groups("components", given - {component.pk for component in draft.unlisted})
     groups.refuse_groups("component", [draft.component.pk] if draft.component else [])
     revised = {change.scope: change.digest for change in draft.rules}
     digests = in_force.differing(courses, revised) if revised else {}
     ids = {component.pk for component in digests} | _through(draft.tags, draft.item, draft.component)
     if draft.tags and _has_answers(draft.tags):
-        ids = ids.union(*(training.components for training in draft.tags.values()))
+        ids = ids | given
     named = {change.course.pk for change in draft.rules if change.course} | {c.course_id for c in digests}
     reached = _reached(courses if draft.course else [c for c in courses if c.pk in named], ids)
+    for own in reached.values():
+        own += [component for component in draft.unlisted if component.pk in ids and component not in own]
     change = Change(
         id=UNSTORED,
         kind=draft.kind,

@@ -1,11 +1,9 @@
 """Drafts that give many items their topics, and that merge or remove topics."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from mastery_app.catalog import groups, questions
@@ -14,11 +12,10 @@ from mastery_app.changes import drafts
 from mastery_app.changes.drafts import Draft, Kind
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import MAX_COMPONENTS_PER_ANSWER
-from mastery_app.models import Component, Course
-from mastery_app.progress import refolding
-from mastery_app.storage import locks
+from mastery_app.models import Component, Course, Rule
 
 MOST_TAGS = 200_000  # in one change
+_UNSTORED = 2**40  # past every component's id
 
 Mode = Literal["set", "add", "remove"]
 MODES = ("set", "add", "remove")
@@ -45,6 +42,14 @@ def tagging(course: Course, items: Collection[int], topics: Collection[int], mod
     return drafts.tagging(course, wanted, **how)
 
 
+def trying(
+    course: Course, items: Collection[int], topics: Sequence[Component], mode: Mode, **how: Any
+) -> Draft:
+    """A tagging to preview, whose topics may be `imagined`. So a preview writes nothing and takes no lock."""
+    draft = tagging(course, items, [topic.pk for topic in topics], mode, **how)
+    return replace(draft, unlisted=[topic for topic in topics if topic.removed or topic.pk >= _UNSTORED])
+
+
 def merging(course: Course, topics: Collection[int], into: Component, **how: Any) -> Draft:
     """`into` keeps its name, its rule and its place, and gets the questions of the others."""
     if not (others := set(topics) - {into.pk}):
@@ -69,14 +74,14 @@ def _without(kind: str, course: Course, ids: set[int], into: Component | None, *
     return replace(drafts.tagging(course, wanted, **how), kind=kind, removal=removed)
 
 
-@contextmanager
-def trying(course: Course, *, creates: bool) -> Iterator[None]:
-    """For previews. If they create a topic or an item, that exists only inside the block."""
-    refolding.finish_for_reading([course])
-    if not creates:
-        yield
-        return
-    with transaction.atomic():
-        locks.lock_course(course)
-        yield
-        transaction.set_rollback(True)
+def unstored(course: Course, key: str, number: int = 0) -> Component:
+    """A new topic for `trying`. Several in one draft need different numbers."""
+    return Component(
+        pk=_UNSTORED + number, course=course, key=key, rule_digest=Rule.inherited_digest(course.pk)
+    )
+
+
+def imagined(course: Course, keys: Collection[str]) -> list[Component]:
+    """For `trying`: the topics that `catalog.ensure_listed` would give."""
+    stored = {each.key: each for each in course.components.filter(key__in=keys)}
+    return [stored.get(key) or unstored(course, key, number) for number, key in enumerate(keys)]

@@ -18,7 +18,7 @@ from mastery_app.models import Course
 class Request:
     course: str
     draft: Callable[[Course], Draft]
-    creates: Callable[[Course], bool] = lambda course: False
+    trial: Callable[[Course], Draft] | None = None  # if `draft` may create what it names
 
     def apply(self) -> int | None:
         """The change's id, or None if everything already was as asked."""
@@ -26,30 +26,29 @@ class Request:
 
     def preview(self) -> Counts:
         course = catalog.existing_course(self.course)
-        with topics.trying(course, creates=self.creates(course)):
-            return history.preview(self.draft(course)).counts
+        return history.preview((self.trial or self.draft)(course)).counts
 
 
 def tagging(*, course: object, items: object, components: object, mode: Any = "set", **how: Any) -> Request:
     """Items and components are created on first use."""
-    cleaners = {"course": inputs.clean_key, "items": _listed, "components": _listed, "mode": _mode}
+    cleaners = {"course": inputs.clean_key, "items": _listed, "components": _few, "mode": _mode}
     given = inputs.cleaned(
         cleaners, {"course": course, "items": items, "components": components, "mode": mode}
     )
     item_keys, keys = given["items"], given["components"]
 
-    def creates(found: Course) -> bool:
-        named = (found.items.all(), item_keys), (outline.listed(found), keys)
-        return mode != "remove" and any(len(catalog.find_ids(*each)) < len(each[1]) for each in named)
-
     def draft(found: Course) -> Draft:
-        if creates(found):
+        if mode != "remove":
             catalog.ensure_items(found, item_keys)
             catalog.ensure_listed(found, keys)
         item_ids = catalog.existing_ids("items", found.items.all(), item_keys)
         return topics.tagging(found, item_ids, _ids("components", found, keys), mode, **how)
 
-    return Request(given["course"], draft, creates)
+    def trial(found: Course) -> Draft:
+        item_ids = catalog.find_ids(found.items.all(), item_keys).values()  # new ones have no answers
+        return topics.trying(found, item_ids, topics.imagined(found, keys), mode, **how)
+
+    return Request(given["course"], draft, None if mode == "remove" else trial)
 
 
 def merging(*, course: object, components: object, into: object, **how: Any) -> Request:
@@ -82,6 +81,10 @@ def _listed(keys: object) -> tuple[str, ...]:
     if keys is None:
         raise ValueError(_("Expected a list of keys."))
     return inputs.clean_keys(keys)
+
+
+def _few(keys: object) -> tuple[str, ...]:
+    return inputs.clean_components(_listed(keys))
 
 
 def _mode(mode: object) -> object:

@@ -83,7 +83,7 @@ def _in_words(parameter: Any, value: Any) -> str:
     return f"{_(parameter.label)} {value if isinstance(value, str) else parameter.in_words(value)}"
 
 
-def people(sides: Iterable[Iterable[Pair]]) -> list[People]:
+def people(sides: Iterable[Iterable[Pair]], unstored: Iterable[Component] = ()) -> list[People]:
     """For each side, its first learners by name, each with the components concerned."""
     by_side = []
     for pairs in sides:
@@ -96,6 +96,7 @@ def people(sides: Iterable[Iterable[Pair]]) -> list[People]:
     known = Component.objects.defer("description").in_bulk(
         {pk for s in by_side for ids in s.values() for pk in ids}
     )
+    known |= {component.pk: component for component in unstored}
     return [
         sorted(
             (
@@ -119,11 +120,12 @@ class Moves:
     most_named: int = MOST_NAMED
 
     @classmethod
-    def foreseen(cls, outcome: Outcome, may_see_names: Callable[[Course], bool]) -> "Moves":
+    def foreseen(
+        cls, outcome: Outcome, may_see_names: Callable[[Course], bool], unstored: Iterable[Component] = ()
+    ) -> "Moves":
         shifts = [shift for course, shift in outcome.shifts.items() if may_see_names(course)]
-        gained, lost = people(
-            [pair for s in shifts for pair in getattr(s, side)] for side in ("gained", "lost")
-        )
+        sides = ([pair for s in shifts for pair in getattr(s, side)] for side in ("gained", "lost"))
+        gained, lost = people(sides, unstored)
         return cls(outcome.counts, gained, lost, outcome.left_out)
 
 

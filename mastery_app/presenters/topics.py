@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from itertools import groupby
@@ -14,7 +14,7 @@ from django.utils.safestring import SafeString
 from mastery_app.advice.questions import question_counts
 from mastery_app.catalog import prerequisites, questions
 from mastery_app.catalog.outline import PATH_SEPARATOR, Outline
-from mastery_app.changes import history, topics
+from mastery_app.changes import history
 from mastery_app.changes.drafts import Draft
 from mastery_app.changes.impacts import Counts
 from mastery_app.host import get_host
@@ -207,19 +207,12 @@ class Forecast:
     emptied: list[Component]  # those that stay, with no question left
 
     @classmethod
-    def of(
-        cls, course: Course, prepare: Callable[..., Draft], *, creates: bool, may_see_names: bool = True
-    ) -> "Forecast":
-        """`prepare` takes `keep_earned`."""
-        with topics.trying(course, creates=creates):
-            draft = prepare(keep_earned=True)
-            moves = Moves.foreseen(history.preview(draft), lambda _course: may_see_names)
-            before = questions.topics_of(draft.tags)
-            leaving = Counter(
-                pk for item, ids in before.items() for pk in set(ids) - draft.tags[item].components
-            )
-            taking = history.preview(prepare(keep_earned=False)).counts if leaving else moves.counts
-            left = _with_tag_counts(leaving)
+    def of(cls, draft: Draft, *, may_see_names: bool = True) -> "Forecast":
+        moves = Moves.foreseen(history.preview(draft), lambda _course: may_see_names, draft.unlisted)
+        before = questions.topics_of(draft.tags)
+        leaving = Counter(pk for item, ids in before.items() for pk in set(ids) - draft.tags[item].components)
+        taking = history.preview(replace(draft, keeps=False)).counts if leaving else moves.counts
+        left = _with_tag_counts(leaving)
         spared = {pk for training in draft.tags.values() for pk in training.components}
         spared |= {component.pk for component in draft.removal.components} if draft.removal else set()
         emptied = [each for each in left if each.count == leaving[each.pk] and each.pk not in spared]

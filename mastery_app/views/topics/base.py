@@ -78,9 +78,16 @@ class SetupPage(ClassPage):
         return [_("The group “%s” was left empty, and is gone.") % group for group in dropped[:MOST_NAMED]]
 
     def confirm(
-        self, template: str, prepare: Callable[..., Draft], *, creates: bool = False, **context: Any
+        self,
+        template: str,
+        prepare: Callable[..., Draft],
+        trial: Callable[[], Draft] | None = None,
+        **context: Any,
     ) -> HttpResponse:
-        """Preview the change, or apply it if the preview's own button was pressed."""
+        """Preview the change, or apply it if the preview's own button was pressed.
+
+        `trial` is the draft to preview, if `prepare` would create something.
+        """
         given = self.request.POST
         form = ConfirmForm(given if "apply" in given else None)
         if form.is_valid():
@@ -91,9 +98,7 @@ class SetupPage(ClassPage):
                 return once.outcome(action, self.request.get_full_path())
 
             return once.act(self.request, work)
-        return self.show(
-            template, forecast=Forecast.of(self.course, prepare, creates=creates), confirm=form, **context
-        )
+        return self.show(template, forecast=Forecast.of((trial or prepare)()), confirm=form, **context)
 
     def show(self, template: str, carried: dict[str, Any], **context: Any) -> HttpResponse:
         """A step, in place of the page's own list. Its form sends what is `carried` again."""

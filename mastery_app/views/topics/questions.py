@@ -92,10 +92,14 @@ class QuestionsPage(SetupPage):
             new = [naming.topic(self.course, name)] if name else []
             return topics.tagging(self.course, items, [each.pk for each in (*chosen, *new)], mode, **how)
 
+        def trial() -> Draft:
+            new = [topics.unstored(self.course, name)] if name else []
+            return topics.trying(self.course, items, [*chosen, *new], mode)
+
         return self.confirm(
             "tag.html",
             prepare,
-            creates=bool(name),
+            trial,
             carried={
                 "items": id_list(items),
                 "topics": id_list(c.pk for c in chosen),
