@@ -23,6 +23,7 @@ class Action(models.Model):
         REVOKE = "revoke", _("Mastery revoked")
         RESTART = "restart", _("Topic restarted")
         VOID = "void", _("Question voided")
+        GRADING = "grading", _("Grading changed")
         IMPORT = "import", _("File imported")
         UPGRADE = "upgrade", _("Mastery kept by an upgrade")
 
