@@ -10,7 +10,6 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host
 from mastery_app.catalog import tags
 from mastery_app.changes import background, history, removal
 from mastery_app.core.errors import MasteryError
@@ -53,10 +52,6 @@ class UndoSteps(Steps):
 
 class HistoryTab(ClassPage):
     tab = "mastery_app:actions"
-
-    @cached_property
-    def may_change(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
 
     def may_undo_here(self, action: Action) -> bool:
         is_own = action.course_id == self.course.pk and action.kind != Kind.IMPORT

@@ -1,15 +1,13 @@
 """What these pages share: who may open them, what was ticked, and the step from a preview to its change."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from mastery_app import host, inputs
+from mastery_app import inputs
 from mastery_app.catalog import removed, setup
-from mastery_app.catalog.outline import Outline
 from mastery_app.changes import history
 from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import InvalidInputError, MasteryError
@@ -30,11 +28,7 @@ class SetupPage(ClassPage):
     tab = "mastery_app:topics"
 
     def is_allowed(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
-
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(Component.objects.filter(course=self.course).defer("description"))
+        return self.may_change
 
     def ids(self, name: str) -> set[int]:
         """In fields of that name, each of which may hold several with commas."""
