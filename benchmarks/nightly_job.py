@@ -4,13 +4,12 @@ import pandas as pd
 
 from benchmarks import courses, peers
 from benchmarks.harness import Bench, seconds
-from mastery_app.models import Course, Report
+from mastery_app.models import Course
 from mastery_app.nightly import runner
 
 
-def _night(course: Course) -> None:
-    if (report := runner.run(course)).status != Report.Status.PUBLISHED:
-        raise RuntimeError(report.error)
+def night(*due: Course) -> None:
+    runner.raise_for_failures(map(runner.run, due))
 
 
 def run(bench: Bench) -> None:
@@ -20,5 +19,5 @@ def run(bench: Bench) -> None:
     )
     if peer := peers.pybkt(log, log):
         course, theirs = courses.store("nightly", answers), peer["fit"] + peer["predict"]
-        bench.ratio("the nightly job", seconds(lambda: _night(course)), "pyBKT", theirs, at_most=1)
-        bench.ratio("a night with no changes", seconds(lambda: _night(course)), "pyBKT", theirs, at_most=0.02)
+        bench.ratio("the nightly job", seconds(lambda: night(course)), "pyBKT", theirs, at_most=0.5)
+        bench.ratio("a night with no changes", seconds(lambda: night(course)), "pyBKT", theirs, at_most=0.02)

@@ -1,6 +1,6 @@
 """Which rule to recommend for a group of answers, and how good the evidence for it is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import hypot
@@ -12,7 +12,7 @@ import numpy as np
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
-from mastery_app.core.forecast import Expected, Forecast, Outcomes, standard_error
+from mastery_app.core.forecast import Forecast, Outcomes, standard_error
 from mastery_app.core.guessing import pass_chance, pass_chances
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
@@ -88,13 +88,7 @@ def _may_be_offered(fewest_answers: int) -> Bools:
     return np.asarray((run_lengths >= min(fewest_answers, run_lengths.max())) & (guessers <= limit))
 
 
-def advise(
-    forecast: Forecast | None,
-    seen: Ints,
-    current: MasteryRule,
-    under_current: Callable[[], Expected],
-    preferences: Preferences,
-) -> Advice:
+def advise(forecast: Forecast | None, seen: Ints, current: MasteryRule, preferences: Preferences) -> Advice:
     """`seen` is the group's row of `learners_seen`. Without a forecast there is only the default rule."""
     allowed = _may_be_offered(preferences.fewest_answers)
     covered = seen >= ENOUGH_SEEN
@@ -136,8 +130,7 @@ def advise(
     wanted = _least(loss, _narrow(allowed, eligible))
     offered = _least(loss, _narrow(allowed & covered, eligible))
     befores, afters = (
-        under_current(),
-        forecast.expect(CANDIDATES[offered].criterion, [CANDIDATES[offered].threshold]),
+        forecast.expect(rule.criterion, [rule.threshold]) for rule in (current, CANDIDATES[offered])
     )
     before, after = befores[0][0], afters[0][0]
     confidence = min(  # under every model that the answers leave open

@@ -10,13 +10,13 @@ from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Floats
 from mastery_app.core.criteria import Criterion
 from mastery_app.core.effort_score import effort_score
-from mastery_app.core.forecast import Expected, Forecast, standard_error
+from mastery_app.core.forecast import Forecast, standard_error
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Trace
 
 RESAMPLES = 400
-# Learners are dealt into this many lots and the lots are resampled, so a large class costs no more.
+# Learners are split into this many lots and the lots are resampled, so a large class costs no more.
 LOTS = 256
 FEWEST_FOR_A_BAND = 5
 Z_95 = 1.96
@@ -25,19 +25,13 @@ SIMULATION_NOISE = {"effort": 0.005, "score": 0.001}
 LIMITS = {"effort": (1, np.inf), "score": (0, 1)}
 
 
-def curve_thresholds(rule: MasteryRule) -> Floats:
-    """Ascending. The rule's own is always one."""
+def curve(answers: Sample, rule: MasteryRule, forecast: Forecast | None, price: float) -> dict[str, Any]:
+    """`answers` is one shuffled group. The rule's own threshold is always a point."""
     grid = [each for each in rule.criterion.threshold_grid() if abs(each - rule.threshold) > 1e-12]
-    return np.array(sorted({*grid, rule.threshold}), dtype=np.float64)
-
-
-def curve(
-    answers: Sample, rule: MasteryRule, forecast: Forecast | None, expected: Expected, price: float
-) -> dict[str, Any]:
-    """`answers` is one shuffled group, and `expected` the forecast at the `curve_thresholds`."""
-    thresholds = curve_thresholds(rule)
-    columns = _observed(answers, rule.criterion, thresholds)
-    columns |= _corrected(expected, len(thresholds), price, forecast.noise if forecast else 1)
+    thresholds = np.array(sorted({*grid, rule.threshold}), dtype=np.float64)
+    columns = _observed(answers, rule.criterion, thresholds) | _corrected(
+        forecast, rule.criterion, thresholds, price
+    )
     points = [
         {name: None if isnan(cell) else cell for name, cell in zip(columns, cells, strict=True)}
         for cells in zip(*(column.round(9).tolist() for column in columns.values()), strict=True)
@@ -86,9 +80,12 @@ def _observed(answers: Sample, criterion: Criterion, thresholds: Floats) -> dict
     return columns
 
 
-def _corrected(expected: Expected, points: int, price: float, noise: float) -> dict[str, Floats]:
+def _corrected(
+    forecast: Forecast | None, criterion: Criterion, thresholds: Floats, price: float
+) -> dict[str, Floats]:
     """The line follows the likelier model. The band covers every model that the answers leave open."""
-    unknown = np.full(points, np.nan)
+    expected, noise = (forecast.expect(criterion, thresholds), forecast.noise) if forecast else ([], 1)
+    unknown = np.full(len(thresholds), np.nan)
     columns = {
         "reached_corrected": expected[0][0].reached[:, 0] if expected else unknown,
         "utility": expected[0][0].utility(price)[:, 0] if expected else unknown,

@@ -14,7 +14,7 @@ from mastery_app.core.simulation import Cohort
 EARLY_WEIGHT = 5.0
 PAPER_ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 # This many learners' estimates stay in the processor's cache while every threshold is compared with them.
-BLOCK = 4096
+BLOCK = 8192
 
 Moments = NDArray[np.int16]
 

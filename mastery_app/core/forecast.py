@@ -35,7 +35,7 @@ class Outcomes:
     def utility(self, price: float) -> Floats:
         return self.accuracy - price * self.questions
 
-    def __getitem__(self, cells: tuple[slice, slice]) -> "Outcomes":
+    def __getitem__(self, cells: tuple[slice | list[int], slice]) -> "Outcomes":
         return Outcomes(*(figure[cells] for figure in vars(self).values()))
 
 
@@ -122,6 +122,7 @@ class Forecast:
         self.model = populations[0].learners.name
         self._populations, self._real, self._target = populations, real, target
         self._learners = max(size for least, size in LEARNERS.items() if len(real.sequences) >= least)
+        self._found: dict[object, tuple[list[float], Outcomes]] = {}
         # How many times as noisy it is as the largest simulation
         self.noise = (max(LEARNERS.values()) / self._learners) ** 0.5
 
@@ -145,8 +146,19 @@ class Forecast:
             scenarios += [(variant, self._learners // VARIANTS_SHARE) for variant in population.variants]
         return self._simulated(scenarios)
 
+    def _outcomes(self, criterion: Criterion, thresholds: list[float]) -> Outcomes:
+        """The advice mostly asks for rules that are points of the curve, so what was found is kept."""
+        key = (type(criterion), repr(criterion.params))
+        if key not in self._found or not set(thresholds) <= set(self._found[key][0]):
+            self._found[key] = (
+                thresholds,
+                self._everyone.outcomes(self._everyone.moments(criterion, thresholds)),
+            )
+        known, found = self._found[key]
+        return found[[known.index(threshold) for threshold in thresholds], :]
+
     def expect(self, criterion: Criterion, thresholds: Floats | Sequence[float]) -> Expected:
-        found, expected, first = self._everyone.outcomes(self._everyone.moments(criterion, thresholds)), [], 0
+        found, expected, first = self._outcomes(criterion, [float(each) for each in thresholds]), [], 0
         for population in self._populations:
             stop = first + 1 + len(population.variants)
             expected.append((found[:, first : first + 1], found[:, first + 1 : stop]))

@@ -49,7 +49,8 @@ class Sample:
 
     def take(self, chosen: Ints | Bools, longest: int | None = None) -> "Sample":
         """The chosen sequences, each cut to its first `longest` answers."""
-        lengths = self.sequences.lengths[chosen].clip(max=longest or np.iinfo(np.int64).max)
+        lengths = self.sequences.lengths[chosen]
+        lengths = np.minimum(lengths, longest) if longest else lengths
         rows = ranges(self.sequences.starts[chosen], lengths)
         scores, values, difficulties = (
             column[rows] for column in (self.scores, self.values, self.difficulties)
@@ -80,8 +81,10 @@ class Sample:
         """The given groups, which are ascending, numbered from 0."""
         if len(groups) == self.group_count:
             return self
-        part = self.take(np.isin(self.groups, groups))
-        return replace(part, groups=np.searchsorted(groups, part.groups), group_count=len(groups))
+        wanted = np.zeros(self.group_count, dtype=bool)
+        wanted[groups] = True
+        part = self.take(np.flatnonzero(wanted[self.groups]))
+        return replace(part, groups=groups.searchsorted(part.groups), group_count=len(groups))
 
     def shuffled(self) -> "Sample":
         """Group by group, in a random order that the same answers always get, however they arrived."""

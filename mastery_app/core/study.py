@@ -9,9 +9,9 @@ import numpy as np
 from mastery_app.core.advice import Advice, Preferences, advise, learners_seen
 from mastery_app.core.arrays import Ints
 from mastery_app.core.criteria import Elo
-from mastery_app.core.curves import curve, curve_thresholds
+from mastery_app.core.curves import curve
 from mastery_app.core.fitting.models import Fit, fit_models, fit_populations
-from mastery_app.core.forecast import Expected, Forecast
+from mastery_app.core.forecast import Forecast
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
 
@@ -52,19 +52,8 @@ class Findings:
         populations = self.fit.populations
         return Forecast(populations, self.answers, self.preferences.target_accuracy) if populations else None
 
-    @cached_property
-    def _along_the_curve(self) -> Expected:
-        return (
-            self._forecast.expect(self.rule.criterion, curve_thresholds(self.rule)) if self._forecast else []
-        )
-
-    def _under_the_rule(self) -> Expected:
-        point = curve_thresholds(self.rule).tolist().index(self.rule.threshold)
-        own = slice(point, point + 1)
-        return [(fitted[own, :], variants[own, :]) for fitted, variants in self._along_the_curve]
-
     def curve(self) -> dict[str, Any]:
-        return curve(self.answers, self.rule, self._forecast, self._along_the_curve, self.preferences.price)
+        return curve(self.answers, self.rule, self._forecast, self.preferences.price)
 
     def models(self) -> dict[str, Any]:
         return {
@@ -74,7 +63,7 @@ class Findings:
         }
 
     def advice(self) -> Advice:
-        found = advise(self._forecast, self.seen, self.rule, self._under_the_rule, self.preferences)
+        found = advise(self._forecast, self.seen, self.rule, self.preferences)
         needed = max(found["learners_needed"], self.fit.learners_needed)
         return found | {"learners_needed": needed, "answers": len(self.answers.scores)}
 

@@ -46,8 +46,8 @@ Steps = Callable[[str], Step]  # by name
 def run(course: Course, dispatch: Dispatch | None = None) -> Report:
     """Bring the course's report up to date. A failure is recorded on the report that is returned.
 
-    `dispatch` takes a report's id and its parts' ids, and has workers call `run_part` for each. The report
-    may then still be running on return.
+    `dispatch` takes a report's id and its parts' ids, and has workers call `run_part` for each. It is used
+    if a step has several parts, and the report may then still be running on return.
     """
     report, is_new = _open(course)
     if not is_new and (report.outdated or not _is_current(report)):
@@ -183,13 +183,19 @@ def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
     with _recording_failure(report):
         if not report.results.exists():
             _plan(report, steps)
-    parts = list(_parts_left(report).values_list("pk", flat=True))
-    if dispatch and len(parts) > 1:
+    results = dict(_parts_left(report).values_list("pk", "result"))
+    parts = list(results)
+    if dispatch and _is_worth_sharing(results):
         dispatch(report.pk, parts)
         return
     for part in parts or [0]:  # with none left, publishing may still be
         if _running(report.pk).exists():
             _run_part(report, steps, part)
+
+
+def _is_worth_sharing(results: dict[int, int]) -> bool:
+    """Given each part's result. Unless a step is split, one worker does better: it reads only once."""
+    return len(results) > len(set(results.values()))
 
 
 @cache

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from mastery_app.core.criteria import BUILT_IN, ConsecutiveCorrect, KnowledgeTracing
-from mastery_app.core.decisions import declared_moments, grid_search, wmad
+from mastery_app.core.decisions import BLOCK, declared_moments, grid_search, wmad
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.experiments import Setup, figure1, figure3, sensitivity, table2, table3
 from mastery_app.core.sequences import Sequences, Trace
@@ -93,9 +93,10 @@ def test_figure_3_trades_effort_for_score():
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_equal_lengths_are_decided_as_in_a_replay(kind):
     criterion, rng = kind(), np.random.default_rng(0)
-    values, difficulties = rng.choice([0, 0.5, 1, 1, 1], (5000, 12)), rng.normal(size=(5000, 12))
+    shape = (BLOCK + 900, 12)
+    values, difficulties = rng.choice([0, 0.5, 1, 1, 1], shape), rng.normal(size=shape)
     thresholds = sorted(criterion.threshold_grid())
-    replay = Trace(criterion, Sequences([12] * 5000), values.ravel(), difficulties.ravel())
+    replay = Trace(criterion, Sequences([12] * len(values)), values.ravel(), difficulties.ravel())
     found = declared_moments(criterion, values.T, thresholds, difficulties.T)
     assert np.array_equal(found.T, replay.moments(thresholds, never=12))
 

@@ -8,6 +8,7 @@ from mastery_app.models import Course, Job, Lease, Report
 from mastery_app.models.fields import now_microseconds
 from mastery_app.nightly import runner
 from mastery_app.storage import jobs, leases
+from tests.nightly.held import planned
 
 
 def left_behind(name, seconds_ago, attempts=1):
@@ -41,9 +42,8 @@ def test_the_night_ends_a_job_that_nobody_took_over(db):
 def test_a_part_that_killed_three_workers_fails_its_run(db):
     for component in "xy":
         api.record_answer(learner="ann", course="alg", item=component, score=1, components=[component])
-    shared = []
-    runner.run(Course.objects.get(), lambda report, parts: shared.extend([report, parts[0]]))
+    run, parts = planned(Course.objects.get())
     left_behind("task:a", 130, attempts=3)
-    tasks.nightly_part.apply(shared, task_id="a", throw=True)
+    tasks.nightly_part.apply([run.pk, parts[0]], task_id="a", throw=True)
     report = Report.objects.get()
     assert (report.status, "3 times" in report.error, Lease.objects.count()) == ("failed", True, 0)

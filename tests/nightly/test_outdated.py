@@ -24,6 +24,7 @@ from mastery_app.presenters.instructors import health
 from mastery_app.presenters.output import tables
 from mastery_app.storage import jobs, locks
 from tests.metrics import courses
+from tests.nightly.held import planned
 from tests.support.commands import simulate_class
 
 BUTTON = "Run the report again"
@@ -239,8 +240,7 @@ def test_the_next_run_reuses_nothing(course):
 def test_a_run_that_began_before_the_change_is_outdated_and_keeps_no_score(course):
     NightlyScore.objects.all().delete()
     api.record_answer(learner="new", course="c", item="q", score=1)
-    parts = []
-    report = runner.run(course, lambda report_id, ids: parts.extend(ids))
+    report, parts = planned(course)
     outdate(course)
     for part in parts:
         runner.run_part(report.pk, part)
@@ -252,7 +252,7 @@ def test_a_run_that_began_before_the_change_is_outdated_and_keeps_no_score(cours
 def test_a_run_does_not_join_an_outdated_one(course, is_planned):
     api.record_answer(learner="new", course="c", item="q", score=1)
     if is_planned:
-        runner.run(course, lambda report_id, ids: None)
+        planned(course)
     else:
         Report.objects.create(course=course, running_for=course)
     Report.outdate(course)

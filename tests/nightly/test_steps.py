@@ -12,6 +12,7 @@ from mastery_app.models import Course, StepResult
 from mastery_app.nightly import reports, runner
 from mastery_app.nightly.analyses import Analysis, ComponentStep
 from mastery_app.nightly.steps import Output, Step
+from tests.nightly.held import planned
 
 
 class Weather(Analysis):
@@ -71,8 +72,7 @@ def test_two_steps_of_one_name_fail_the_run(course, monkeypatch):
 
 
 def test_a_run_left_open_by_the_first_release_finishes(course):
-    parts = []
-    report = runner.run(course, lambda report_id, ids: parts.extend(ids))
+    report, parts = planned(course)
     for name, path in {
         "components": "mastery_app.services.night.analyses.ComponentStep",
         "metrics": "course_metrics.services.nightly.MetricsStep",

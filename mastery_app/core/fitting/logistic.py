@@ -86,13 +86,15 @@ class _Tallies:
     def _joint(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """By tally and node, as a share of each tally's peak; the peaks' logs; the gains; the chances."""
         skill, gain, logits = _logits(parameters, self.given.shape[1])
-        softplus = np.maximum(logits, 0) + np.log(1 + np.exp(-np.minimum(np.abs(logits), _FAR)))
+        odds = np.exp(logits.clip(-_FAR, _FAR))
+        whole = 1 + odds
+        softplus = np.maximum(np.log(whole), logits)
         joint = (LOG_WEIGHTS - self.given @ softplus).take(self.length, axis=0)
         joint += self.sums[:, 1:3] @ np.array([skill, gain])
         peak = joint.max(axis=1)
         joint -= peak[:, None]
         np.exp(joint.clip(-_FAR, 0, out=joint), out=joint)
-        return joint, peak, gain, sigmoid(logits)
+        return joint, peak, gain, odds / whole
 
     def heights(self, parameters: Floats) -> Floats:
         """Each tally's log-likelihood."""

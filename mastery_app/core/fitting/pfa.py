@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, Ints, sigmoid
+from mastery_app.core.arrays import Floats, Ints, run_starts, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.sample import Sample, distinct_rows
 
@@ -33,24 +33,22 @@ def fit(sample: Sample) -> Optimum:
 
 
 def refit(sample: Sample, start: Floats) -> Optimum:
+    """Every group must have answers."""
     (owners, *counts), place = distinct_rows([sample.answer_groups, *_history(sample)])
-    table = np.array([np.bincount(place), np.bincount(place, sample.scores), np.ones(len(owners)), *counts])
+    features = np.array([np.ones(len(owners)), *counts])
+    products = (features[:, None] * features).reshape(-1, len(owners))
+    seen, right = np.bincount(place), np.bincount(place, sample.scores)
+    starts = np.flatnonzero(run_starts(owners))
 
     def likelihood(parameters: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
-        wanted = np.isin(owners, groups)
-        rows, (seen, right, *features) = np.searchsorted(groups, owners[wanted]), table[:, wanted]
-
-        def total(amounts: Floats) -> Floats:
-            return np.bincount(rows, amounts, len(groups)).astype(np.float64)
-
-        logits = (parameters[rows].T * features).sum(axis=0)
+        every = np.zeros((len(features), sample.group_count))
+        every[:, groups] = parameters.T
+        logits = (every.take(owners, axis=1) * features).sum(axis=0)
         chance = sigmoid(logits)
-        surprise, variance = right - seen * chance, seen * chance * (1 - chance)
-        return (
-            total(right * logits - seen * np.logaddexp(0, logits)),
-            np.transpose([total(surprise * feature) for feature in features]),
-            np.transpose([[total(variance * one * other) for one in features] for other in features]),
-        )
+        heights = right * logits - seen * np.logaddexp(0, logits)
+        terms = [heights[None], (right - seen * chance) * features, seen * chance * (1 - chance) * products]
+        totals = np.add.reduceat(np.concatenate(terms), starts, axis=1).T[groups]
+        return totals[:, 0], totals[:, 1:4], totals[:, 4:].reshape(-1, 3, 3)
 
     return maximise(likelihood, SPACE, start)
 
