@@ -11,18 +11,14 @@ from mastery_app.models import Alert, Report
 from mastery_app.models.fields import to_microseconds
 
 
-def still_holding(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
-    stuck = progress.with_concern(Concern.STUCK)
-    return alerts.filter(Exists(stuck.filter(learner=OuterRef("learner"), component=OuterRef("component"))))
-
-
-def open_alerts(report: Report | None) -> QuerySet[Alert]:
+def open_alerts(report: Report) -> QuerySet[Alert]:
     """The report's alerts that still hold, whether or not the learner is still enrolled."""
-    if report is None:
-        return Alert.objects.none()
     # Naming the one result that has alerts lets the database read them in the order of an index.
     result = report.results.filter(Exists(Alert.objects.filter(result=OuterRef("pk")))).values("pk")[:1]
-    return still_holding(Alert.objects.filter(result=Subquery(result)))
+    stuck = progress.with_concern(Concern.STUCK).filter(
+        learner=OuterRef("learner"), component=OuterRef("component")
+    )
+    return Alert.objects.filter(Exists(stuck), result=Subquery(result))
 
 
 def active_since(now: datetime | None = None) -> int:

@@ -15,7 +15,8 @@ from mastery_app.nightly.steps import Output
 from mastery_app.progress import announce, foundations
 from mastery_app.storage import bulk
 
-_FIELDS = ("component", "learner", "reason", "attempts", "correct", "recency", "result")
+_FIELDS = ("component", "learner", "recency", "result")
+_REASON = "wheel_spinning"
 
 
 class AlertAnalysis(Analysis):
@@ -25,17 +26,8 @@ class AlertAnalysis(Analysis):
             component__in=outline.topics(self.course).filter(pk__in=ids),
             learner__in=get_host().enrolled(self.course),
         )
-        rows = [
-            (
-                *pair,
-                Alert.Reason.WHEEL_SPINNING.value,
-                shown,
-                shown - row.missed.bit_count(),
-                sortable(row.last_at),
-            )
-            for pair, row in progress.by_pair(bulk.raw_rows(stuck.values_list(*progress.FIELDS))).items()
-            for shown in [min(row.attempts, 10)]
-        ]
+        read = bulk.raw_rows(stuck.values_list("component", "learner", "last_at"))
+        rows = [(component, learner, sortable(last_at)) for component, learner, last_at in read]
 
         def store(result: StepResult) -> None:
             bulk.insert_rows(Alert, _FIELDS, ((*row, result.pk) for row in rows))
@@ -48,17 +40,15 @@ class AlertAnalysis(Analysis):
             return
         earlier = self.course.reports.filter(status=Report.Status.PUBLISHED, pk__lt=report.pk)
         previous = earlier.order_by("-pk").first()
-        known = _recent(Alert.objects.filter(result__reports=previous), previous) if previous else {}
-        reasons = _recent(open_alerts(report), report)
-        for pairs in bulk.batched(sorted(reasons.keys() - known.keys()), bulk.PAIRS_PER_QUERY):
+        known = _recent(Alert.objects.filter(result__reports=previous), previous) if previous else set()
+        new = _recent(open_alerts(report), report) - known
+        for pairs in bulk.batched(sorted(new), bulk.PAIRS_PER_QUERY):
             weakest = foundations.weakest(self.course, pairs)
             for pair, info in zip(pairs, progress.of_pairs(pairs), strict=True):
                 key = weakest[pair].key if pair in weakest else None
-                announce.on_commit(
-                    signals.learner_stuck, progress=info, reason=reasons[pair], prerequisite=key
-                )
+                announce.on_commit(signals.learner_stuck, progress=info, reason=_REASON, prerequisite=key)
 
 
-def _recent(alerts: QuerySet[Alert], report: Report) -> dict[Pair, str]:
+def _recent(alerts: QuerySet[Alert], report: Report) -> set[Pair]:
     rows = alerts.filter(recency__gte=active_since(report.started_at))
-    return {row[:2]: row[2] for row in rows.values_list("component", "learner", "reason")}
+    return set(rows.values_list("component", "learner"))

@@ -99,6 +99,7 @@ class MyComponent(OwnPage):
             "bar": bar,
         }
         if board.outline.is_group(self.component):
+            bar.notices = []  # its topics show their own
             return context | self.contents(board, self.component)
         if bar.state == "locked":
             needs = [board.components[other] for other in board.missing(key)]

@@ -111,7 +111,7 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
     page.get_by_role("link", name="Fractions and percentages").first.click()
     [decimals] = (topic for topic in TOPICS if topic.slug == "decimals")
     with_wrong_key, *_ = decimals.questions()[-1]
-    for finding in (with_wrong_key, "Weakest prerequisite", "learners are stuck"):
+    for finding in (with_wrong_key, "learners with Adding fractions", "Hard, but improving"):
         sees(page.get_by_role("main"), finding)
     page.get_by_role("link", name="Thresholds", exact=True).click()
     page.get_by_role("link", name="Graphs and simple rules").click()

@@ -49,6 +49,11 @@ def test_a_group_does_not_give_a_hidden_topic_away(groups, quiz_host, render, an
     assert "1 is hidden for now." in before
 
 
+def test_a_closed_group_passes_on_what_happened_inside_it(groups, render, user):
+    api.restart_component(user=user, course="alg", component="a", reason="New term")
+    assert "a: An instructor restarted this topic" in render('{% mastery_bar "alg" "outer" %}')
+
+
 def test_a_removed_topic_has_no_bar_and_no_page(answer, render, client_for, user):
     answer("a", "1")
     Component.objects.update(removed=True)

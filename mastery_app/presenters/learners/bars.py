@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
@@ -26,6 +27,7 @@ from mastery_app.rules import stand_ins
 # A page has about this many bars at most. Groups that hold more open on a page of their own.
 MOST_BARS = 60
 CHEERED_FOR = timedelta(hours=1)
+_NOTICES_PER_GROUP = 3
 
 
 @dataclass
@@ -103,8 +105,8 @@ class Drawer:
         return bar
 
     def _group(self, group: Component, is_open: bool) -> Bar:
-        board = self.board
-        shown = [board.visible.get(topic.key) for topic in board.outline.topics_in(group)]
+        board, topics = self.board, self.board.outline.topics_in(group)
+        shown = [board.visible.get(topic.key) for topic in topics]
         mastered = sum(one.mastered for one in shown if one)
         bar = Bar(group.key, str(group), state="group", percent=str(100 * mastered // len(shown)))
         bar.status = wording.of_group(mastered, len(shown), sum(one is None for one in shown))
@@ -114,6 +116,8 @@ class Drawer:
             bar.children = [self._bar(child, is_open) for child in board.outline.children(group)]
         elif self.is_viewer:
             bar.group_url = page_of(board, group.key)
+            news = (f"{topic}: {text}" for topic in topics for text in board.notices.get(topic.pk, ()))
+            bar.notices = list(islice(news, _NOTICES_PER_GROUP))
         return bar
 
 
