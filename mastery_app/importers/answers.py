@@ -12,12 +12,15 @@ from mastery_app.answers.staging import OvertakenError, Stager
 from mastery_app.changes import history
 from mastery_app.core.arrays import Ints
 from mastery_app.core.times import NO_TIME
-from mastery_app.importers import answer_keys, content_keys, erased, matching, undoing
+from mastery_app.core.training import as_named
+from mastery_app.importers import answer_keys, content_keys, erased, matching, overlap, undoing
 from mastery_app.importers.base import Importer
+from mastery_app.importers.reading import cells
 from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.reading.spool import Rows, Spool, Vocabulary, take
 from mastery_app.importers.reading.tables import ROWS_PER_CHUNK, coded
-from mastery_app.models import Answer, AnswerChange, Component, Course, Import, Item, Learner, Tag
+from mastery_app.importers.uncounted import Uncounted
+from mastery_app.models import Answer, AnswerChange, Component, Course, Import, Item, Learner
 from mastery_app.progress.log import Amendments, of_learners
 from mastery_app.storage import bulk, steps
 from mastery_app.storage.arrays import read_columns
@@ -67,6 +70,10 @@ class _Ids(NamedTuple):
                 raise OvertakenError
 
 
+def in_quiz(quiz: str, question: str) -> str:
+    return cells.shortened(f"{quiz}: {question}") if quiz else question
+
+
 class AnswerImporter(Importer):
     """A subclass's `read` calls `add` or `add_each`."""
 
@@ -77,6 +84,7 @@ class AnswerImporter(Importer):
         super().__init__(source, scratch)
         self.retracted_keys: set[str] = set()
         self.item_names: dict[str, str] = {}
+        self.learner_names: dict[str, str] = {}  # for display, by the key that the file knows them by
         self._spool = Spool(scratch)
         self._sieve = erased.Sieve(source)
         self._learners = matching.LearnerNames(self.options)
@@ -121,16 +129,33 @@ class AnswerImporter(Importer):
     def is_large(self) -> bool:
         return self._spool.size > steps.FEW_ROWS
 
+    def item_key(self, read: str) -> str:
+        """What is stored for an item that was added as this. `prepare` asks."""
+        return in_quiz(self.options.quiz, read)
+
+    def item_identity(self, read: str) -> str:
+        """What a row without a key is known by."""
+        return self.item_key(read)
+
+    def component_key(self, read: str) -> str:
+        """For a format that knows a component's key only once it has read the whole file."""
+        return read
+
     def prepare(self, record: Import) -> None:
-        items, sets = self._items.values(), self._component_sets.values()
-        learner_ids = matching.learner_ids(record, self.source, self._learners.values())
-        item_ids = self._item_ids(record.course, items)
+        self._overlap = overlap.Overlap(self.source, record)
+        self.settle(record)
+        learner_ids = matching.learner_ids(record, self.source, self._learners.values(), self.learner_names)
+        item_ids = self._item_ids(record.course, self._items.values())
+        sets = [dict.fromkeys(map(self.component_key, keys)) for keys in self._component_sets.values()]
         keys = list(dict.fromkeys(key for keys in sets for key in keys if key))
         ids = catalog.ensure_components(record.course, keys) | {"": NO_COMPONENT}
         self.summary.count(_("Components"), len(keys))
-        self.summary.count(_("Items"), len(items))
+        self.summary.count(_("Items"), len(item_ids))
         self._ids = _Ids(learner_ids, item_ids, [tuple(ids[key] for key in keys) for keys in sets])
-        self._is_untagged = self._untagged(record.course, item_ids)
+        self._uncounted = Uncounted(record.course, self._ids.component_sets)
+
+    def settle(self, record: Import) -> None:
+        """Decide what depends on the course, before anything is created in it."""
 
     def stage(self, record: Import, progress: OnProgress, hold: Callable[[], None] | None) -> None:
         self._stager = Stager(record.course, record.origin, hold)
@@ -177,50 +202,49 @@ class AnswerImporter(Importer):
         bulk.delete(Answer.everything.filter(of_learners(learners), origin=origin))
 
     def _groups(self, progress: OnProgress) -> Iterator[Rows]:
-        """Each has all the rows of some learners, with their keys."""
-        item_hashes = content_keys.of_texts(self._items.values())
+        """Each has all the rows of some learners, with their keys and our ids."""
+        item_hashes = content_keys.of_texts(map(self.item_identity, self._items.values()))
         set_hashes = content_keys.of_texts("\0".join(keys) for keys in self._component_sets.values())
         is_undated = self.one_time_is_none and len(self._times) == 1 and self._spool.size > 1
         if is_undated and NO_TIME not in self._times:
             self.summary.note(_("All rows have the same time, so they are kept in order without one."))
-        is_unnamed = np.array([keys in ((), NO_SKILL) for keys in self._component_sets.values()], bool)
+        named = np.array([as_named(ids) for ids in self._ids.component_sets], object)
         done = 0
         for rows in self._spool.groups():
             rows = {name: np.full(len(rows["row"]), value) for name, value in _DEFAULTS.items()} | rows
             rows = take(rows, np.lexsort((rows["order"], rows["learner"])))
             answer_keys.refuse_shared(rows)
             hashes = item_hashes[rows["item"]], set_hashes[rows["components"]]
-            answer_keys.fill(rows, self._ids.learners[rows["learner"]], *hashes, is_undated=is_undated)
+            rows |= {"learner": self._ids.learners[rows["learner"]], "item": self._ids.items[rows["item"]]}
+            keyless = rows["key"] == ""
+            answer_keys.fill(rows, rows["learner"], *hashes, is_undated=is_undated)
             if is_undated:
                 rows["at"] = np.full_like(rows["at"], NO_TIME)
-            waiting = is_unnamed[rows["components"]] & self._is_untagged[rows["item"]]
-            self.summary.count(_("Rows without a component, kept until their item has one"), waiting.sum())
+            stored = overlap.stored_answers(rows["learner"])
+            is_new = self._overlap.settle(rows | {"named": named[rows["components"]]}, stored, keyless)
+            self._uncounted.count(self.summary, rows if is_new.all() else take(rows, is_new), stored)
             yield rows
             done += len(rows["row"])
             progress(_WRITING_SHARE * done / self._spool.size)
+        self._overlap.finish()
 
     def _columns(self, rows: Rows) -> Columns:
         return Columns(
-            learner=self._ids.learners[rows["learner"]],
-            item=self._ids.items[rows["item"]],
+            learner=rows["learner"],
+            item=rows["item"],
             component_sets=self._ids.component_sets,
             graded_at=np.where(rows["graded_at"] == NO_TIME, rows["at"], rows["graded_at"]),
             **{name: rows[name] for name in ("components", "key", "score", "at", "response_time", "hints")},
         )
 
-    def _item_ids(self, course: Course, keys: list[str]) -> Ints:
-        ids = catalog.ensure_items(course, keys)
-        if self.item_names:
-            nameless = [item for item in course.items.filter(name="") if self.item_names.get(item.key)]
+    def _item_ids(self, course: Course, read: list[str]) -> Ints:
+        ids = catalog.ensure_items(course, keys := list(map(self.item_key, read)))
+        if names := {self.item_key(key): name for key, name in self.item_names.items() if name}:
+            nameless = [item for item in course.items.filter(name="") if item.key in names]
             for item in nameless:
-                item.name = self.item_names[item.key]
+                item.name = names[item.key]
             course.items.bulk_update(nameless, ["name"], batch_size=200)
         return np.array([ids[key] for key in keys], np.int64)
-
-    @staticmethod
-    def _untagged(course: Course, item_ids: Ints) -> np.ndarray:
-        tags = read_columns(Tag.objects.filter(component__course=course), {"item": np.int64})
-        return ~np.isin(item_ids, tags["item"])
 
     def _count(self, loaded: Loaded) -> None:
         self.summary.count(_("Rows that repeat an answer, as for another skill"), loaded.merged)

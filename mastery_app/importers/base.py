@@ -1,15 +1,24 @@
 """What a format implements."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
-from typing import IO, ClassVar
+from typing import IO, ClassVar, NamedTuple
 
 from django.utils.functional import Promise
 
 from mastery_app import registry
 from mastery_app.importers.reading.source import OnProgress, Source
+from mastery_app.importers.reading.tables import Table
 from mastery_app.models import Import
 from mastery_app.progress.log import Amendments
+
+
+class Reading(NamedTuple):
+    """What a format takes the columns of a table for, by their positions."""
+
+    table: Table
+    roles: Mapping[int, str]  # our name for a column, "question" for one's marks, or "tags" for a component's
+    points: Mapping[int, float] = {}  # what a question is worth
 
 
 class Importer:
@@ -30,6 +39,11 @@ class Importer:
     @classmethod
     def recognises(cls, source: Source) -> bool:
         raise NotImplementedError
+
+    @classmethod
+    def reading(cls, source: Source) -> Reading | None:
+        """For the upload page, if someone may want to correct it."""
+        return None
 
     def read(self) -> None:
         """Read and check the whole file. There is no transaction yet, so nobody has to wait."""

@@ -9,6 +9,11 @@ from django.utils.translation import gettext as _
 _EXAMPLES = 3
 
 
+def printable(text: str) -> str:
+    """A file's own text, fit for a message and for the database."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
 @dataclass
 class Summary:
     """Labels and reasons are translated texts, shown in the order of their first use."""
@@ -32,7 +37,7 @@ class Summary:
             entry[2] += map(int, rows[: _EXAMPLES - len(entry[2])])
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
+        if (text := printable(text)) not in self.notes:
             self.notes.append(text)
 
     def lines(self) -> Iterator[str]:

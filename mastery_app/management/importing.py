@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from mastery_app import catalog
 from mastery_app.importers import runs
-from mastery_app.importers.options import CHOICES, Options, parse_columns
+from mastery_app.importers.options import CHOICES, Options, parse_columns, parse_points
 from mastery_app.management.base import MasteryCommand
 from mastery_app.models import Import
 
@@ -35,12 +35,13 @@ class ImportCommand(MasteryCommand):
         add("--format", choices=formats, help="By default, it is recognised from the contents.")
         add("--match", choices=CHOICES["match"], help="Link learners to the site's accounts.")
         add("--column", action="append", metavar="OURS=THEIRS", help="Map a column, as in learner=Student.")
+        add("--ignore", action="append", metavar="COLUMN", help="Do not read this column.")
         add("--source-course", metavar="KEY", help="Which of the courses in a tracking log to read.")
         add("--sheet", metavar="NAME", help="Which sheet of a workbook to read. By default, the first.")
         add("--time-zone", metavar="NAME", help="Of times that name none. By default, the site's.")
         add("--dates", choices=CHOICES["dates"], help="How to read 01/02/2024, if no other date shows it.")
         add("--decimal", choices=CHOICES["decimal"], help="How to read 1,234, if no other number shows it.")
-        add("--encoding", metavar="NAME", help="By default, UTF-8.")
+        add("--encoding", metavar="NAME", help="Of text without a byte-order mark. By default, UTF-8.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["file"]:
@@ -60,6 +61,7 @@ class ImportCommand(MasteryCommand):
 
     def _import(self, path: Path, given: dict[str, Any]) -> Iterator[str]:
         chosen = {f.name: given[f.name] for f in fields(Options) if given.get(f.name) is not None}
+        chosen["points"] = parse_points(chosen.get("points", []))
         options = Options(columns=parse_columns(given["column"] or []), **chosen)
         record = Import(file_name=path.name.encode(errors="replace").decode()[:255])
         hidden = None if given["verbosity"] else True  # None: unless there is a terminal

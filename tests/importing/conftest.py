@@ -19,8 +19,8 @@ def load(command, tmp_path):
     """Import a text or bytes as a file. Returns what the command prints."""
     numbers = count()
 
-    def run(content, *arguments, **options):
-        path = tmp_path / f"file{next(numbers)}"
+    def run(content, *arguments, name=None, **options):
+        path = tmp_path / (name or f"file{next(numbers)}")
         path.write_bytes(dedent(content).lstrip("\n").encode() if isinstance(content, str) else content)
         return command(path, *arguments, **options)
 

@@ -50,6 +50,16 @@ SPELLINGS = {
     "month first": with_times("3/2/24 9:05 AM", "7/14/24 3:00 PM"),
     "dots": with_times("2. 3. 2024 9:05", "14.07.2024 15:00:00"),
     "month names": with_times("2 Mar 2024 09:05", '"July 14, 2024 3:00 pm"'),
+    "offsets after GMT": with_times(
+        "2024/03/02 9:05:00 AM GMT+1", "Sun Jul 14 2024 08:00:00 GMT-0500 (Central)"
+    ),
+    "zone names": with_times("2024/03/02 3:05:00 a.m. EST", "2024/07/14 3:00:00 PM CEST"),
+    "other languages": with_times("2. března 2024  09.05", '"domingo, 14 de julio de 2024, 15:00"'),
+    "more languages": with_times("2. März 2024  09:05", "2024年 07月 14日 15:00"),
+    "serial dates": with_times("45353.3784722", "45487.625"),
+    "out of": CLEAN.replace("0.5", "1.50 / 3").replace("q2,1", "q2,2/2"),
+    "totals": CLEAN + "Total,,,1.5,,1234.5,2\n",
+    "utf-16": CLEAN.encode("utf-16"),
     "unix times": with_times("1709366700", "1720962000000"),
     "xlsx": workbook(
         Results=[

@@ -1,7 +1,10 @@
 """What the database holds, in terms that tests can compare."""
 
+from collections import defaultdict
+
 from django.apps import apps
 
+from mastery_app.core.times import EPOCH, MICROSECOND
 from mastery_app.models import Answer, Import, Progress, Tag
 from mastery_app.storage import bulk
 
@@ -38,3 +41,15 @@ def everything(*, but_history=False):
 
 def last_import():
     return Import.objects.latest("pk").pk
+
+
+def times():
+    """Of `answers`, in UTC."""
+    return [f"{EPOCH + at * MICROSECOND:%m-%d %H:%M}" for (at,) in answers("at")]
+
+
+def tags():
+    found = defaultdict(set)
+    for item, component in Tag.objects.values_list("item__key", "component__key"):
+        found[item].add(component)
+    return found

@@ -28,8 +28,19 @@ def test_seconds_from_the_start_give_an_order_and_no_date(load):
         ("4", 0, None),
         ("4", 1, None),
         ("5", 1, None),
-        ("6", 1, 1709366700_000_000),
+        ("6", 1, None),
     ]
+
+
+def test_timestamps_that_are_all_dates_stay_dates(load):
+    load("user_id,item_id,timestamp,correct\n0,6,1709366700,1\n0,5,0,1\n")
+    assert answers("item__key", "at") == [("5", None), ("6", 1709366700_000_000)]
+
+
+def test_assistments_ids_joined_by_an_underscore_are_several_skills(load):
+    rows = "1,7,101,1,1_13_2,Area\n2,7,102,1,13,Pi\n3,7,103,1,1,Area\n"
+    load("order_id,user_id,problem_id,correct,skill_id,skill_name\n" + rows)
+    assert attempts() == {("7", "Area"): 2, ("7", "Pi"): 2, ("7", "2"): 1}
 
 
 def test_datashop_steps(load):

@@ -10,12 +10,16 @@ import pytest
 from django.core.management import CommandError
 
 from mastery_app.models import Answer, Course
-from tests.importing import samples, spellings
+from tests.importing import layouts, samples, spellings
 from tests.support.stored import assert_progress_is_a_replay
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "15"))
 FILES = {name: value for name, value in vars(samples).items() if name.isupper()}
 FILES |= {"STATEMENTS": samples.json_lines(*samples.STATEMENTS, samples.voiding(1))}
+FILES |= {
+    layout.__name__: layout({"ann@example.org": layouts.WORTH, "bob@example.org": [0, 1, None]})
+    for layout in (layouts.gradebook, layouts.moodle, layouts.canvas_new, layouts.zipgrade)
+}
 FILES |= {"TABLE": spellings.CLEAN, "WORKBOOK": spellings.SPELLINGS["xlsx"]}
 WORDS = [
     *(

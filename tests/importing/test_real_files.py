@@ -61,6 +61,9 @@ def test_tracking_logs(command, real_data, name):
     path = real_data / "events" / name
     events = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line[:1] == "{"]
     checks = [e for e in events if (e["event_type"], e["event_source"]) == ("problem_check", "server")]
+    checks = {
+        (e["username"], e["time"], e["event"]["problem_id"]): e for e in checks
+    }.values()  # one is repeated
     command(path, "--component=all")
     assert sorted(Answer.objects.values_list("learner__outside_id", "score")) == sorted(
         (e["username"], e["event"]["grade"] / e["event"]["max_grade"]) for e in checks

@@ -9,7 +9,7 @@ from mastery_app import api
 from mastery_app.catalog import prerequisites
 from mastery_app.models import Component, Course, Progress, Tag
 from tests.importing import samples
-from tests.importing.stored import attempts, last_import
+from tests.importing.stored import attempts, last_import, tags
 from tests.support.commands import printed
 
 
@@ -59,11 +59,25 @@ def test_an_item_table_makes_waiting_answers_count(load):
 
 
 def test_answers_under_other_names_are_not_taken_for_an_item_table(load):
-    file = "student,item,component,mark\nann,q1,area,1\n"
+    file = "who,item,component,outcome\nann,q1,area,1\n"
     with pytest.raises(CommandError, match="not recognised"):
         load(file)
     load(file, "--format=items")
     assert Tag.objects.count() == 1
+
+
+def test_an_unknown_column_of_zeros_and_ones_beside_tags_is_asked_about(load):
+    file = "item,component,applies\nq1,area,1\nq1,pi,0\n"
+    with pytest.raises(CommandError, match=r"column “applies”: .*map it to value"):
+        load(file)
+    load(file, "--column=value=applies", "--quiz=Week 1")
+    assert tags() == {"Week 1: q1": {"area"}}
+
+
+def test_marks_with_a_column_for_each_learner_are_not_taken_for_tags(load):
+    load("learner,item,score\nann,q1,1\nbob,q1,1\n")
+    with pytest.raises(CommandError, match="may be learners"):
+        load("Question,ann,bob\nq2,1,0\n")
 
 
 def test_a_setup_moves_to_next_term_without_its_learners(load):

@@ -18,7 +18,7 @@ from mastery_app.core.times import NO_TIME
 from mastery_app.importers import content_keys
 from mastery_app.importers.answers import NO_SKILL, AnswerImporter, Coded
 from mastery_app.importers.formats import answer_tables
-from mastery_app.importers.reading import cells, tables
+from mastery_app.importers.reading import cells, component_lists, tables
 from mastery_app.importers.reading.source import BadFileError, Source
 from mastery_app.importers.reading.tables import Chunk, Table, simplified
 
@@ -54,13 +54,14 @@ class DataShopExport(AnswerImporter):
             for n, name in sorted(enumerate(table.header), key=lambda column: simplified(column[1]))
             if _LEVEL.fullmatch(normalize("NFKC", name).strip())
         }
+        table.note_unused(positions | skills | levels)
         for whole in table.chunks(positions | skills | levels, self.required):
             chunk = self.first_attempts(whole)
             chunk = chunk.without(np.isnan(chunk.array("score", _score, float)), _("neither right nor wrong"))
             codes, samples = chunk.texts("sample")
             self.add(
                 chunk.rows,
-                chunk.parse("learner", answer_tables.required_key),
+                chunk.parse("learner", cells.learner),
                 _items(chunk, ["hierarchy", *levels, "problem", "step"]),
                 _skills(chunk, list(skills)),
                 score=(score := chunk.array("score", _score, float)),
@@ -179,15 +180,15 @@ def _together(chunk: Chunk, names: list[str], parser: Callable[[str], Any]) -> C
 
 
 def _items(chunk: Chunk, names: list[str]) -> Coded:
-    chunk.parse("problem", lambda text: answer_tables.required_key(cells.shortened(text)))
-    codes, parts = _together(chunk, names, lambda text: inputs.clean_text(text).strip())
+    chunk.parse("problem", lambda text: cells.required_key(cells.shortened(text)))
+    codes, parts = _together(chunk, names, lambda text: inputs.clean_text(cells.decoded(text)).strip())
     return codes, [cells.shortened(" / ".join(filter(None, path))) for path in parts]
 
 
 def _skills(chunk: Chunk, names: list[str]) -> Coded:
     def listed(text: str) -> tuple[str, ...]:
-        keys = map(cells.shortened, text.split(answer_tables.SKILL_SEPARATOR))
-        return answer_tables.component_keys([key for key in keys if key != "."])
+        keys = map(cells.shortened, text.split(component_lists.SEPARATOR))
+        return component_lists.distinct([key for key in keys if key != "."])
 
     if not names:
         return np.zeros(len(chunk), np.int64), [()]

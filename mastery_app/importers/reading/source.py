@@ -1,7 +1,9 @@
 """An open file: unpacked, decoded and held to the limits as it streams."""
 
 import gzip
+import hashlib
 import io
+import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +15,7 @@ from django.utils.translation import gettext as _
 from mastery_app import conf
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers.options import Options
-from mastery_app.importers.summary import Summary
+from mastery_app.importers.summary import Summary, printable
 
 MEGABYTE = 1 << 20
 MAX_LINE = MEGABYTE  # characters in a line, a row or a JSON record
@@ -33,7 +35,7 @@ class BadFileError(MasteryError):
             problem = _("Row %(row)d, column “%(column).80s”: %(problem)s") % facts
         elif row is not None:
             problem = _("Row %(row)d: %(problem)s") % facts
-        super().__init__(str(problem).replace("\0", "").encode(errors="replace").decode())
+        super().__init__(printable(str(problem)))
 
 
 def parsed(row: int, column: str, parser: Callable[[Any], T], value: Any) -> T:
@@ -78,20 +80,25 @@ class Source:
 
     @contextmanager
     def text(self, *, quiet: bool = False) -> Iterator[IO[str]]:
-        """Bytes that do not decode become escapes like \\xe9, so that keys that differ stay different."""
+        """Bytes that do not decode become lone surrogates, which `cells` refuses wherever we use them."""
         self.file.seek(0)
         unpacked = (
             gzip.GzipFile(fileobj=self.file, mode="rb") if self._magic[:2] == b"\x1f\x8b" else self.file
         )
-        metered = _Metered(unpacked, lambda: None if quiet else self.report_position())
-        encoding = self.options.encoding or "utf-8-sig"
+        stream = io.BufferedReader(
+            _Metered(unpacked, lambda: None if quiet else self.report_position()), _BLOCK
+        )
         try:
-            with io.TextIOWrapper(io.BufferedReader(metered, _BLOCK), encoding, "backslashreplace") as text:
+            marked = json.detect_encoding(stream.peek(4))  # by the byte-order mark, or else UTF-8
+            encoding = self.options.encoding if self.options.encoding and marked == "utf-8" else marked
+            with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
                 yield text
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise BadFileError(_("The gzip file is damaged or cut short (%s).") % error) from error
         except UnicodeError as error:
-            raise BadFileError(_("The file is not in the encoding given (%s).") % error) from error
+            raise BadFileError(
+                _("The text is damaged, or the option “encoding” is wrong (%s).") % error
+            ) from error
 
     def lines(self) -> Iterator[str]:
         with self.text() as text:
@@ -99,6 +106,11 @@ class Source:
                 if len(line) > MAX_LINE:
                     raise too_long(number)
                 yield line
+
+    @cached_property
+    def digest(self) -> str:
+        self.file.seek(0)
+        return hashlib.file_digest(self.file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def report_position(self) -> None:
         self.progress(self.file.tell() / max(self._size, 1))

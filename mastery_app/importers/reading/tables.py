@@ -4,26 +4,31 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import Bools, Floats, Ints
 from mastery_app.importers.reading import cells, workbooks
-from mastery_app.importers.reading.source import MAX_LINE, BadFileError, Source, too_long
+from mastery_app.importers.reading.source import MAX_LINE, BadFileError, Source, parsed, too_long
 
 SEPARATORS = ",\t;|"
 ROWS_ABOVE_HEADER = 30
+FIRST_CELL = "first cell"  # every chunk has this column, where a row of totals has its label
 MAX_COLUMNS = 16_384
 ROWS_PER_CHUNK = 50_000
-_LINES_SEARCHED = 200
+MAX_CELLS = 5_000_000  # of a table that is read whole
+_ROWS_SAMPLED = 200
+_CELLS_SAMPLED = 600_000
+_NAMES_LISTED = 20
 _CHARACTERS_PER_CHUNK = 16_000_000
 
 T = TypeVar("T")
@@ -42,6 +47,7 @@ class Table:
     header: list[str]
     quoted: bool = True  # False: a quote never joins cells or lines
     ragged: bool = False  # True: a row may have more cells than the header
+    _check: Callable[[int], None] | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -56,7 +62,53 @@ class Table:
         return cells.Times(self.source.options)
 
     def has(self, *names: str) -> bool:
-        return all(simplified(name) in self.names for name in names)
+        return all(simplified(name) in self._places for name in names)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            found.setdefault(name, []).append(place)
+        return found
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """The first rows, for guessing what the columns hold."""
+        rows = _first_rows(self.source, self.separator, self.header_row + _ROWS_SAMPLED)[self.header_row :]
+        width = len(self.header)
+        return [[c.strip() for c in (row + [""] * width)[:width]] for row in rows if "".join(row).strip()]
+
+    def sampled(self, position: int) -> list[str]:
+        """The cells of a column that have a value."""
+        return [row[position] for row in self.sample if row[position] not in cells.MISSING]
+
+    def first(self, names: Iterable[str], besides: Collection[int] = ()) -> int | None:
+        """The position of the first of these names that the header has."""
+        places = (n for name in map(simplified, names) for n in self._places.get(name, ()))
+        return next((n for n in places if n not in besides), None)
+
+    def position(self, name: str) -> int:
+        """Of a column that the user has named, or numbered as in #3."""
+        stripped = [heading.strip() for heading in self.header]
+        places = [n for n, heading in enumerate(stripped) if heading == name]
+        if not places and re.fullmatch(r"#[1-9]\d{0,4}", name) and int(name[1:]) <= len(self.header):
+            return int(name[1:]) - 1
+        if len(places := places or self._places.get(simplified(name), [])) > 1:
+            problem = _("Two columns have this name. Give the column's number instead, as in #%d.")
+            raise BadFileError(problem % (places[0] + 1), self.header_row, name)
+        if not places:
+            raise self.missing(name)
+        return places[0]
+
+    def missing(self, name: str, remedy: str = "") -> BadFileError:
+        parsed(self.header_row, name, cells.decoded, "".join(self.header))
+        problem = _("The column “%(name).80s” is missing. The header has: %(header).500s.")
+        facts = {"name": name, "header": ", ".join(self.header)}
+        return BadFileError(f"{problem % facts} {remedy}".strip(), self.header_row)
+
+    @cached_property
+    def ignored(self) -> set[int]:
+        return set(map(self.position, self.source.options.ignore))
 
     def locate(self, wanted: Mapping[str, Sequence[str]], required: Collection[str] = ()) -> dict[str, int]:
         """The position of each of our columns, by the first of its names or by the user's mapping."""
@@ -64,29 +116,28 @@ class Table:
         if unknown := mapping.keys() - wanted.keys():
             facts = {"name": min(unknown), "names": ", ".join(wanted)}
             raise BadFileError(_("“%(name).80s” cannot be mapped. This format has: %(names)s.") % facts)
-        taken = {simplified(name) for name in mapping.values()}
-        found = {}
+        found = {ours: self.position(name) for ours, name in mapping.items()}
         for ours, names in wanted.items():
-            choices = [mapping[ours]] if ours in mapping else [n for n in names if simplified(n) not in taken]
-            if name := next(filter(self.has, choices), None):
-                if self.names.count(simplified(name)) > 1:
-                    raise BadFileError(_("Two columns have this name."), self.header_row, name)
-                found[ours] = self.names.index(simplified(name))
-            elif ours in required or ours in mapping:
-                problem = _(
-                    "The column “%(name).80s” is missing. The header has: %(header).500s. If it has another "
-                    "name there, map it, as in %(ours)s=NAME."
-                )
-                facts = {"name": mapping.get(ours, names[0]), "header": ", ".join(self.header), "ours": ours}
-                raise BadFileError(problem % facts, self.header_row)
+            taken = {*found.values(), *self.ignored}
+            if ours not in found and (place := self.first(names, taken)) is not None:
+                if self.first([self.header[place]], {place, *taken}) is not None:
+                    raise BadFileError(_("Two columns have this name."), self.header_row, self.names[place])
+                found[ours] = place
+            elif ours in required and ours not in found:
+                raise self.missing(names[0], _("If it has another name there, map it, as in %s=NAME.") % ours)
         return found
+
+    def listed(self, positions: Iterable[int]) -> str:
+        """Their headings, for a message."""
+        names = [Truncator(" ".join(self.header[n].split())).chars(60) or f"#{n + 1}" for n in positions]
+        more = _(" and %d more") % (len(names) - _NAMES_LISTED) if len(names) > _NAMES_LISTED else ""
+        return ", ".join(names[:_NAMES_LISTED]) + more
 
     def note_unused(self, positions: Mapping[str, int]) -> None:
         """A misspelt name would otherwise drop its column without a word."""
-        if unused := [
-            name for n, name in enumerate(self.header) if name.strip() and n not in positions.values()
-        ]:
-            self.source.summary.note(_("Columns not read: %.300s.") % ", ".join(unused).replace("\0", ""))
+        used = set(positions.values())
+        if unused := [n for n, name in enumerate(self.header) if name.strip() and n not in used]:
+            self.source.summary.note(_("Columns not read: %s.") % self.listed(unused))
 
     def rows(self, needed: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Each row with its number, as wide as the header. Fewer than `needed` cells are an error."""
@@ -109,20 +160,42 @@ class Table:
 
     def chunks(self, positions: Mapping[str, int], required: Collection[str] = ()) -> Iterator["Chunk"]:
         """Only the columns that `locate` found are kept."""
+        return self._chunks(positions, required, ROWS_PER_CHUNK, _CHARACTERS_PER_CHUNK)
+
+    def whole(
+        self, positions: Mapping[str, int], check: Callable[[int], None] | None = None
+    ) -> "Chunk | None":
+        """All rows at once, where a cell's meaning depends on the rest of its column.
+
+        `check` is given the number of characters read so far, and may refuse it.
+        """
+        self._check = check
+        chunks = self._chunks(positions, (), MAX_CELLS // len(positions), 40 * MAX_CELLS)
+        first = next(chunks, None)
+        self._most_rows = 1
+        if next(chunks, None) is not None:
+            problem = _("The sheet has more than the limit of %s cells. Split it by learners.")
+            raise BadFileError(problem % f"{MAX_CELLS:,}")
+        return first
+
+    def _chunks(
+        self, positions: Mapping[str, int], required: Collection[str], most_rows: int, most_characters: int
+    ) -> Iterator["Chunk"]:
+        self._most_rows, names = most_rows, [*positions, FIRST_CELL]
         pick = itemgetter(*positions.values(), 0)
         rows = self.rows(max((positions[name] + 1 for name in required), default=0))
         read = 0
         while True:
             numbers, picked = [], []
-            for number, row in islice(rows, ROWS_PER_CHUNK):
+            for number, row in islice(rows, self._most_rows):
                 numbers.append(number)
                 picked.append(pick(row))
-                if self._characters - read > _CHARACTERS_PER_CHUNK:
+                if self._characters - read > most_characters:
                     break
             if not numbers:
                 return
             read = self._characters
-            columns = {name: coded(list(map(itemgetter(n), picked))) for n, name in enumerate(positions)}
+            columns = {name: coded(list(map(itemgetter(n), picked))) for n, name in enumerate(names)}
             if not self.quoted:
                 columns = {name: (c, list(map(_unquoted, texts))) for name, (c, texts) in columns.items()}
             yield Chunk(self, positions, np.array(numbers), columns)
@@ -139,6 +212,8 @@ class Table:
     def _lines(self) -> Iterator[str]:
         for line in self.source.lines():
             self._characters += len(line)
+            if self._check:
+                self._check(self._characters)
             if self._characters - self._row_start > MAX_LINE:
                 raise _RowTooLongError
             yield line
@@ -167,17 +242,27 @@ def _unquoted(text: str) -> str:
     return text[1:-1].replace('""', '"') if is_quoted else text
 
 
+def _first_rows(source: Source, separator: str, count: int) -> list[list[str]]:
+    found: list[list[str]] = []
+    with suppress(csv.Error):
+        rows = _reader(io.StringIO(source.head), separator) if separator else workbooks.rows(source)
+        size = 0
+        for row in islice(rows, count):
+            if (size := size + len(row)) > _CELLS_SAMPLED:
+                break
+            found.append(row)
+    return found
+
+
 def candidates(source: Source) -> list[Table]:
     """Each of the first rows as a header, under each separator."""
     if "tables" not in source.cache:
-        lines = list(islice(io.StringIO(source.head), _LINES_SEARCHED))
-        found = []
-        for separator in [""] if source.is_workbook else SEPARATORS:
-            rows = _reader(lines, separator) if separator else workbooks.rows(source)
-            with suppress(csv.Error):
-                for number, row in enumerate(islice(rows, ROWS_ABOVE_HEADER + 1), start=1):
-                    if 1 < len(row) <= MAX_COLUMNS:
-                        found.append(Table(source, separator, number, row))
+        found = [
+            Table(source, separator, number, row)
+            for separator in ([""] if source.is_workbook else SEPARATORS)
+            for number, row in enumerate(_first_rows(source, separator, ROWS_ABOVE_HEADER + 1), start=1)
+            if 1 < len(row) <= MAX_COLUMNS
+        ]
         source.cache["tables"] = sorted(found, key=lambda table: table.header_row)
     return source.cache["tables"]
 
@@ -189,10 +274,13 @@ def find(source: Source, *names: str) -> Table | None:
 
 def closest(source: Source, *names: str) -> Table:
     """The table whose header has most of these names, and of those that the user has mapped."""
-    names += tuple(source.options.columns.values())
+    wanted = set(map(simplified, (*names, *source.options.columns.values(), *source.options.questions))) - {
+        ""
+    }
     if not (tables := candidates(source)):
         raise BadFileError(_("There is no table here: expected a row of column names."))
-    return max(tables, key=lambda table: (sum(map(table.has, names)), sum(map(bool, table.names))))
+    # A header may leave its corner empty, and is then no narrower than the rows below it.
+    return max(tables, key=lambda t: (len(wanted.intersection(t.names)), 1 + sum(map(bool, t.names[1:]))))
 
 
 def coded(values: Sequence[T]) -> tuple[Ints, list[T]]:
@@ -246,6 +334,15 @@ class Chunk:
         """Microseconds, and NO_TIME where there is none."""
         self.table.times.learn(self.texts(name)[1])
         return self.array(name, self.table.times, np.int64)
+
+    def joined(self, name: str, other: str, join: Callable[[str, str], str]) -> "Chunk":
+        """With a column's cells replaced by what they make together with another's."""
+        (codes, texts), (other_codes, other_texts) = self.texts(name), self.texts(other)
+        pairs, new_codes = np.unique(codes * len(other_texts) + other_codes, return_inverse=True)
+        new = [
+            join(texts[a], other_texts[b]) for a, b in (divmod(n, len(other_texts)) for n in pairs.tolist())
+        ]
+        return replace(self, _columns=self._columns | {name: (new_codes, new)})
 
     def error(self, where: Bools, name: str, problem: object) -> BadFileError:
         column = self.table.header[self.positions[name]].strip() if name in self.positions else name
