@@ -8,6 +8,7 @@ from django.contrib.admin.helpers import AdminForm
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
@@ -80,8 +81,21 @@ class ImportAdmin(ReadOnlyAdmin):
     def _upload(self, request: HttpRequest, given: dict[str, Any]) -> Submission:
         course = given["new_course"] if given["course"] is None else given["course"].key
         record = uploads.keep(given["file"], course, given["kind"], given["options"], request.user)
-        uploads.start(record, "import" if "import" in request.POST else "check", request.user)
-        return Submission(url=self._url("change", record.pk))
+        return self._start(request, record, "import" if "import" in request.POST else "check")
+
+    def _start(self, request: HttpRequest, record: Import, step: str) -> Submission:
+        """A refused upload goes with the course that it made, and then only its job says why."""
+        job = uploads.start(record, step, request.user)
+        more = f"?job={job.pk}" if "made_course" in record.changes else ""
+        return Submission(url=self._url("change", record.pk) + more)
+
+    def _refusal(self, request: HttpRequest) -> HttpResponse | None:
+        number = request.GET.get("job", "")
+        own = Job.objects.filter(actor=request.user.pk, status=Job.Status.FAILED)
+        if not (job := number.isdecimal() and len(number) < 19 and own.filter(pk=number).first()):
+            return None
+        self.message_user(request, f"{job.message} {_('No course was created.')}", messages.ERROR)
+        return redirect(self._url("add"))
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
@@ -89,6 +103,8 @@ class ImportAdmin(ReadOnlyAdmin):
         if answer := once.earlier_answer(request):  # a discarded upload is gone by now
             return answer
         record = self.get_object(request, object_id)
+        if record is None and (refused := self._refusal(request)):
+            return refused
         is_own = record and record.actor_id == request.user.pk and self.has_add_permission(request)
         if not (is_own or self.has_view_permission(request)):
             raise PermissionDenied
@@ -141,7 +157,7 @@ class ImportAdmin(ReadOnlyAdmin):
                 uploads.discard(record)
                 return Submission(url=f"{self._url('add')}?course={record.course_id}")
             if step in steps:  # otherwise the page was out of date
-                uploads.start(record, step, request.user)
+                return self._start(request, record, step)
             return Submission(url=self._url("change", record.pk))
 
         return once.act(request, work)

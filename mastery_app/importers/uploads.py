@@ -1,4 +1,4 @@
-"""Files uploaded in the admin wait in the database until a job checks or imports them."""
+"""Uploaded files wait in the database until a job checks or imports them."""
 
 import time
 from collections.abc import Iterator
@@ -22,12 +22,17 @@ from mastery_app.models import Course, Import, Job, UploadPart
 from mastery_app.storage import bulk, handlers, jobs, locks
 
 KEPT_FOR = timedelta(days=1)
+CORRECTABLE = "correctable"  # in `Import.changes`: its options can be changed, so a refusal keeps the file
 _SECONDS_BETWEEN_REPORTS = 0.5
+_FIRST_PARTS = 9  # hold a `Source.head` in any encoding
 
 
-def keep(file: Any, course_key: str, kind: str, options: Options, actor: Any) -> Import:
+def keep(
+    file: Any, course_key: str, kind: str, options: Options, actor: Any, *, correctable: bool = False
+) -> Import:
     """The course is created if need be."""
     found = Course.objects.filter(key=course_key).first()
+    notes = {"made_course": not found, CORRECTABLE: correctable}
 
     def work() -> Import:
         record = Import.objects.create(
@@ -36,7 +41,7 @@ def keep(file: Any, course_key: str, kind: str, options: Options, actor: Any) ->
             kind=kind,
             options=asdict(options),
             actor=actor,
-            changes={} if found else {"made_course": True},
+            changes={name: True for name, holds in notes.items() if holds},
         )
         file.seek(0)
         while data := file.read(MEGABYTE):
@@ -51,6 +56,17 @@ def discard_stale() -> None:
     """An upload holds more about learners than we use, so none stays for long."""
     stale = Import.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     _discard(UploadPart.objects.filter(record__in=stale))
+    for record in stale.filter(
+        status__in=Import.WAITING, changes__has_key="made_course", course__deleted=False
+    ):
+        discard(record)
+
+
+def read_as(record: Import, kind: str, options: Options) -> None:
+    """What an earlier check found no longer holds."""
+    anew: dict[str, Any] = {"status": Import.Status.UPLOADED, "summary": {}, "job": None}
+    waiting = Import.objects.filter(pk=record.pk, status__in=Import.WAITING)
+    locks.retrying(lambda: waiting.update(kind=kind, options=asdict(options), **anew))
 
 
 def discard(record: Import) -> None:
@@ -70,17 +86,17 @@ def _discard(parts: Any) -> None:
     locks.retrying(lambda: bulk.delete(parts))
 
 
-def start(record: Import, step: str, actor: Any) -> None:
+def start(record: Import, step: str, actor: Any) -> Job:
     """`step` is "check", "import" or "undo"."""
     title = {"check": _("Check %s"), "import": _("Import %s"), "undo": _("Undo the import of %s")}[step]
     how = {"number": record.pk, "step": step, "language": translation.get_language()}
 
-    def work() -> None:
-        Import.objects.filter(pk=record.pk).update(
-            job=jobs.submit(carry_out, title=title % record, course=record.course, actor=actor, **how)
-        )
+    def work() -> Job:
+        job = jobs.submit(carry_out, title=title % record, course=record.course, actor=actor, **how)
+        Import.objects.filter(pk=record.pk).update(job=job)
+        return job
 
-    locks.retrying(work)
+    return locks.retrying(work)
 
 
 @handlers.named("upload")
@@ -102,6 +118,7 @@ def carry_out(job: Job) -> str:
 
 def _import(job: Job, record: Import, *, dry_run: bool) -> None:
     waiting = Import.objects.filter(pk=record.pk, status__in=Import.WAITING)
+    is_correctable = CORRECTABLE in record.changes
     try:
         with _assembled(record) as file, _reporting(job) as progress:
             options = Options(**record.options)
@@ -110,15 +127,33 @@ def _import(job: Job, record: Import, *, dry_run: bool) -> None:
             )
     except runs.AlreadyImportedError:
         return
-    except BadFileError:
-        _discard(record.parts.all())
+    except MasteryError as error:
+        for refused in waiting.filter(changes__has_key="made_course"):
+            locks.retrying(lambda: Job.objects.filter(pk=job.pk).update(course=None))  # its message stays
+            discard(refused)
+        if isinstance(error, BadFileError) and not is_correctable:
+            _discard(UploadPart.objects.filter(record=job.payload["number"]))
         raise
+    if dry_run and is_correctable and record.status == Import.Status.UNCHANGED:
+        record.status, record.summary["is_nothing_new"] = Import.Status.CHECKED, True
     locks.retrying(lambda: waiting.update(status=record.status, format=record.format, summary=record.summary))
 
 
 @contextmanager
-def _assembled(record: Import) -> Iterator[IO[bytes]]:
-    parts = list(record.parts.order_by("pk").values_list("pk", flat=True))
+def beginning(record: Import) -> Iterator[IO[bytes]]:
+    """Enough of the file to show its first rows. For a workbook that is all of it."""
+    with _assembled(record, _FIRST_PARTS) as file:
+        file.seek(0)
+        if not (file.read(2) == b"PK" and record.parts.count() > _FIRST_PARTS):
+            yield file
+            return
+    with _assembled(record) as file:
+        yield file
+
+
+@contextmanager
+def _assembled(record: Import, most_parts: int | None = None) -> Iterator[IO[bytes]]:
+    parts = list(record.parts.order_by("pk").values_list("pk", flat=True)[:most_parts])
     with TemporaryFile() as file:
         for pk in parts or [0]:
             data = UploadPart.objects.filter(pk=pk).values_list("data", flat=True).first()

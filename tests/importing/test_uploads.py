@@ -127,6 +127,21 @@ def test_a_discarded_upload_takes_its_new_course_along_unless_that_is_in_use(sta
     assert Course.objects.filter(key="new").exists() == is_used
 
 
+@pytest.mark.parametrize("button", ["check", "import"])
+def test_a_refused_upload_creates_no_course(staff, upload, button):
+    client = staff("add_import", "add_course")
+    page = upload(client, FILE + "al,add,q1,7\n", course="", new_course="new", **{button: "1"})
+    assert "Row 4, column “score”" in client.get(page.url).text
+    assert (Course.objects.count(), Import.objects.count(), UploadPart.objects.count()) == (1, 0, 0)
+
+
+def test_a_new_course_whose_key_exists_is_refused(staff, upload):
+    assert (
+        "has this key already" in upload(staff("add_import", "add_course"), course="", new_course="alg").text
+    )
+    assert not Import.objects.exists()
+
+
 def test_a_job_delivered_twice_imports_once(staff, upload):
     upload(staff("add_import"), **{"import": "1"})
     assert uploads.carry_out(Job.objects.get()) == "Imported"
