@@ -70,7 +70,7 @@ def of_instructor(page: Page) -> None:
     take(page, "instructors-help", down_to=".mastery-lesson tbody tr:nth-child(6)")
     page.locator(".mastery-lesson tbody a").first.click()
     page.wait_for_load_state()
-    take(page, "instructors-why", ".mastery-card", down_to=".mastery-answers tr:nth-child(4)")
+    take(page, "instructors-why", ".mastery-card", down_to=".mastery-answers li:nth-child(4)")
 
     page.goto(f"{GEOMETRY}learners/")
     page.locator("tbody .mastery-mark--stuck").first.focus()

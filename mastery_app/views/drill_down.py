@@ -83,7 +83,9 @@ class ComponentPage(MasteryTable):
 
     @cached_property
     def questions(self) -> list[dict[str, Any]]:
-        return health.item_rows(self.sections.get("items", self.component.pk))
+        """One that a single learner missed is not the hardest, so those with little evidence come last."""
+        rows = health.item_rows(self.sections.get("items", self.component.pk))
+        return sorted(rows, key=lambda row: row["learners"] < health.HARD_LEARNERS)
 
     def _with_items(self, rows: list[dict[str, Any]]) -> list[health.ItemHealth]:
         return health.with_items(self.course, [(self.component, row) for row in rows])

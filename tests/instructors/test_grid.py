@@ -179,7 +179,9 @@ def test_groups_that_do_not_fit_open_on_demand(grouped, client, monkeypatch):
 
 
 def test_more_topics_than_a_query_can_name_are_counted_alike(grouped, client, monkeypatch):
-    answer("spinner", "other", "000000")
+    for key in ("other", "on the next page"):
+        answer("spinner", key, "000000")
+    monkeypatch.setattr("mastery_app.views.overview.TOPICS_PER_PAGE", 2)
     addresses = (
         url("course_report"),
         url("component", component="numbers"),

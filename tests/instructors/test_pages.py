@@ -49,6 +49,7 @@ def test_the_overview_counts_live_and_draws_both_graphs(stories, client):
         ["Fractions Hard so far", "50%", "3", "5", "1"],
     ]
     assert sorted(words(title) for title in page.select(".mastery-columns h3")) == ["Adding", "Fractions"]
+    assert words(page.select_one("tr.mastery-current th")) == "4 rule"
     assert "Report computed just now" in words(page)
     Report.objects.update(started_at=(then := timezone.now() - timedelta(days=3, hours=2)), finished_at=then)
     assert "computed 3 days ago. It is out of date" in words(read(client, url("course_report")))
@@ -69,6 +70,7 @@ def test_the_overview_draws_the_real_logs_figures(real_data, client):
         [words(row.a), *map(words, row.select("td")[1:3])] for row in page.select(".mastery-class tbody tr")
     )
     assert counts == [[skill, str(reached), str(learners)] for skill, (learners, reached, *_) in expected]
+    assert {words(row.th) for row in page.select("tr.mastery-current")} == {"90% rule"}
     current = sorted(words(row) for row in page.select("tr.mastery-current"))
     for text, (_skill, (_learners, reached, scored, effort, _score)) in zip(current, expected, strict=True):
         assert all(figure in text for figure in (str(reached), str(scored), f"{effort:.1f}"))
@@ -130,9 +132,9 @@ def test_a_learner_of_another_course_is_not_found(stories, client):
 
 def test_the_component_page_counts_each_status(stories, client):
     stats = read(client, url("component", component="fractions")).select(".mastery-stats > div")
-    assert {words(stat.dt): words(stat.dd) for stat in stats} == dict.fromkeys(
-        ("Stuck", "Stopped", "Practising", "Slipped", "Mastered", "Not started"), "1"
-    )
+    once = dict.fromkeys(("Stuck", "Stopped", "Practising", "Not started", "Of those, slipped"), "1")
+    on_overview = rows(read(client, url("course_report")))[2][2]
+    assert {words(stat.dt): words(stat.dd) for stat in stats} == once | {"Mastered": on_overview}
 
 
 def test_make_up_work_delivered_late_counts_at_its_own_time(stories, client):

@@ -56,7 +56,7 @@ class Grid:
         """Of the learners who pass the filters, by id."""
         learners = self.roll.learners
         if self.only_needing_help:
-            rows = self._on(self.topics, progress.with_concern(*NEEDS_HELP))
+            rows = groups.on_topics(self.topics, progress.with_concern(*NEEDS_HELP))
             learners = learners.filter(pk__in=rows.values("learner"))
         return self.roll.matching(self.search, learners)
 
@@ -79,7 +79,7 @@ class Grid:
         if self.outline.is_group(component):
             topics = self.outline.topics_in(component)
             needs, mastered = (
-                _per_learner(self._on(topics, progress.with_concern(*NEEDS_HELP))),
+                _per_learner(groups.on_topics(topics, progress.with_concern(*NEEDS_HELP))),
                 self._mastered(topics),
             )
             return {pk: (-needs[pk], mastered[pk]) for pk in self.names}
@@ -91,10 +91,7 @@ class Grid:
 
     def _mastered(self, topics: Sequence[Component]) -> Counter[int]:
         # SQLite seeks an index for `IN`, but not for a bare boolean.
-        return _per_learner(self._on(topics, Progress.objects.filter(mastered__in=[True])))
-
-    def _on(self, topics: Sequence[Component], rows: QuerySet[Progress]) -> QuerySet[Progress]:
-        return groups.on_topics(self.outline, topics, rows)
+        return _per_learner(groups.on_topics(topics, Progress.objects.filter(mastered__in=[True])))
 
     def rows(self, learner_ids: Sequence[int], columns: Sequence[Component]) -> list[Row]:
         course, is_group = self.roll.course, self.outline.is_group
@@ -158,7 +155,7 @@ def statuses_on(topic: Component) -> Iterator[tuple[int, Status, float]]:
         yield pk, words.status((topic.pk, pk), *deciding), estimate
 
 
-def status_counts(roll: Roll, topic: Component) -> dict[Status, int]:
+def status_counts(roll: Roll, topic: Component) -> list[tuple[str, int]]:
     """One topic's column of the grid, summed up."""
     found = {pk: status for pk, status, _estimate in statuses_on(topic)}
     return statuses.tally(

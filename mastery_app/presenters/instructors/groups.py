@@ -17,13 +17,13 @@ def shown_in(outline: Outline, group: Component | None, room: int) -> list[Compo
     return everything if len(everything) <= room else outline.children(group)
 
 
-def on_topics(outline: Outline, topics: Sequence[Component], rows: QuerySet[Progress]) -> QuerySet[Progress]:
-    """A query holds only so many ids, so many topics are named by the groups that they are in."""
+def on_topics(topics: Sequence[Component], rows: QuerySet[Progress]) -> QuerySet[Progress]:
+    """A query holds only so many ids. Many topics are named by their groups, which may bring others along."""
     if len(topics) <= bulk.IDS_PER_QUERY:
         return rows.filter(component__in=[topic.pk for topic in topics])
     found = Component.objects.filter(IS_TOPIC, course=topics[0].course_id)
-    if len(topics) < len(outline.topics):
-        found = found.filter(parent__in={topic.parent_id for topic in topics})
+    if None not in (parents := {topic.parent_id for topic in topics}):
+        found = found.filter(parent__in=parents)
     return rows.filter(component__in=found)
 
 

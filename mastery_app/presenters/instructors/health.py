@@ -97,10 +97,10 @@ class ItemHealth:
         if self.discrimination is None:
             return gettext("There are too few answers to tell.")
         margin = 2 * self.learners**-0.5
+        if self.discrimination < (0 if self.suspect else -margin):
+            return gettext("Stronger learners do worse on it: check its key and wording.")
         if self.discrimination > margin:
             return gettext("Stronger learners do better on it, as they should.")
-        if self.discrimination < -margin:
-            return gettext("Stronger learners do worse on it: check its key and wording.")
         return gettext("So far it does not tell stronger learners from weaker ones.")
 
 

@@ -46,7 +46,7 @@ class Record:
             lines, key=lambda line: (line.cell.status == Status.NOT_STARTED, RANK[line.cell.status])
         )
 
-    def counts(self) -> dict[Status, int]:
+    def counts(self) -> list[tuple[str, int]]:
         return statuses.tally(line.cell.status for line in self.lines)
 
     def groups(self) -> list[tuple[Component, GroupCell]]:

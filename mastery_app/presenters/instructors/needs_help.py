@@ -89,7 +89,7 @@ class Troubles:
     @cached_property
     def counts(self) -> Counter[int]:
         """Of learners, by topic."""
-        rows = groups.on_topics(self.outline, self.outline.topics, self._rows())
+        rows = groups.on_topics(self.outline.topics, self._rows())
         return Counter(dict(bulk.raw_rows(rows.values_list("component").annotate(count=Count("*")))))
 
     def topics(self) -> list[Component]:

@@ -50,7 +50,7 @@ def class_mastery(
 ) -> list[ClassMastery]:
     beneath = {component.pk: outline.topics_in(component) for component in shown}
     topics = list({topic.pk: topic for each in beneath.values() for topic in each}.values())
-    counts = _counts_of_class(roll, groups.on_topics(outline, topics, Progress.objects.all()))
+    counts = _counts_of_class(roll, groups.on_topics(topics, Progress.objects.all()))
     started, mastered, needing_help = Counter[int](), Counter[int](), Counter[int]()
     for (pk, is_mastered, concern), count in counts.items():
         started[pk] += count

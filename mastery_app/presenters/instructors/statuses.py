@@ -151,11 +151,14 @@ class Describer:
         return at if at is not None and (restarted_at is None or restarted_at < at) else None
 
 
-def tally(found: Iterable[Status]) -> dict[Status, int]:
-    """Without the rare statuses that nobody has."""
+def tally(found: Iterable[Status]) -> list[tuple[str, int]]:
+    """Without the rare statuses that nobody has. As everywhere, mastered includes those who slipped."""
     counts = Counter(found)
+    slipped = counts.pop(Status.SLIPPED, 0)
+    counts[Status.MASTERED] += slipped
     always = Status.STUCK, Status.PRACTISING, Status.NOT_STARTED, Status.MASTERED
-    return {status: counts[status] for status in Status if counts[status] or status in always}
+    shown = [(str(status.label), counts[status]) for status in Status if counts[status] or status in always]
+    return [*shown, (gettext("Of those, slipped"), slipped)] if slipped else shown
 
 
 def _words(

@@ -47,7 +47,7 @@ class Graph:
         return [
             point
             | {
-                "threshold": point["threshold"],
+                "label": _written(point["threshold"], curve),
                 "is_own": point["threshold"] == curve["threshold"],
             }
             for point in curve["points"]
