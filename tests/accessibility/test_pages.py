@@ -43,6 +43,9 @@ def addresses(make_user, sign_in, client_for):
     answer("leaver", "component0", "01", course=COURSE, days=30)
     api.set_rule(course=COURSE, component="component0", criterion="ncc", threshold=4, levels={"Familiar": 2})
     api.void_item(course=COURSE, item="item1", reason="Unclear", actor=user)
+    api.set_component(course=COURSE, component="group", name="Fractions and decimals")
+    api.set_component(course=COURSE, component="component2", parent="group")
+    api.set_grading(course=COURSE, weights={"component0": 1, "component2": 2})
     report = night(COURSE)
     known = {
         "course": COURSE,

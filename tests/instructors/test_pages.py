@@ -74,6 +74,9 @@ def test_the_overview_draws_the_real_logs_figures(real_data, client):
     current = sorted(words(row) for row in page.select("tr.mastery-current"))
     for text, (_skill, (_learners, reached, scored, effort, _score)) in zip(current, expected, strict=True):
         assert all(figure in text for figure in (str(reached), str(scored), f"{effort:.1f}"))
+    page = read(client, url("component_thresholds", component="Table"))
+    assert all(label in words(page) for label in ("Falls short", "Keep the rule", "still falls short"))
+    assert "Keep the rule" not in map(words, page.select(".mastery-badge--success"))
 
 
 def test_the_home_page_leads_with_the_course_where_someone_is_stuck(stories, client, instructor):
