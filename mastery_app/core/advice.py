@@ -12,7 +12,7 @@ import numpy as np
 from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect, ExponentialMovingAverage
 from mastery_app.core.decisions import EARLY_WEIGHT, wmad
-from mastery_app.core.forecast import Forecast, Outcomes, standard_error
+from mastery_app.core.forecast import SMALL_CLASS, Forecast, Outcomes, standard_error
 from mastery_app.core.guessing import pass_chance, pass_chances
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
@@ -27,7 +27,7 @@ FALLBACK = PAPER_THRESHOLDS.index(0.9)
 
 # An offered rule passes no more guessers than this many correct answers in a row do.
 GUESSER_RUN = 3
-ENOUGH_SEEN = 30
+ENOUGH_SEEN = SMALL_CLASS
 CONFIDENCE = 0.9
 # In utility. However large the class, a gain that our own simulation could have made up is none.
 SIMULATION_NOISE = 0.002
@@ -134,8 +134,7 @@ def advise(forecast: Forecast | None, seen: Ints, current: MasteryRule, preferen
     )
     before, after = befores[0][0], afters[0][0]
     confidence = min(  # under every model that the answers leave open
-        _chance_of_gain(*pair, preferences.price, forecast.noise)
-        for pair in zip(befores, afters, strict=True)
+        _chance_of_gain(*pair, preferences.price) for pair in zip(befores, afters, strict=True)
     )
     ideal = simulated.outcomes(moments[[wanted]])
     direction = _direction(before, ideal)
@@ -159,13 +158,13 @@ def _direction(before: Outcomes, after: Outcomes) -> str | None:
 
 
 def _chance_of_gain(
-    before: tuple[Outcomes, Outcomes], after: tuple[Outcomes, Outcomes], price: float, noise: float
+    before: tuple[Outcomes, Outcomes], after: tuple[Outcomes, Outcomes], price: float
 ) -> float:
     """That the utility is higher afterwards."""
     gain, by_variant = (
         new.utility(price) - old.utility(price) for old, new in zip(before, after, strict=True)
     )
-    return NormalDist().cdf(gain.item() / hypot(standard_error(by_variant).item(), SIMULATION_NOISE * noise))
+    return NormalDist().cdf(gain.item() / hypot(standard_error(by_variant).item(), SIMULATION_NOISE))
 
 
 def _narrow(choices: Bools, *wishes: Bools) -> Bools:

@@ -16,9 +16,10 @@ from mastery_app.core.fitting.models import REACH, Population
 from mastery_app.core.sample import Sample
 from mastery_app.core.simulation import HORIZON, Learners, Luck
 
-# Simulated learners, from so many real ones on. The fit to a small class is far less sure than a small
-# simulation of it.
-LEARNERS = {0: 256, 30: 1024, 100: 2048}
+LEARNERS = 2048
+# No offer rests on fewer real learners than this, and their fit is far less sure than a small simulation.
+SMALL_CLASS = 30
+SMALL_LEARNERS, SMALL_LIKELIEST = 256, 1024
 VARIANTS_SHARE = 4  # a variant is simulated with one learner in so many
 
 
@@ -121,22 +122,26 @@ class Forecast:
     def __init__(self, populations: Sequence[Population], real: Sample, target: float) -> None:
         self.model = populations[0].learners.name
         self._populations, self._real, self._target = populations, real, target
-        self._learners = max(size for least, size in LEARNERS.items() if len(real.sequences) >= least)
+        is_small = len(real.sequences) < SMALL_CLASS
+        self._learners, self._likeliest = (
+            (SMALL_LEARNERS, SMALL_LIKELIEST) if is_small else (LEARNERS, LEARNERS)
+        )
         self._found: dict[object, tuple[list[float], Outcomes]] = {}
         # How many times as noisy it is as the largest simulation
-        self.noise = (max(LEARNERS.values()) / self._learners) ** 0.5
+        self.noise = (LEARNERS / self._learners) ** 0.5
 
     def _simulated(self, scenarios: Sequence[tuple[Learners, int]]) -> SimulatedClass:
         return SimulatedClass(scenarios, self._real, self._populations[0].pass_mark)
 
     @cached_property
     def likeliest(self) -> SimulatedClass:
-        return self._simulated([(self._populations[0].learners, self._learners)])
+        """The likelier model as fitted, on which the best rule is chosen."""
+        return self._simulated([(self._populations[0].learners, self._likeliest)])
 
     @cached_property
     def true_moments(self) -> Ints:
         """Of the learners of `likeliest`."""
-        return self._populations[0].learners.true_moments(_even_luck(self._learners)[0], self._target)
+        return self._populations[0].learners.true_moments(_even_luck(self._likeliest)[0], self._target)
 
     @cached_property
     def _everyone(self) -> SimulatedClass:

@@ -73,7 +73,7 @@ def test_a_small_class_loses_little_by_its_small_simulation(monkeypatch, name):
         return Study(sample, [MasteryRule(AVERAGES[0], 0.9)], ["q"], Preferences()).of(0).curve()["points"]
 
     small = points()
-    monkeypatch.setattr(forecast, "LEARNERS", {0: 2048})
+    monkeypatch.setattr(forecast, "SMALL_CLASS", 0)
     for ours, full in zip(small, points(), strict=True):
         for figure in ("effort_corrected", "score_corrected"):
             assert abs(ours[figure] - full[figure]) < (full[f"{figure}_high"] - full[f"{figure}_low"]) / 5

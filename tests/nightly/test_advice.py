@@ -120,7 +120,7 @@ class RealAnswersOnly(Criterion):
     name = label = "picky"
 
     def step(self, state, value, difficulty):
-        if len(value) % min(forecast.LEARNERS.values()) == 0:  # only a simulation has such round numbers
+        if len(value) % forecast.SMALL_LEARNERS == 0:  # only a simulation has such round numbers
             raise RuntimeError("too many")
         return np.maximum(state, value)
 
