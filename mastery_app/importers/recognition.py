@@ -42,6 +42,7 @@ def recognise(source: Source, kinds: Collection[str]) -> type[Importer]:
     if Import.Kind.ANSWERS in kinds:
         problem += " " + _(
             "A table with one answer a row needs learner, score, and item or component. For a sheet with a "
-            "column of marks for each question, map learner and name those columns (--questions Q1..Q9)."
+            "column of marks for each question, map learner and name those columns (--questions Q1..Q9). "
+            "For a matrix of questions by topics, map item."
         )
     raise UnrecognisedError(" ".join([problem, *source.summary.notes]))

@@ -56,6 +56,7 @@ SPELLINGS = {
     "zone names": with_times("2024/03/02 3:05:00 a.m. EST", "2024/07/14 3:00:00 PM CEST"),
     "other languages": with_times("2. března 2024  09.05", '"domingo, 14 de julio de 2024, 15:00"'),
     "more languages": with_times("2. März 2024  09:05", "2024年 07月 14日 15:00"),
+    "afternoons": with_times("2024/03/02 9:05:00 vorm. CET", "14. července 2024 3:00 odp."),
     "serial dates": with_times("45353.3784722", "45487.625"),
     "out of": CLEAN.replace("0.5", "1.50 / 3").replace("q2,1", "q2,2/2"),
     "totals": CLEAN + "Total,,,1.5,,1234.5,2\n",

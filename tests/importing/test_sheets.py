@@ -99,6 +99,7 @@ def test_new_quizzes_show_a_maximum_that_nobody_reached_by_their_total(load):
         ("Timestamp,Email,Score,One?,Zero?\n14/3/2024,ann,1 / 2,1,1\n", "not recognised"),
         ("Student,Question,Points,Question,Points\nann,a,1,b,0\n", "Row 1, column “Question”: Two columns"),
         (layouts.canvas(RESULTS).replace(b"102: ", b""), "Row 1, column “2.0”: Expected a column"),
+        ("Total score,One?,One? [Score]\n1 / 1,a,1 / 1\n", "The column “learner” is missing"),
         ("Pupil,Aufgabe,Versuch,Richtig\nann,a,1,0\n", "not recognised"),
         (layouts.canvas({ANN: WORTH}).replace(b"What", b"Qu\xe9"), "Row 1, .*--encoding"),
         (layouts.canvas({"-": WORTH}).replace(b"Ann Lee", b"-"), "Row 2, column “id”: '-' names nobody"),
@@ -130,6 +131,11 @@ def test_rows_of_statistics_are_no_learners(load):
     load("Name,Q1,Q2\nMax,1,0\n", "--quiz=A")
     load("Name,Q1,Q2\nAl,1,0\nMean,1,0\nMin,1,0\nMax,1,0\n", "--quiz=B")
     assert Counter(answers("learner__outside_id")) == {(ANN,): 3, (BOB,): 2, ("Max",): 2, ("Al",): 2}
+
+
+def test_a_zone_that_we_do_not_know_is_the_one_given(load):
+    load(layouts.google_forms({ANN: WORTH}).replace(b"GMT+1", b"MEZ"), "--time-zone=Europe/Berlin")
+    assert set(times()) == {"03-14 08:10"}
 
 
 def test_a_form_in_another_language(load):

@@ -55,7 +55,7 @@ def test_every_spelling_gives_the_same_answers(load, name):
         (with_times("2024-03-02", "2600000000"), "Row 3, column “time”: .*future"),
         (with_times("2024/03/02 9:05 AM IST", ""), "Row 2, column “time”: .*several time zones"),
         (with_times("2 listopada 2024 9:05", ""), "Row 2, column “time”: .*different months"),
-        (with_times("2. března 2024 3:05 odp.", ""), "Row 2, column “time”: Expected a time"),
+        (with_times("2. března 2024 3:05 večer", ""), "Row 2, column “time”: Expected a time"),
         (with_times("March", "July"), "Row 2, column “time”"),
         ("learner;item;score;response_time\nann;q1;1;1,234\n", "Row 2, .*decimals or thousands"),
         (CLEAN.encode("utf-16")[:-1], "option “encoding”"),

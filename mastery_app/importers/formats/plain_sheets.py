@@ -143,10 +143,10 @@ class PlainSheet(Sheet):
         table, questions = layout.table, layout.questions
         if source.options.questions:
             return True
-        if not (questions and layout.columns.keys() & {"learner", *people.NAME_COLUMNS}):
-            return False
-        if _is_form(layout):
+        if questions and _is_form(layout):
             return True
+        if not layout.columns.keys() & {"learner", *people.NAME_COLUMNS}:
+            return False
         if (
             table.first([*headings.ITEM, *headings.COMPONENT], table.ignored) is not None
             or len(questions) < 2

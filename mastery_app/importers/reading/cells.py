@@ -155,7 +155,7 @@ class Times:
     """Reads the times of one file as microseconds. It has one order of day and month."""
 
     def __init__(self, options: Options) -> None:
-        self._zone = options.zone
+        self._options, self._zone = options, options.zone
         self._day_first = {"day-first": True, "month-first": False}.get(options.dates)
         self._seen: Collection[str] = ()
         self._counts_days: bool | None = None
@@ -216,7 +216,7 @@ class Times:
         try:
             if len(text) > _LONGEST_TIME:
                 raise ValueError
-            wall, zone = spelled_times.without_zone(text, self._zone)
+            wall, zone = spelled_times.without_zone(text, self._options)
             if date := _DATE.fullmatch(wall):
                 year, month, day = (int(date[group]) for group in self._order(date))
                 year += 0 if year > 99 else 2000 if year < 70 else 1900
