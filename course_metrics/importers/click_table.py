@@ -10,7 +10,6 @@ from course_metrics.importers.clicks import ClickImporter, key_of
 from course_metrics.models import Slide
 from mastery_app.core.arrays import Floats
 from mastery_app.core.times import NO_TIME
-from mastery_app.importers.formats.answer_tables import required_key
 from mastery_app.importers.reading import cells, tables
 from mastery_app.importers.reading.source import Source
 from mastery_app.importers.reading.tables import Chunk, simplified
@@ -79,7 +78,7 @@ class ClickTable(ClickImporter):
             chunk.table.numbers.learn(chunk.texts(name)[1])
         start = _seconds(chunk, "from")
         self.add(
-            chunk.parse("learner", required_key),
+            chunk.parse("learner", cells.learner),
             tables.coded(list(zip(units.tolist(), slides.tolist(), strict=True))),
             row=chunk.rows,
             key=chunk.array("id", lambda text: key_of(cells.key(text)), np.int64),

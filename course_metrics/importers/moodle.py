@@ -12,7 +12,6 @@ from course_metrics.core.event_types import EventType
 from course_metrics.importers.clicks import ClickImporter, ReadClick
 from course_metrics.importers.derived_outline import Place
 from mastery_app.core.times import SECOND
-from mastery_app.importers.formats.answer_tables import required_key
 from mastery_app.importers.reading import cells, tables
 from mastery_app.importers.reading.source import Source
 from mastery_app.importers.reading.tables import Chunk, Table
@@ -82,7 +81,7 @@ class MoodleLog(ClickImporter):
         is_click = np.array([bool(kind) for _user, kind, _place in meanings])
         chunk = chunk.without(~is_click, _("not about viewing an activity or signing in"))
         is_mapped = "learner" in chunk.positions
-        learners = chunk.array("learner", required_key) if is_mapped else repeat("")
+        learners = chunk.array("learner", cells.learner) if is_mapped else repeat("")
         columns = (
             chunk.rows.tolist(),
             times[is_click].tolist(),

@@ -1,5 +1,7 @@
 """Our pages inside a host's templates, which need a context of their own, and under its nonces."""
 
+import re
+
 import django
 import pytest
 from bs4 import BeautifulSoup
@@ -12,6 +14,7 @@ from django.utils.module_loading import import_string
 
 from mastery_app import api
 from tests.support import manual
+from tests.support.site import ROOT
 
 COURSE_BASE = """<title>{{ title }}</title>
 <a id="course" href="{% url 'mastery_app:my_course' course_code %}"></a>
@@ -140,3 +143,10 @@ def test_djangos_own_nonce_serves_too(make_user, client_for, settings):
     response = client_for(make_user()).get(reverse("mastery_app:my_progress"))
     [nonce] = {nonce for _name, nonce in nonces(response.text)}
     assert response["Content-Security-Policy"] == f"default-src 'nonce-{nonce}'"
+
+
+def test_no_page_of_ours_writes_a_script_or_a_style_sheet_without_the_nonce():
+    templates = [path for app in ("mastery_app", "course_metrics") for path in (ROOT / app).rglob("*.html")]
+    bare = [path for path in templates if re.search('<script|<style|stylesheet"', path.read_text("utf-8"))]
+    assert len(templates) > 50
+    assert [path.name for path in bare if "admin" not in path.parts] == []

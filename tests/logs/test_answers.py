@@ -99,6 +99,12 @@ def test_what_is_worth_no_points_is_no_wrong_answer(load):
     assert stored() == []
 
 
+def test_a_placeholder_is_no_learner(load):
+    assert "nobody was signed in: 1" in load([check(1, "anonymous")])
+    assert "has no id: 1" in load([statement(1, RIGHT, actor={"account": {"name": "-"}})])
+    assert stored() == []
+
+
 def test_an_attempt_has_its_own_result_and_not_the_highest(load):
     parts = {"a": {"correctness": "correct", "npoints": True}, "b": {"correctness": "incorrect"}}
     parts["c"] = {"correctness": "partially-correct", "npoints": 0.5}

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import pytest
+from django.core.management import CommandError
 
 from course_metrics import api
 from course_metrics.core.event_types import EventType
@@ -36,6 +37,11 @@ def test_moodles_log_names_learners_in_its_descriptions(load):
     assert [Event.objects.filter(at=int(time * 1e6)).count() for time in times] == [1, 1, 1]
     assert titles() == {"module-1": ["Page: One"], "module-2": ["Page: Two"]}
     assert "Nothing new" in load("moodle-log.csv", "--time-zone=UTC")
+
+
+def test_a_placeholder_is_no_learner(load):
+    with pytest.raises(CommandError, match="Row 2, column “User full name”"):
+        load("moodle-log.csv", "--column=learner=User full name", "--column=slide=Event context")
 
 
 def test_a_moodle_log_in_another_language_keeps_its_order_within_a_minute(load):

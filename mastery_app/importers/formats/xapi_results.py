@@ -15,8 +15,7 @@ from django.utils.translation import gettext as _
 from mastery_app.core import capa
 from mastery_app.importers.answers import ReadAnswer
 from mastery_app.importers.earlier_answers import EarlierAnswers, Pair
-from mastery_app.importers.formats.answer_tables import component_keys
-from mastery_app.importers.reading import cells, xapi
+from mastery_app.importers.reading import cells, component_lists, xapi
 from mastery_app.importers.reading.json_records import dig, number_at, text_at
 from mastery_app.importers.reading.lookahead import after_reading_all
 from mastery_app.importers.reading.source import Source, parsed
@@ -84,8 +83,7 @@ class XapiResults:
         item, attempt = _question(statement, around) if what == _MOODLE_SLOT else (statement.activity, "")
         if item not in self._item_names:
             self._item_names[item] = xapi.name_of(statement.data["object"], row)
-        if statement.id not in self.statements.voided:
-            self._wholes.update((statement.learner, key) for key in around)
+        self._wholes.update((statement.learner, key) for key in around)
         if verb in _GRADES:
             self._graded.add((statement.learner, item))
         components = parsed(row, "context.contextActivities", _components, statement)
@@ -144,7 +142,7 @@ def _question(statement: xapi.Statement, around: dict[str, Any]) -> tuple[str, s
 def _components(statement: xapi.Statement) -> tuple[str, ...]:
     activities = statement.context_activities("parent", "grouping", "category", "other")
     trained = (activity for activity in activities if xapi.kind_of(activity) in _COMPONENT_TYPES)
-    return component_keys([cells.shortened(text_at(activity, "id")) for activity in trained])
+    return component_lists.distinct([cells.shortened(text_at(activity, "id")) for activity in trained])
 
 
 def _seconds(text: str) -> float:

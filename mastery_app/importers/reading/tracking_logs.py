@@ -51,6 +51,7 @@ def events(source: Source, wanted: Callable[[str, str], bool], otherwise: str) -
             skip(otherwise, row)
             continue
         learner = text_at(data, "context", "user_id") if options.match == "pk" else text_at(data, "username")
+        learner = "" if cells.is_nobody(learner) else learner  # the platform writes "anonymous"
         payload = _payload(data, row)
         courses.see(row, course := _course(data, payload))
         if not learner.strip() and kind != GRADE_CHANGED:

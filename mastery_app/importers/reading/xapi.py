@@ -81,7 +81,7 @@ class Statements:
             if verb == VOIDED:
                 self.voided.add(parsed(row, "object.id", cells.key, text_at(data, "object", "id")).lower())
                 self.voided.discard("")
-            elif learner := self._actor(data.get("actor")):
+            elif not cells.is_nobody(learner := self._actor(data.get("actor"))):
                 moment = text_at(data, "timestamp") or text_at(data, "stored")
                 yield Statement(
                     row,
