@@ -96,7 +96,7 @@ def published_gamma(values: Floats) -> Floats:
 class TimeSpent(Quantity):
     name = "time_spent"
     label = gettext_noop("Time spent")
-    help = gettext_noop("The time on a unit’s slides, while they were in view.")
+    help = gettext_noop("The time that a learner had a unit’s slides in view, for one unit.")
     category = BEHAVIOURAL
     kind = "seconds"
     edges = (1 / 4, 2 / 3, 3 / 2, 4)

@@ -67,32 +67,60 @@ def unit_tests(by_quantity: Sequence[Sequence[Series]]) -> list[Row]:
     """Compare units in level and in spread. Each kind of test is corrected over the whole table."""
     rows = []
     for units in by_quantity:
-        large = [series for series in units if len(series.values) >= FEWEST_FOR_A_TEST]
+        large = [_Sample(series) for series in units if len(series.values) >= FEWEST_FOR_A_TEST]
         pairs = combinations(large, 2) if len(large) <= MOST_UNITS_IN_ALL_PAIRS else pairwise(large)
         rows += [_compare(first, second) for first, second in pairs]
     return _correct(rows, "p_rank_sum", "p_spread", "p_f_test")
 
 
-def _compare(first: Series, second: Series) -> Row:
-    from scipy import special, stats
+class _Sample:
+    """What the tests need of one unit, worked out once for all the pairs that it is in."""
+
+    def __init__(self, series: Series) -> None:
+        self.series, self.values = series, np.sort(series.values)
+        self.median = float(np.median(self.values))
+        self.distances = np.abs(self.values - self.median)
+
+
+def _rank_sum(a: Floats, b: Floats) -> tuple[float, float]:
+    """For sorted values: the chance that b's is higher, and p by the normal approximation."""
+    from scipy.special import ndtr
+
+    pairs, n = len(a) * len(b), len(a) + len(b)
+    u = (np.searchsorted(a, b, "left").sum() + np.searchsorted(a, b, "right").sum()) / 2
+    ties = np.unique(np.concatenate([a, b]), return_counts=True)[1].astype(np.float64)
+    sd = np.sqrt(pairs / 12 * (n + 1 - (ties**3 - ties).sum() / (n * (n - 1))))
+    return u / pairs, min(2 * ndtr((0.5 - abs(u - pairs / 2)) / sd), 1)
+
+
+def _brown_forsythe(a: Floats, b: Floats) -> float:
+    """Of distances from the median. For two groups it is a t test."""
+    from scipy.special import stdtr
+
+    freedom = len(a) + len(b) - 2
+    variance = (a.var() * len(a) + b.var() * len(b)) / freedom
+    return 2 * stdtr(freedom, -abs(a.mean() - b.mean()) / np.sqrt(variance * (1 / len(a) + 1 / len(b))))
+
+
+def _compare(first: _Sample, second: _Sample) -> Row:
+    # Not scipy.stats, whose overhead for each call would be a tenth of the nightly step.
+    from scipy.special import fdtr
 
     a, b = first.values, second.values
-    median_a, median_b = float(np.median(a)), float(np.median(b))
     higher, rank_sum, spread, f_test = 0.5, 1.0, None, None
     if _varies(np.concatenate([a, b])):
-        u, rank_sum = stats.mannwhitneyu(b, a, method="asymptotic")
-        higher = u / (len(a) * len(b))
-    if _varies(np.abs(a - median_a)) or _varies(np.abs(b - median_b)):
-        spread = float(stats.levene(a, b, center="median").pvalue)
+        higher, rank_sum = _rank_sum(a, b)
+    if _varies(first.distances) or _varies(second.distances):
+        spread = float(_brown_forsythe(first.distances, second.distances))
     if _varies(a) and _varies(b):
-        below = float(special.fdtr(len(a) - 1, len(b) - 1, a.var(ddof=1) / b.var(ddof=1)))
+        below = float(fdtr(len(a) - 1, len(b) - 1, a.var(ddof=1) / b.var(ddof=1)))
         f_test = 2 * min(below, 1 - below)
     return {
-        "quantity": first.quantity.name,
-        "unit": first.unit,
-        "other_unit": second.unit,
-        "median": median_a,
-        "other_median": median_b,
+        "quantity": first.series.quantity.name,
+        "unit": first.series.unit,
+        "other_unit": second.series.unit,
+        "median": first.median,
+        "other_median": second.median,
         "chance_higher": float(higher),
         "p_rank_sum": float(rank_sum),
         "p_spread": spread,

@@ -1,6 +1,7 @@
 """Read what is stored about a batch of learners into the core's tables."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -66,8 +67,13 @@ def _id(field: str) -> Coalesce:
 
 def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -> tuple[Timeline, Table]:
     """The learners' events, after those carried over from folding; and their folded stays."""
-    columns = ("id", "learner_id", "at", "type", "tab", _id("slide_id"), _id("unit_id"), Value(0))
-    raw = _read(events.filter(learner__in=learners).order_by().values_list(*columns), EVENT)
+    columns = ("id", "learner_id", "at", "type", "tab", _id("slide_id"), _id("unit_id"))
+    # As one flat run of integers, which numpy takes much faster than rows.
+    cells = chain.from_iterable(
+        bulk.raw_rows(events.filter(learner__in=learners).order_by().values_list(*columns))
+    )
+    read = np.fromiter(cells, np.int64).reshape(-1, len(columns))
+    raw = np.pad(read, ((0, 0), (0, 1))).view(EVENT).ravel()  # none is settled
     # Read second: whatever is folded between the two queries is then dropped below, and not lost.
     folded = FoldedEvents.objects.filter(learner__in=learners).order_by("learner")
     stays = table(STAY)
@@ -113,21 +119,20 @@ def records(course: Course, outline: Outline, learners: Sequence[int]) -> Record
 def _answers(course: Course, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:
     """Each answer to a quiz, since its time ends a visit, and a learner's other answers in one row."""
     answers = Answer.objects.filter(learner__in=learners, retracted=False).order_by()
-    others = answers.exclude(item__in=course.items.filter(voided=True))
-    in_quizzes = table(TALLY)
     items = read_columns(quizzes, {"item": np.int64, "unit": np.int64})
+    found = [table(TALLY)]
     if len(items["item"]):
-        others = others.exclude(item__in=quizzes.values("item"))
         columns = ("learner_id", "item_id", "score", Value(1), bulk.microseconds("at"))
-        in_quizzes = _read(answers.filter(item__in=quizzes.values("item")).values_list(*columns), TALLY)
+        found[0] = rows = _read(answers.filter(item__in=quizzes.values("item")).values_list(*columns), TALLY)
         # An item that has joined a quiz between the two queries counts for no unit tonight.
-        in_quizzes["unit"] = np.append(items["unit"], 0)[find(items["item"], in_quizzes["unit"])]
-    sums = others.values(who=F("learner_id"), unit=Value(0)).annotate(
-        earned=Sum("score"), out_of=Count("pk"), last=Max(bulk.microseconds("at"))
-    )
-    return np.concatenate(
-        [in_quizzes, _read(sums.values_list("who", "unit", "earned", "out_of", "last"), TALLY)]
-    )
+        rows["unit"] = np.append(items["unit"], 0)[find(items["item"], rows["unit"])]
+    if course.items.filter(voided=False, quiz_item=None).exists():
+        others = answers.exclude(item__in=course.items.filter(Q(voided=True) | Q(quiz_item__isnull=False)))
+        sums = others.values(who=F("learner_id"), unit=Value(0)).annotate(
+            earned=Sum("score"), out_of=Count("pk"), last=Max(bulk.microseconds("at"))
+        )
+        found.append(_read(sums.values_list("who", "unit", "earned", "out_of", "last"), TALLY))
+    return np.concatenate(found)
 
 
 def _course_mastery(course: Course, learners: Sequence[int]) -> Table:

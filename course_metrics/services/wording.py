@@ -122,10 +122,12 @@ def unjudged(figures: Figures) -> list[str]:
     ]
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(titles: Sequence[str]) -> str:
+    """In quotation marks, since a title may hold commas of its own."""
+    names = [_("“%s”") % name for name in titles]
     if len(names) > _MOST_NAMES:
         names = [*names[: _MOST_NAMES - 1], _("%d more") % (len(names) - _MOST_NAMES + 1)]
-    return str(get_text_list(list(names), _("and")))
+    return str(get_text_list(names, _("and")))
 
 
 def _percent(share: float) -> str:

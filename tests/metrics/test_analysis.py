@@ -123,6 +123,15 @@ def test_tests_between_units_find_level_and_spread_apart():
     assert first["p_rank_sum"] == pytest.approx(3 * stats.ranksums(a, higher).pvalue, rel=0.05)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_p_values_are_scipys_also_with_ties(seed):
+    generator = np.random.default_rng(seed)
+    a, b = generator.integers(6, size=17) / 5, generator.integers(1, 5, size=30) / 5
+    (row,) = statistics.unit_tests([[grades(a), grades(b, 1)]])
+    assert row["p_rank_sum"] == pytest.approx(stats.mannwhitneyu(b, a, method="asymptotic").pvalue)
+    assert row["p_spread"] == pytest.approx(stats.levene(a, b, center="median").pvalue)
+
+
 def test_a_correlation_is_over_the_learners_who_have_both_quantities():
     x, y = np.random.default_rng(5).random((2, 30))
     (row,) = statistics.correlations([grades(x[:20]), grades(x[5:] + y[5:], learners=range(5, 30))])

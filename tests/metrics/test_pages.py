@@ -172,9 +172,9 @@ def test_day_12_gives_an_early_warning_and_says_what_cannot_be_judged(client):
         click(course, str(learner), (0, "slide", "u0s0"), (60, "slide", "u0s1"), (90, "logout"), days_ago=2)
     night(course)
     page = client.get(address())
-    assert "No finding so far. Too early to tell Whether Unit 0 loses people." in words(page)
+    assert "No finding so far. Too early to tell Whether “Unit 0” loses people." in words(page)
     assert "notice--success" not in page.text
-    assert "Unit 0 12 0 0 12 0 Too early to tell 0 Unit 1 0 0 0 0 0 Not reached" in words(page)
+    assert "Unit 0 Too early to tell 0 12 0 0 12 0 Unit 1 Not reached" in words(page)
 
     for learner in range(12, 42):
         click(course, str(learner), (0, "slide", "u0s0"), (60, "slide", "u0s1"), (90, "logout"), days_ago=12)
@@ -247,9 +247,9 @@ def test_cohorts_and_terms_are_compared_by_where_they_lose_people(client, instru
         api.add_instructor(user=instructor, course=key)
         night(course)
     text = words(client.get(address("compare")))
-    assert "Day loses most in Unit 0: 6 of 12 learners (50%)." in text
-    assert "Too small to show, with fewer than ten learners in any unit: Alone and Night." in text
-    assert "Too small to score, with fewer than two learners who have results: Alone." in text
+    assert "Day loses most in “Unit 0”: 6 of 12 learners (50%)." in text
+    assert "Too small to show, with fewer than ten learners in any unit: “Alone” and “Night”." in text
+    assert "Too small to score, with fewer than two learners who have results: “Alone”." in text
     assert saved(client, address("compare"), "term-losses") == [
         ["Unit", "Chess (%)", "Last-Term (%)"],
         ["Unit 0", "40", "20"],

@@ -1,6 +1,9 @@
 """A page with a deck of slides that are shown one at a time, and one with slides to scroll through."""
 
-from django.http import HttpResponse
+from pathlib import Path
+
+from django.conf import settings
+from django.http import HttpResponse, HttpResponseRedirect
 from django.template import RequestContext, Template
 from django.urls import include, path
 
@@ -24,6 +27,8 @@ PAGES = {
         </form>""",
     "home": "Home",
 }
+PAGES["playing"] = PAGES["deck"] + '<script type="module" src="/playing.js"></script>'
+PLAYING = Path(__file__).with_name("playing.js").read_text()
 
 
 def show(request, name):
@@ -31,7 +36,16 @@ def show(request, name):
     return HttpResponse(template.render(RequestContext(request)))
 
 
+def enter(request, session):
+    response = HttpResponseRedirect("/playing/")
+    response.set_cookie(settings.SESSION_COOKIE_NAME, session)
+    return response
+
+
 urlpatterns = [
+    path("enter/<slug:session>/", enter),
+    path("playing.js", lambda request: HttpResponse(PLAYING, "text/javascript")),
+    path("away/", lambda request: HttpResponse("A page with no script, which sends nothing.")),
     *(path(f"{name}/", show, {"name": name}) for name in PAGES),
     path("<slug:name>.webm", video),
     path("chess/", include("demo.adaptive.urls")),

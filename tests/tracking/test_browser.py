@@ -1,3 +1,5 @@
+import json
+import os
 import time
 
 import pytest
@@ -8,6 +10,8 @@ from course_metrics.models import Event, Slide
 from course_metrics.services import learner_records
 from mastery_app import api as mastery
 from mastery_app.models import Learner
+from tests.conftest import installed
+from tests.support import servers
 from tests.support.commands import export, printed
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls("tests.tracking.site")]
@@ -174,3 +178,46 @@ def test_unsent_events_do_not_go_to_the_next_user_of_the_computer(page, visit, s
     page.evaluate(SET_HIDDEN, True)
     assert stored("background") == ["unit_enter u1", "slide s1", "background"]
     until(page, "localStorage.length == 3")
+
+
+FIREFOX_SETTINGS = {
+    "dom.disable_open_during_load": False,
+    "browser.aboutwelcome.enabled": False,
+    "browser.preonboarding.enabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    # It can reach the test's own server and nothing else.
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
+
+
+@pytest.mark.standalone
+def test_firefox_reports_slides_a_video_a_hidden_tab_and_leaving(
+    learner, live_server, client_for, settings, tmp_path
+):
+    settings.STORAGES, settings.ALLOWED_HOSTS = global_settings.STORAGES, ["127.0.0.1"]
+    lines = (
+        f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in FIREFOX_SETTINGS.items()
+    )
+    (tmp_path / "user.js").write_text("\n".join(lines))
+    session = client_for(learner).cookies[settings.SESSION_COOKIE_NAME].value
+    address = f"http://127.0.0.1:{live_server.thread.port}/enter/{session}/"
+    with installed():
+        command = [
+            servers.program("firefox-esr", "firefox"),
+            "--headless",
+            "--no-remote",
+            "--profile",
+            tmp_path,
+            address,
+        ]
+    left = Event.objects.filter(type=EventType.BACKGROUND)
+    with servers.running(command, lambda log: left.count() == 2, env=os.environ | {"HOME": str(tmp_path)}):
+        assert stored("background") == [
+            *("unit_enter u1", "slide s1", "slide s2", "play s2", "seek s2", "pause s2"),
+            *("background", "foreground s2", "slide s3", "background"),
+        ]
+    assert Event.objects.get(type=EventType.SEEK).seek_to == 6

@@ -39,10 +39,10 @@ def funnel(figures: Figures) -> Panel:
         rows,
         [
             unit_column(),
-            Column("reached", _("Reached it"), "count"),
-            *(Column(name, label, "count") for name, (label, _colour) in parts.items()),
             loss_column("lost", _("Loss")),
             Column("judged", _("Judged on"), "count"),
+            Column("reached", _("Reached it"), "count"),
+            *(Column(name, label, "count") for name, (label, _colour) in parts.items()),
         ],
         [("", partial(specs.stacked_bars, rows, parts, _("Learners"), "count"))],
         empty=_no_clicks(),

@@ -82,5 +82,6 @@ def _conclusion(name: str, rows: Sequence[Row]) -> str:
         return _("%s has lost nobody so far.") % name
     facts = worst | {"name": name, "lost": shown("share", worst["lost"])}
     return (
-        _("%(name)s loses most in %(unit_title)s: %(judged_left)d of %(judged)d learners (%(lost)s).") % facts
+        _("%(name)s loses most in “%(unit_title)s”: %(judged_left)d of %(judged)d learners (%(lost)s).")
+        % facts
     )

@@ -134,7 +134,8 @@ class Panel:
         def cell(column: Column, row: Row) -> str:
             kind, value = column.content(row)
             if value is None:
-                return escape(column.in_place_of_none(row) or UNDEFINED)
+                words = column.in_place_of_none(row)
+                return f'<span class="metrics-unknown">{escape(words)}</span>' if words else UNDEFINED
             if url := row.get(f"{column.name}_url"):
                 return f'<a href="{escape(url)}">{text(kind, value)}</a>'
             return text(kind, value)
