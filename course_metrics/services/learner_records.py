@@ -95,8 +95,10 @@ def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -
     return Timeline(raw), stays
 
 
-def records(course: Course, outline: Outline, learners: Sequence[int]) -> Records:
-    events, folded = timeline(course, learners, Event.objects.all())
+def records(course: Course, outline: Outline, ids: Sequence[int]) -> Records:
+    events, folded = timeline(course, ids, Event.objects.all())
+    # Compiling a long list of ids costs more than most of these queries. Other learners' rows are ignored.
+    learners = course.learners.filter(pk__range=(min(ids, default=0), max(ids, default=0)))
     advice = Recommendation.objects.filter(learner__in=learners).order_by("pk")
     external = ExternalValue.objects.filter(learner__in=learners)
     quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
@@ -104,7 +106,7 @@ def records(course: Course, outline: Outline, learners: Sequence[int]) -> Record
         learner__in=learners, finished_with__in=outline.unit_ids[-1:].tolist()
     )
     return Records(
-        learners=np.array(learners, dtype=np.int64),
+        learners=np.array(ids, dtype=np.int64),
         stays=events.stays(folded),
         answers=_answers(course, learners, quizzes),
         mastery=np.concatenate(
@@ -116,7 +118,7 @@ def records(course: Course, outline: Outline, learners: Sequence[int]) -> Record
     )
 
 
-def _answers(course: Course, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:
+def _answers(course: Course, learners: QuerySet[Learner], quizzes: QuerySet[QuizItem]) -> Table:
     """Each answer to a quiz, since its time ends a visit, and a learner's other answers in one row."""
     answers = Answer.objects.filter(learner__in=learners, retracted=False).order_by()
     items = read_columns(quizzes, {"item": np.int64, "unit": np.int64})
@@ -135,7 +137,7 @@ def _answers(course: Course, learners: Sequence[int], quizzes: QuerySet[QuizItem
     return np.concatenate(found)
 
 
-def _course_mastery(course: Course, learners: Sequence[int]) -> Table:
+def _course_mastery(course: Course, learners: QuerySet[Learner]) -> Table:
     progress = Progress.objects.filter(learner__in=learners).order_by().values("learner")
     progress = progress.exclude(component__in=course.components.exclude(IS_TOPIC))
     counts = progress.annotate(earned=Count("pk", filter=Q(mastered=True)))
@@ -143,7 +145,7 @@ def _course_mastery(course: Course, learners: Sequence[int]) -> Table:
     return table(TALLY, len(found["learner"]), out_of=topics(course).count(), **found)
 
 
-def _unit_mastery(outline: Outline, learners: Sequence[int], quizzes: QuerySet[QuizItem]) -> Table:
+def _unit_mastery(outline: Outline, learners: QuerySet[Learner], quizzes: QuerySet[QuizItem]) -> Table:
     """A unit's components are those that its quiz trains. A learner who has tried none has no row."""
     tags = Tag.objects.filter(item__quiz_item__in=quizzes.filter(unit__in=outline.unit_ids.tolist()))
     columns = {"component": np.int64, "item__quiz_item__unit": np.int64}

@@ -37,13 +37,20 @@ def store(result: StepResult, measured: Measurements) -> None:
     )
 
 
-def load_table(sections: Sections, name: str, learners: QuerySet[Learner] | None = None) -> Table:
+def _load(sections: Sections, names: list[str], learners: QuerySet[Learner] | None) -> list[Table]:
     stored = LearnerMeasurements.objects.filter(result__in=sections.results).order_by("learner")
     if learners is not None:
         stored = stored.filter(learner__in=learners)
-    dtype = np.dtype([tuple(column) for column in sections.get(LAYOUT)[name]])
-    return np.frombuffer(b"".join(stored.values_list(name, flat=True)), dtype=dtype)
+    columns, rows = sections.get(LAYOUT), list(bulk.raw_rows(stored.values_list(*names)))
+    return [
+        np.frombuffer(b"".join(row[n] for row in rows), dtype=[tuple(column) for column in columns[name]])
+        for n, name in enumerate(names)
+    ]
+
+
+def load_table(sections: Sections, name: str, learners: QuerySet[Learner] | None = None) -> Table:
+    return _load(sections, [name], learners)[0]
 
 
 def load(sections: Sections) -> Measurements:
-    return Measurements(*(load_table(sections, name) for name in _TABLES))
+    return Measurements(*_load(sections, _TABLES, None))
