@@ -102,7 +102,7 @@ class SimulatedClass:
         reached = self._total(moments < HORIZON, np.int16)
         answers = self._total(moments, np.int32) + reached
         followed = self._total((HORIZON - 1 - moments).clip(0, FOLLOW_UP), np.int16)
-        right = self._total(self._ahead.take(moments * np.int64(width) + np.arange(width)))
+        right = self._total(self._ahead.take(moments.astype(np.int64) * width + np.arange(width)))
         score = self._low + self._range * right / np.where(followed > 0, followed, np.nan)
         return Outcomes(
             reached=reached / learners,
