@@ -21,6 +21,7 @@ from mastery_app.models import Component, Course
 from mastery_app.nightly import fits, reports
 from mastery_app.nightly import targets as nightly
 from mastery_app.nightly.targets import WHOLE
+from mastery_app.nightly.topics import read
 from mastery_app.progress import log
 from mastery_app.rules import followers
 
@@ -124,7 +125,7 @@ class Prospects:
         if self.is_withdrawn or (digests == now and self._under_target(found, WHOLE)):
             return found
         if sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
-            return nightly.figures(targets, list(fits.read(targets.course, components)))
+            return nightly.figures(targets, list(read(targets.course, components)))
         if digests != now:
             for key, each in found["promise"].items():
                 if key == WHOLE or digests[key] != now.get(key):

@@ -14,8 +14,7 @@ from mastery_app.core.fitting import calibration
 from mastery_app.core.sample import Sample
 from mastery_app.models import Course, Report
 from mastery_app.nightly import reports
-from mastery_app.nightly.topics import Topic
-from mastery_app.nightly.topics import read as read
+from mastery_app.nightly.topics import Topic, read
 
 MOST_SIBLINGS_ASKED = 8  # for a fit, by a course that has none of its own
 
