@@ -1,4 +1,4 @@
-"""Components from Canvas outcomes and Moodle competencies, and the components of items from a table."""
+"""Components and their groups from Canvas outcomes and Moodle competencies."""
 
 import html
 import math
@@ -17,10 +17,10 @@ from mastery_app.catalog import groups, outline
 from mastery_app.core import rule as core_rule
 from mastery_app.core.criteria import canvas
 from mastery_app.importers.course_setup import SetupImporter, check_size
-from mastery_app.importers.formats.answer_tables import listed_components, required_key
 from mastery_app.importers.reading import cells, tables
+from mastery_app.importers.reading.cells import required_key
 from mastery_app.importers.reading.source import BadFileError, OnProgress, Source, parsed
-from mastery_app.importers.reading.tables import Table, simplified
+from mastery_app.importers.reading.tables import Table
 from mastery_app.importers.setup_parts import Rules
 from mastery_app.models import Import
 
@@ -247,41 +247,3 @@ class MoodleCompetencies(Framework):
         # Moodle lets a competency have the ID number of its framework.
         frameworks -= self.entries.get("components", {}).keys()
         self.parents = {key: parent for key, parent in self.parents.items() if parent not in frameworks}
-
-
-class ItemTable(SetupImporter):
-    name = "items"
-    label = gettext_lazy("Table of items and their components")
-    columns = {
-        "item": ["item"],
-        "component": ["component", "components"],
-        "item_name": ["item_name"],
-        "component_name": ["component_name"],
-    }
-
-    @classmethod
-    def recognises(cls, source: Source) -> bool:
-        """Two more columns might be a learner and a score, so such a table must name this format."""
-        known = {simplified(name) for names in cls.columns.values() for name in names}
-        known |= {"", *map(simplified, source.options.columns.values())}
-        return source.options.columns.keys() <= cls.columns.keys() and any(
-            len(set(table.names) - known) < 2 and len(known.intersection(table.names) - {""}) > 1
-            for table in tables.candidates(source)
-        )
-
-    def read(self) -> None:
-        table = tables.closest(self.source, *self.columns)
-        items, components = (self.entries.setdefault(part, {}) for part in ("items", "components"))
-        for row in _rows(table, table.locate(self.columns, ("item", "component"))):
-            key, keys = row.get("item", required_key), row.get("component", listed_components)
-            if not keys:
-                self.summary.skip(_("no component"), row.number)
-                continue
-            item = items.setdefault(key, {"components": [], "pinned": True})
-            item["components"] += keys
-            if name := row.get("item_name", cells.key):
-                item["name"] = name
-            for component in keys:
-                components.setdefault(component, {})
-            if len(keys) == 1 and (name := row.get("component_name", cells.key)):
-                components[keys[0]]["name"] = name
