@@ -161,17 +161,19 @@ class _Case:
         return list(filter(_is_told, self.notices))
 
     @property
-    def is_news(self) -> bool:
-        """Whether the host may hold another fraction, or is waiting for this one to be shown."""
-        if self.grade.user_id is None and self.grade.learner is None:
-            return False
+    def has_name(self) -> bool:
+        return (self.grade.user_id, self.grade.learner) != EVERYBODY
+
+    @property
+    def may_differ(self) -> bool:
+        """Whether the host may hold another fraction."""
         if not self.told:
             return not self.is_gone and (self.is_renamed or self.grade.fraction is not None)
         return any(n.state != State.SENT or n.fraction != self.grade.fraction for n in self.told)
 
     @property
     def is_worth_keeping(self) -> bool:
-        return self.has_failed or not (self.is_gone or self.grade.fraction is None)
+        return self.has_failed or self.grade.hidden or not (self.is_gone or self.grade.fraction is None)
 
 
 @dataclass
@@ -210,19 +212,11 @@ class _Sender:
 
     def _round(self, people: Sequence[Names]) -> list[Names]:
         """Returns those whose grade has changed meanwhile."""
-        notices = defaultdict(list)
-        for notice in self._notices.filter(_naming(people)):
-            notices[notice.user_id, notice.outside_id].append(notice)
+        notices = list(self._notices.filter(_naming(people)))  # first, or we might settle a later change
         if not (course := Course.objects.filter(pk=self.course_id).first()):
             return []
         grading = Grading(course)
-        users, outside_ids = _sides(n for n, own in notices.items() if any(map(_is_told, own)))
-        cases = {
-            names: _Case(notices[names], grade, is_gone, names[0] in users or names[1] in outside_ids)
-            for names, (grade, is_gone) in self._read(
-                grading, list(dict.fromkeys([*people, *notices]))
-            ).items()
-        }
+        cases = self._cases(grading, people, notices)
         news, batch = self._news(grading, cases), secrets.randbits(63)
         if news:
             locks.retrying(self._begin, news, batch)
@@ -234,6 +228,18 @@ class _Sender:
         if news or any(case.is_gone or case.told != case.notices for case in cases.values()):
             locks.retrying(self._end, cases, news, moved, batch)
         return moved
+
+    def _cases(
+        self, grading: Grading, people: Sequence[Names], notices: list[GradeNotice]
+    ) -> dict[Names, _Case]:
+        own = defaultdict(list)
+        for notice in notices:
+            own[notice.user_id, notice.outside_id].append(notice)
+        users, outside_ids = _sides((told.user_id, told.outside_id) for told in filter(_is_told, notices))
+        return {
+            names: _Case(own[names], grade, is_gone, names[0] in users or names[1] in outside_ids)
+            for names, (grade, is_gone) in self._read(grading, [*people, *own]).items()
+        }
 
     def _read(self, grading: Grading, people: Sequence[Names]) -> dict[Names, tuple[Grade, bool]]:
         """Theirs, and those of the learners who now have one of their names."""
@@ -249,7 +255,11 @@ class _Sender:
 
     def _news(self, grading: Grading, cases: dict[Names, _Case]) -> dict[Names, _Case]:
         """Those to send, after asking the host which of them are hidden."""
-        asked = {n: case for n, case in cases.items() if case.is_news or any(t.hidden for t in case.told)}
+        asked = {
+            names: case
+            for names, case in cases.items()
+            if case.has_name and (case.may_differ or any(told.hidden for told in case.told))
+        }
         users = get_user_model()._base_manager.in_bulk({c.grade.user_id for c in asked.values()} - {None})
         for case in asked.values():
             try:
@@ -261,7 +271,7 @@ class _Sender:
         return {
             names: case
             for names, case in asked.items()
-            if case.is_news or not (case.is_gone or all(t.hidden == case.grade.hidden for t in case.told))
+            if case.may_differ or any(told.hidden != case.grade.hidden for told in case.told)
         }
 
     def _begin(self, news: dict[Names, _Case], batch: int) -> None:
@@ -292,7 +302,7 @@ class _Sender:
             notice.pk
             for names, case in cases.items()
             for notice in case.notices
-            if (names in news or case.is_gone or notice.state == State.DUE)
+            if (names in news or not case.is_worth_keeping or notice.state == State.DUE)
             and not (notice.state == State.SENDING and notice.at > living_since)
         ]
         own = self._notices.filter(_naming(news), batch=batch)

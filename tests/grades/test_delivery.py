@@ -97,6 +97,17 @@ def test_a_hidden_grade_comes_again_afterwards(ann, gradebook, commits, hide):
     assert [(grade.fraction, grade.hidden) for grade in gradebook.heard[1:]] == [(0.75, False)]
 
 
+def test_someone_deleted_during_an_exam_gets_their_0_afterwards(ann, gradebook, commits, hide):
+    answer("b", user=ann)
+    hide("a")
+    removal.delete(Learner.objects.all())
+    send_open()
+    assert gradebook.fractions["alg", ann.pk] == 0.75
+    hide()
+    send_open()
+    assert (gradebook.fractions["alg", ann.pk], GradeNotice.objects.count()) == (0, 0)
+
+
 def test_a_slow_sender_that_is_overtaken_sends_again(ann, gradebook, commits):
     def overtake(grade):
         gradebook.meanwhile = lambda grade: None
