@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth import get_user_model
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.utils import formats
 from django.utils.translation import gettext as _
 
 from mastery_app.host import get_host, learner_handles
 from mastery_app.inputs import Person
-from mastery_app.models import Component, Course, GradeNotice, Learner
+from mastery_app.models import Answer, Component, Course, GradeNotice, Import, Learner
 from mastery_app.presenters.output.tables import Table
 from mastery_app.progress import grade_notices
 from mastery_app.progress.grading import Grading
@@ -21,6 +21,7 @@ POINTS = 100
 # Never translated: Canvas finds the assignment of an earlier import by this name.
 COLUMN = "Mastery"
 _CANVAS_POINTS = "Points Possible"
+_CANVAS_QUIZZES = ("canvas-quiz", "canvas-new-quiz")
 
 
 def percentage(fraction: float) -> float:
@@ -97,6 +98,7 @@ def undelivered(course: Course) -> dict[str, int] | None:
 
 @dataclass(frozen=True)
 class _Entry:
+    learner_id: int
     name: str
     handle: str
     username: str | None
@@ -122,22 +124,38 @@ def _entries(course: Course) -> Iterator[_Entry]:
             username = handle if learner.user else None
             email = getattr(learner.user, model.get_email_field_name(), None)
             name = names.get(learner.pk) or handle
-            yield _Entry(name, handle, username, email, learner.outside_id, grades[learner.pk])
+            yield _Entry(learner.pk, name, handle, username, email, learner.outside_id, grades[learner.pk])
 
 
 def grades_table(course: Course) -> Table:
     return Table(("learner", "fraction"), ((entry.handle, entry.fraction) for entry in _entries(course)))
 
 
+def _with_canvas_ids(course: Course) -> set[int]:
+    """The learners whose outside id came from the `id` column of a Canvas quiz."""
+    imports = course.imports.filter(format__in=_CANVAS_QUIZZES, status=Import.Status.DONE)
+    origins = [
+        record.origin
+        for record in imports.only("options", "course")
+        if record.options.get("match") != "username" and "learner" not in record.options.get("columns", ())
+    ]
+    imported = Exists(Answer.objects.filter(learner=OuterRef("pk"), origin__in=origins))
+    return set(course.learners.filter(imported, outside_id__regex=r"^[0-9]+$").values_list("pk", flat=True))
+
+
 def canvas_table(course: Course) -> Table:
-    """Canvas's own `ID` stays empty: another system's number there would grade the wrong student."""
+    """A number in the column of another system's ids would grade the wrong student."""
 
     def rows() -> Iterator[tuple[Any, ...]]:
         yield _CANVAS_POINTS, None, None, None, None, POINTS
+        from_canvas = _with_canvas_ids(course)
         for entry in _entries(course):
             # Canvas takes any row with these words for the one above, and learners choose their names.
-            name = entry.name.replace(_CANVAS_POINTS, _CANVAS_POINTS.lower())
-            yield name, None, entry.outside_id, entry.username or entry.outside_id, None, entry.points
+            name, outside_id = entry.name.replace(_CANVAS_POINTS, _CANVAS_POINTS.lower()), entry.outside_id
+            if entry.learner_id in from_canvas:
+                yield name, outside_id, None, entry.username, None, entry.points
+            else:
+                yield name, None, outside_id, entry.username or outside_id, None, entry.points
 
     return Table(("Student", "ID", "SIS User ID", "SIS Login ID", "Section", COLUMN), rows())
 

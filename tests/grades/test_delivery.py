@@ -315,6 +315,7 @@ _KILLED = """
 """
 
 
+@pytest.mark.standalone
 def test_grades_outlive_a_process_that_is_really_killed(transactional_db, ann, gradebook):
     site = Site(connection.settings_dict | {"TEST": {}})
     for name, moment in [("before", "grade_notices._send_soon = die"), ("during", "")]:

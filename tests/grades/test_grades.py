@@ -111,3 +111,16 @@ def test_the_gradebook_files(ann, make_user):
     assert export("grades")[0] == {"learner": "ann", "fraction": 2 / 3}
     api.set_grading(course="alg", weights={})
     assert export("grades") == []
+
+
+def test_canvas_gets_back_the_ids_of_its_own_quiz(ann, tmp_path):
+    (path := tmp_path / "quiz.csv").write_text(
+        "name,id,sis_id,section,section_id,submitted,101: Add,1,n correct,n incorrect,score\n"
+        "Bo Kim,17,S-9,A,7,2024-03-14 09:10:00 UTC,4,1,1,0,1\n"
+    )
+    printed("mastery_import", path, "--component", "b", course="alg", verbosity=0)
+    answer("a", learner="18")
+    assert printed("mastery_export", "canvas-gradebook", course="alg").splitlines()[-2:] == [
+        "Bo Kim,17,,,,75.0",
+        "18,,18,18,,25.0",
+    ]
