@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from course_metrics.models import Unit
 from mastery_app import api
-from mastery_app.models import Action, Job, Learner
+from mastery_app.models import Action, Import, Job, Learner
 from mastery_app.views.base import Page
 from tests.instructors.classes import SPINNING, answer, night, simulated
 from tests.metrics import courses
@@ -57,6 +57,7 @@ def addresses(make_user, sign_in, client_for):
         "action": Action.objects.filter(kind="rule").latest("pk").pk,
         "job": Job.objects.create(title="Nightly run", course=report.course, actor=user).pk,
     }
+    known["number"] = report.course.imports.create(file_name="marks.csv", status=Import.Status.DONE).pk
     Job.objects.update(status="done", finished_at=report.finished_at)
     sign_in(user)
     client, found = client_for(user), []
