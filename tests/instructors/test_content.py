@@ -1,3 +1,5 @@
+import pytest
+
 from mastery_app import api
 from tests.instructors.classes import COURSE, answer, night, read, rows, simulated, to_do, url, words
 from tests.support.commands import export
@@ -20,6 +22,7 @@ def test_each_kind_of_learning_curve_gets_its_verdict(client):
     assert all(abs(point["observed"] - point["expected"]) < 0.08 for point in points)
 
 
+@pytest.mark.standalone
 def test_the_hardest_topic_is_not_called_good_because_practice_helps(client):
     simulated([(-2, 0.32), (0, 0.25)], course=COURSE)
     night()
@@ -40,6 +43,7 @@ class LinkingHost(api.Host):
         return f"/{course.key}/questions/{item}/"
 
 
+@pytest.mark.standalone
 def test_a_question_links_to_the_host(stories, client, settings):
     settings.MASTERY = {"HOST": f"{__name__}.LinkingHost"}
     link = read(client, url("component", component="adding")).select_one("#mastery-questions tbody th a")

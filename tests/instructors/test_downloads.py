@@ -19,6 +19,7 @@ def figures(table, *columns):
     ]
 
 
+@pytest.mark.standalone
 def test_downloads_about_content_and_rules_have_the_screens_names_and_figures(client):
     simulated([(0, 0.2), (-1, 0.1)], learners=60, flipped=[5], course=COURSE)
     api.set_component(course=COURSE, component="component0", name="Brüche")

@@ -54,6 +54,7 @@ def test_search_sort_and_filters_hold_on_screen_and_in_the_download(stories, cli
             assert [row[0] for row in table[1:]] == expected.split()
 
 
+@pytest.mark.standalone
 def test_a_topics_heading_and_its_page_both_put_those_who_need_help_first(stories, client):
     heading = read(client, url("grid")).select("thead a")[-1]
     button = read(client, url("component", component="fractions")).select_one("a.mastery-button")
@@ -78,6 +79,7 @@ def test_a_revocation_shows_until_it_is_undone_outgrown_or_restarted(stories, cl
     assert cell() == ("·", UNSTARTED)
 
 
+@pytest.mark.standalone
 def test_the_download_has_a_column_for_each_fact_and_opens_in_excel(stories, client):
     api.set_component(course=COURSE, component="fractions", name="Brüche")
     assert client.get(url("grid_download", format="csv")).getvalue().startswith(b"\xef\xbb\xbfLearner,")
@@ -102,6 +104,7 @@ def test_the_download_has_a_column_for_each_fact_and_opens_in_excel(stories, cli
     assert client.get(url("grid_download", format="json")).status_code == 404
 
 
+@pytest.mark.standalone
 def test_the_download_holds_every_page_of_the_screen(client):
     simulated([(0, 0.3)] * 26, learners=41, length=2, course=COURSE)
     pages = [[grid(client, page=n, columns=c) for c in (1, 2)] for n in (1, 2)]
@@ -169,6 +172,7 @@ def test_a_group_counts_what_is_mastered_beneath_it(grouped, client):
     assert client.get(url("standing", learner="worker", component="numbers")).status_code == 404
 
 
+@pytest.mark.standalone
 def test_groups_that_do_not_fit_open_on_demand(grouped, client, monkeypatch):
     monkeypatch.setattr("mastery_app.views.grid.COLUMNS", 2)
     page = read(client, url("grid"), cohort="A")
