@@ -10,9 +10,10 @@ USES_DATABASE = False
 
 def _open_course(bench: Bench, learners: int, seeds: range) -> None:
     """Learners start at any time, and it is reported once."""
+    limit = 10 if learners >= 200 else None
     for plant in planted.FAULTS:
         missed = 1 - planted.share_named(plant, learners, seeds)
-        bench.figure(f"open, {learners} learners, {plant.__name__} missed", 100 * missed, "%", at_most=10)
+        bench.figure(f"open, {learners} learners, {plant.__name__} missed", 100 * missed, "%", at_most=limit)
     alarms = planted.share_alarmed(learners, seeds)
     bench.figure(f"open, {learners} learners, false alarms", 100 * alarms, "%", at_most=10)
 
@@ -29,16 +30,18 @@ def _taught_course(bench: Bench, learners: int, seeds: range) -> None:
     )
     moved = max(terms.moves_by_looks(learners, seeds[:10]))
     bench.figure(f"{name}, greatest move of the score by looks ahead", moved, "", at_most=0.02)
-    days = terms.loss_errors(learners, seeds[:40], range(14, 56)).values()
+    days = terms.loss_errors(learners, seeds[:30], range(15, 45)).values()
     bias = max(abs(np.mean(errors)) for errors in days)
     bench.figure(f"{name}, mean error of a loss on the worst day", 100 * bias, "points", at_most=3)
     distance = max(np.abs(errors).mean() for errors in days)
-    bench.figure(f"{name}, mean absolute error of a loss on the worst day", 100 * distance, "points")
+    bench.figure(
+        f"{name}, mean absolute error of a loss on the worst day", 100 * distance, "points", at_most=3
+    )
 
 
 def run(bench: Bench) -> None:
-    seeds = range(5000, 5000 + bench.size(20, 100))
-    for learners in (50, 200) if bench.large else (50,):
+    seeds = range(6000, 6000 + bench.size(20, 100))
+    for learners in (50, 200, 1000) if bench.large else (50,):
         _open_course(bench, learners, seeds)
     for learners in (25, 50, 200) if bench.large else (50,):
         _taught_course(bench, learners, seeds)

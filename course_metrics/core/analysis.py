@@ -46,7 +46,7 @@ def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int
     `groups` holds each host cohort's learner ids.
     """
     drop_off = DropOff(cohort, now, choices.active_days)
-    settled, counts = cohort.settled(drop_off.has_left), navigation.unit_counts(cohort)
+    settled, counts = cohort.settled(drop_off.has_left), navigation.unit_counts(cohort, drop_off.has_left)
     members = {name: np.isin(cohort.measured.learners["learner"], ids) for name, ids in groups.items()}
     tables = {
         **_scores(settled, choices, members),
@@ -63,7 +63,11 @@ def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int
             if row["reached"]
         ],
     }
-    return {**tables, "findings": find_faults(tables, choices.placement_units)}
+    findings = find_faults(tables, choices.placement_units)
+    for finding in findings:
+        if finding["kind"] == "loss":  # clear enough to show, however early
+            tables["funnel"][finding["unit"]]["lost"] = finding["value"]
+    return {**tables, "findings": findings}
 
 
 def _cohorts(cohort: Cohort, members: Mapping[str, Bools]) -> Iterator[Row]:

@@ -13,17 +13,19 @@ from mastery_app.core.times import DAY, NO_TIME, SECOND
 HOUR = 3600 * SECOND
 
 FEWEST_LEARNERS = 10
-# With fewer than this, the first to arrive speak for a unit only once they are half of all who did.
+# With fewer than this, the first to arrive speak for a unit only once they are a good share of all who did.
 PLENTY_OF_LEARNERS = 100
+# A test allows for chance. A bare figure does not, so it waits until the rest would hardly change it.
+SHARE_TO_TEST, SHARE_TO_SHOW = 0.5, 0.8
 # This share of learners take no longer over a unit than the time that it is allowed.
 WITHIN_ITS_TIME = 0.95
 # As shares of the absence that means leaving. By default 8 and 10 days: more than a weekly class waits.
 QUIET_IN_A_UNIT, QUIET_AFTER_A_UNIT = 4 / 7, 5 / 7
 
 
-def are_enough(known: int, reached: int) -> bool:
+def are_enough(known: int, reached: int, share: float = SHARE_TO_TEST) -> bool:
     """Whether so many learners can speak for all who have reached a unit."""
-    return known >= FEWEST_LEARNERS and (2 * known >= reached or known >= PLENTY_OF_LEARNERS)
+    return known >= FEWEST_LEARNERS and (known >= share * reached or known >= PLENTY_OF_LEARNERS)
 
 
 def last_change(cohort: Cohort, active_days: float) -> int:
@@ -68,7 +70,7 @@ class DropOff:
         )
 
     def funnel(self, among: Bools | None = None) -> list[Row]:
-        """A row for each unit. Its `lost` is None while it is too early to tell."""
+        """A row for each unit. `lost` is None while it is too early to show, and `estimate` to test."""
         cohort, pairs = self._cohort, self._cohort.measured.units
         among = np.ones(len(cohort), dtype=bool) if among is None else among
         rows = np.flatnonzero(among[cohort.pair_learner] & pairs["reached"])
@@ -103,11 +105,16 @@ class DropOff:
         ]
 
     def _with_shares(self, row: Row, started: int) -> Row:
-        can_tell = self._is_over or are_enough(row["judged"], row["reached"])
+        can_test, can_show = (
+            self._is_over or are_enough(row["judged"], row["reached"], share)
+            for share in (SHARE_TO_TEST, SHARE_TO_SHOW)
+        )
+        loss = plain(ratio(row["judged_left"], row["judged"]))
         return row | {
             "slides": int(self._cohort.outline.slide_counts[row["unit"]]),
             "questions": int(self._cohort.outline.quiz_sizes[row["unit"]]),
-            "lost": plain(ratio(row["judged_left"], row["judged"])) if can_tell else None,
+            "estimate": loss if can_test else None,
+            "lost": loss if can_show else None,
             "drop_off": plain(ratio(row["left"], started)),
             "furthest": plain(ratio(row["furthest"], started)),
         }

@@ -46,7 +46,7 @@ def find_faults(tables: Tables, placement_units: Collection[int] = ()) -> list[R
 def judged_units(tables: Tables) -> dict[str, set[int]]:
     """For each kind of finding about a unit, the units that there is enough evidence on."""
     return {
-        "loss": {row["unit"] for row in _judged(tables)},
+        "loss": {row["unit"] for row in _judged(tables) if row["lost"] is not None},
         "hard_quiz": {row["unit"] for row in _spreads(tables, "grade")},
         "skimmed": {row["unit"] for row in _completions(tables)},
     }
@@ -78,7 +78,9 @@ def _stands_out(place: Row, others: list[Row], chance: float) -> bool:
 
 
 def _judged(tables: Tables) -> list[Row]:
-    return [row for row in tables["funnel"] if row["lost"] is not None and row["judged"] >= FEWEST_LEARNERS]
+    return [
+        row for row in tables["funnel"] if row["estimate"] is not None and row["judged"] >= FEWEST_LEARNERS
+    ]
 
 
 def _bad_slides(tables: Tables, units: list[Row], baseline: list[Row]) -> Iterator[Row]:
@@ -103,7 +105,7 @@ def _bad_slides(tables: Tables, units: list[Row], baseline: list[Row]) -> Iterat
         others_left, others_judged = _pooled(others)
         if _above(left, judged, HEAVY_AT_A_SLIDE, FALSE_ALARM / len(units)) or (
             _stands_out(slide, alike, FALSE_ALARM_AT_SLIDES / tests)
-            and row["lost"] > others_left / others_judged + EXCESS_LOSS
+            and row["estimate"] > others_left / others_judged + EXCESS_LOSS
         ):
             yield slide
 
@@ -130,7 +132,7 @@ def _losses(tables: Tables) -> Iterator[Row]:
                 "affected": left - judged * min(elsewhere or 0, HEAVY_LOSS),
                 "learners": judged,
                 "count": left,
-                "value": row["lost"],
+                "value": row["estimate"],
                 "elsewhere": elsewhere,
                 **_where(tables, row, "judged_left", slides.get(unit)),
             }
@@ -173,11 +175,16 @@ def _spreads(tables: Tables, quantity: str) -> list[Row]:
     ]
 
 
-def _below(row: Row, level: float, chance: float) -> bool:
+def _variance(row: Row) -> float:
+    """Of the mean."""
+    return row["sd"] ** 2 / row["count"]
+
+
+def _below(row: Row, level: float, chance: float, level_variance: float = 0) -> bool:
     """Whether the mean is clearly below the level, by a one-sided t test."""
     from scipy.special import stdtrit
 
-    margin = stdtrit(row["count"] - 1, 1 - chance) * row["sd"] / math.sqrt(row["count"])
+    margin = stdtrit(row["count"] - 1, 1 - chance) * math.sqrt(_variance(row) + level_variance)
     return bool(row["mean"] + margin < level)
 
 
@@ -196,11 +203,14 @@ def _hard_quizzes(tables: Tables, placement_units: Collection[int]) -> Iterator[
     # A placement quiz is meant to find what learners do not know yet.
     quizzes = [row for row in _spreads(tables, "grade") if row["unit"] not in placement_units]
     for row in quizzes:
-        others = [other["mean"] for other in quizzes if other is not row]
-        usual = median(others) if others else None
-        level = max(LOW_GRADE, (usual or 0) - EXCESS_DIFFICULTY)
-        chance = FALSE_ALARM / len(quizzes)
-        if _below(row, max(LOW_GRADE, usual or 0), chance) and _below(row, level, LARGE_ENOUGH):
+        others = [other for other in quizzes if other is not row]
+        usual = median(other["mean"] for other in others) if others else None
+        # Early in a course, the usual grade may rest on one quiz that a few have taken.
+        doubt = sum(map(_variance, others)) / max(len(others), 1) ** 2
+        level, chance = max(LOW_GRADE, (usual or 0) - EXCESS_DIFFICULTY), FALSE_ALARM / len(quizzes)
+        if _below(row, LOW_GRADE, chance) or (
+            _below(row, usual or 0, chance, doubt) and _below(row, level, LARGE_ENOUGH, doubt)
+        ):
             yield _shortfall(
                 "hard_quiz", row, row["count"] * (level + EXCESS_DIFFICULTY - row["mean"]), usual
             )
@@ -221,7 +231,12 @@ def _skimmed(tables: Tables) -> Iterator[Row]:
 
 def _ignored(tables: Tables) -> Iterator[Row]:
     """One finding for the whole course, or else one for each unit after which it happens."""
-    units = [row for row in tables["unit_counts"] if row["advised"]]
+    # Those who stray do so at once, while the others may have to wait for the next unit to open.
+    units = [
+        row | {name: row[name] + row["waiting"] for name in ("advised", "followed")}
+        for row in tables["unit_counts"]
+        if row["advised"] or row["waiting"]
+    ]
     advised, followed = (sum(row[name] for row in units) for name in ("advised", "followed"))
     chance = FALSE_ALARM / (len(units) + 1)
     places = [

@@ -43,11 +43,15 @@ def transitions(visits: Table, recommended: Table) -> list[Row]:
     return rows
 
 
-def unit_counts(cohort: Cohort) -> list[Row]:
+def unit_counts(cohort: Cohort, has_left: Bools) -> list[Row]:
     """For each unit, the learners who reached it and what followed their visits."""
     measured, size = cohort.measured, len(cohort.outline)
     unit, sent_to, went_to = (measured.visits[name] for name in ("unit", "sent_to", "went_to"))
     sent, went = sent_to != NOWHERE, went_to != NOWHERE
+
+    is_active = ~(has_left | measured.learners["finished"])[
+        find(measured.learners["learner"], measured.visits["learner"])
+    ]
 
     def count(chosen: Bools) -> Ints:
         return np.bincount(unit[chosen], minlength=size)
@@ -60,6 +64,7 @@ def unit_counts(cohort: Cohort) -> list[Row]:
         "sent_back": count(sent & (sent_to <= unit)),
         "own_way": count(went & ~sent),
         "advised": count(sent & went),
+        "waiting": count(sent & ~went & is_active),
         "followed": count(sent & (sent_to == went_to)),
     }
     return [{name: int(column[row]) for name, column in columns.items()} for row in range(size)]

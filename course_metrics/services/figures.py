@@ -122,7 +122,14 @@ def _current(name: str, rows: list[Row]) -> list[Row]:
     if name != "funnel":
         return rows
     return [
-        {"judged": row["reached"], "judged_left": row["left"], "done": row["reached"]} | row for row in rows
+        {
+            "judged": row["reached"],
+            "judged_left": row["left"],
+            "done": row["reached"],
+            "estimate": row["lost"],
+        }
+        | row
+        for row in rows
     ]
 
 

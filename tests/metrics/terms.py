@@ -5,10 +5,8 @@ from statistics import mean
 
 import numpy as np
 
-from course_metrics.core.drop_off import DropOff
 from course_metrics.core.simulation import Calendar, CourseShape, IgnoredRecommendations, simulate
 from mastery_app.core.times import DAY
-from tests.metrics.arrays import simulated_cohort
 from tests.metrics.planted import report
 
 DAYS = 70  # by when even the late starters have finished or left
@@ -77,8 +75,7 @@ def loss_errors(learners, seeds, days=range(DAYS), loss=0.15):
         # In the course's order, those who came to a unit are all who did not leave before it.
         left_in = np.where(course.left_in < 0, len(course.outline), course.left_in)
         for day in days:
-            cohort = simulated_cohort(course.until(day * DAY))
-            for row in DropOff(cohort, day * DAY, ACTIVE_DAYS).funnel()[:-1]:
+            for row in report(course, day * DAY)["funnel"][:-1]:
                 if row["lost"] is not None:
                     truth = (left_in == row["unit"]).sum() / (left_in >= row["unit"]).sum()
                     errors[day].append(row["lost"] - truth)

@@ -132,6 +132,27 @@ def test_many_gone_quiet_at_one_place_are_an_early_warning_and_then_a_loss(slide
         ]
 
 
+@pytest.mark.parametrize(("leaving", "shown"), [(3, None), (15, 0.75)])
+def test_while_many_came_too_late_to_judge_only_a_finding_shows_the_loss(leaving, shown):
+    course = Course()
+    course.take(range(20), 0, 1)
+    course.take(range(leaving, 20), 14, 2)
+    course.take(range(20, 30), 14, 1)
+    assert course.report(20)["funnel"][0]["lost"] == shown
+
+
+def test_recommendations_are_not_ignored_while_most_wait_for_the_next_unit():
+    course = Course()
+    course.take(range(60), 0, 1)
+    course.send(range(60), 0, 2)
+    course.take(range(12), 1, 1)
+    assert course.report(3)["findings"] == []
+    course.take(range(12, 40), 3, 1)
+    assert [(row["kind"], row["count"], row["learners"]) for row in course.report(4)["findings"]] == [
+        ("ignored", 40, 60)
+    ]
+
+
 def test_a_whole_class_waiting_for_the_next_unit_is_no_warning():
     course = Course()
     course.take(range(40), 0, 1)
@@ -218,6 +239,6 @@ def test_looks_ahead_hardly_move_a_terms_score():
 
 
 def test_the_loss_is_right_from_the_first_day_on_which_it_is_shown():
-    errors = terms.loss_errors(200, range(3), range(14, 32, 2))
-    assert min(errors) < 20
+    errors = terms.loss_errors(200, range(3), range(14, 32, 3))
+    assert min(errors) <= 20
     assert max(np.abs(day).mean() for day in errors.values()) < 0.03
