@@ -17,7 +17,7 @@ from mastery_app.advice import targets
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import prerequisites, privacy, setup, subscriptions
-from mastery_app.changes import by_keys, history, impacts, sending, terms
+from mastery_app.changes import by_keys, history, impacts, sending, terms, topics_by_keys
 from mastery_app.changes import weights as graded
 from mastery_app.changes.impacts import Counts
 from mastery_app.changes.targets import DEFAULT as DEFAULT_TARGET
@@ -28,8 +28,10 @@ from mastery_app.host import Host
 from mastery_app.importers import copying, runs
 from mastery_app.inputs import Key
 from mastery_app.models import Action, Course, Item
+from mastery_app.presenters import topics
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
+from mastery_app.presenters.topics import ComponentInfo, ItemInfo
 from mastery_app.progress import ProgressInfo, grading, refolding
 from mastery_app.progress.grading import Grade
 from mastery_app.rules import backends, in_force
@@ -46,20 +48,28 @@ __all__ = [
     "enrol",
     "erase_learner",
     "export_learner",
+    "get_components",
     "get_course_progress",
     "get_grade",
     "get_grading",
     "get_history",
+    "get_items",
     "get_prerequisites",
     "get_progress",
     "get_rule",
     "get_voided_items",
     "grant_mastery",
     "is_unlocked",
+    "merge_components",
     "missing_prerequisites",
     "next_up",
+    "order_components",
+    "preview_merge",
+    "preview_removal",
+    "preview_tagging",
     "preview_undo",
     "record_answer",
+    "remove_components",
     "remove_instructor",
     "remove_rule",
     "render_bar",
@@ -78,6 +88,7 @@ __all__ = [
     "set_rule",
     "set_target",
     "set_weekly_mail",
+    "tag_items",
     "undo_action",
     "void_item",
 ]
@@ -312,6 +323,81 @@ def set_item(
     by_keys.set_item(
         *keys, name=name, components=components, keep_earned=keep_earned, actor=actor, reason=reason
     )
+
+
+def get_components(*, course: Key) -> list[ComponentInfo]:
+    """Topics and groups in the instructor's order, each group before its contents."""
+    return topics.component_infos(catalog.existing_course(inputs.valid_key("course", course)))
+
+
+def get_items(*, course: Key, search: str = "", untagged: bool = False) -> list[ItemInfo]:
+    """Those with each word of `search` in their name or key. `untagged` keeps those with no topic."""
+    found = catalog.existing_course(inputs.valid_key("course", course))
+    return topics.item_infos(list(topics.find_items(found, search, untagged=untagged)))
+
+
+def order_components(*, course: Key, components: Iterable[Key]) -> None:
+    """Put these first in their groups, in this order. The others follow as they were."""
+    setup.order_components(inputs.valid_key("course", course), components)
+
+
+def tag_items(
+    *,
+    course: Key,
+    items: Iterable[Key],
+    components: Iterable[Key],
+    mode: str = "set",
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
+) -> int | None:
+    """Give many items exactly these components, as one change. `mode` may also be "add" or "remove".
+
+    Returns the change's id for `undo_action`, or None if everything already was as asked.
+    """
+    return topics_by_keys.tagging(**locals()).apply()
+
+
+def preview_tagging(
+    *,
+    course: Key,
+    items: Iterable[Key],
+    components: Iterable[Key],
+    mode: str = "set",
+    keep_earned: bool = True,
+) -> Counts:
+    """How many masteries of enrolled learners `tag_items` would give, take and keep."""
+    return topics_by_keys.tagging(**locals()).preview()
+
+
+def merge_components(
+    *,
+    course: Key,
+    components: Iterable[Key],
+    into: Key,
+    keep_earned: bool = True,
+    actor: Any = None,
+    reason: str = "",
+) -> int | None:
+    """Give `into` the items and prerequisites of the components, and remove those. Returns an id to undo."""
+    return topics_by_keys.merging(**locals()).apply()
+
+
+def preview_merge(*, course: Key, components: Iterable[Key], into: Key, keep_earned: bool = True) -> Counts:
+    """How many masteries of enrolled learners `merge_components` would give, take and keep."""
+    return topics_by_keys.merging(**locals()).preview()
+
+
+def remove_components(
+    *, course: Key, components: Iterable[Key], actor: Any = None, reason: str = ""
+) -> int | None:
+    """Their items and answers stay, and so do the contents of a group. Returns the change's id."""
+    return topics_by_keys.removal(**locals()).apply()
+
+
+def preview_removal(*, course: Key, components: Iterable[Key]) -> Counts:
+    """How many masteries of enrolled learners `remove_components` would take."""
+    return topics_by_keys.removal(**locals()).preview()
 
 
 def enrol(

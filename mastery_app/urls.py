@@ -17,6 +17,7 @@ from mastery_app.views import (
     thresholds,
     weekly_mail,
 )
+from mastery_app.views.topics import urls as topics
 
 app_name = "mastery_app"
 
@@ -40,6 +41,7 @@ _for_instructors = [
     page(_LEARNER, drill_down.LearnerPage, "learner"),
     page(_PROGRESS, drill_down.ProgressPage, "standing"),
     page(f"{_PROGRESS}<slug:kind>/", actions.LearnerAction, "learner_action"),
+    *topics.urlpatterns,
     page("content/", drill_down.ContentPage, "content"),
     page(COMPONENT, drill_down.ComponentPage, "component"),
     page(f"{COMPONENT}restart/", actions.RestartClass, "restart_class"),

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -11,7 +11,7 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from mastery_app import catalog
-from mastery_app.catalog import tags
+from mastery_app.catalog import removed, tags
 from mastery_app.changes import drafts, impacts, plans
 from mastery_app.changes.drafts import Draft, Kind
 from mastery_app.changes.impacts import Counts, Outcome
@@ -67,9 +67,12 @@ def preview_undo(
     refolding.finish_for_reading(plans.courses_of_action(action))
     reached = plans.of_undoing(action, amendments.components if amendments else ())
     end = plans.end_of(action, reached) if keep_earned and action.rule_revisions.exists() else None
-    return _foresee(
-        reached, action.pk, lambda past: past.without(action.pk, end), _only(action.learner), amendments
-    )
+    voidings = [pk for pk, _item in action.details.get("voidings", ())]  # that came with a set-up
+
+    def without(past: History) -> History:
+        return reduce(History.without, voidings, past.without(action.pk, end))
+
+    return _foresee(reached, action.pk, without, _only(action.learner), amendments)
 
 
 def _foresee(
@@ -167,6 +170,8 @@ def enter(action: Action, plan: Plan) -> None:
         ):
             action.details["is_set_up"] = True
         action.save(update_fields=["details"])
+    if draft.removal:
+        removed.carry_out(action, draft.removal)
     RuleRevision.objects.bulk_create(_revisions(action, draft), batch_size=100)
     taggings = (
         (action.pk, item, component, training.pinned)
@@ -226,7 +231,9 @@ def take_back(
     action.undone_by_id, action.undo_reason = signed["actor_id"], signed["reason"]
     action.save()
     action.submissions.all().delete()  # so that the same form can make the change again
-    if action.kind == Kind.TAG:
+    if "removal" in action.details:
+        removed.put_back(action)
+    if action.kind in (Kind.TAG, Kind.MERGE, Kind.REMOVE):
         _outdate(action)
     _settle(action, reached, at)
     _fold_if_short(action)

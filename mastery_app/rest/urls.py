@@ -1,4 +1,15 @@
-from mastery_app.rest import answers, catalog, grades, progress, rules, schema, tables, terms, weekly_mail
+from mastery_app.rest import (
+    answers,
+    catalog,
+    grades,
+    progress,
+    rules,
+    schema,
+    tables,
+    terms,
+    topics,
+    weekly_mail,
+)
 from mastery_app.routing import COMPONENT, COURSE, endpoint
 
 app_name = "v1"
@@ -19,6 +30,7 @@ urlpatterns = [
     endpoint(_COMPONENT, catalog.OneComponent, "component"),
     endpoint(f"{COURSE}items/", catalog.Items, "items"),
     endpoint(f"{COURSE}items/<mastery_key:item>/", catalog.OneItem, "item"),
+    *topics.urlpatterns,
     endpoint("rule/", rules.RuleView, "site_rule"),
     endpoint(f"{COURSE}rule/", rules.RuleView, "course_rule"),
     endpoint(f"{_COMPONENT}rule/", rules.RuleView, "component_rule"),

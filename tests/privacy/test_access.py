@@ -25,6 +25,7 @@ WHO_MAY = {
         (TEACHER, "thresholds component_thresholds compare change_rule remove_component"),
         (TEACHER, "grades grading term"),
         (TEACHER, "rule_details auto_update weekly_mail"),
+        (TEACHER, "topics topic questions"),
     ],
     "course_metrics": [
         ({*LEARNERS, *TEACHER}, "events"),

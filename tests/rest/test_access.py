@@ -28,6 +28,8 @@ ALLOWED = {
     "grades": {"get": {"editor", "server"}},
     **{name: {"post": {"editor"}} for name in ("send_grades", "copy_course", "course_key")},
     "weekly_mail": {"get": {"editor"}, "put": {"editor"}},
+    **{f"{n}{p}": {"post": {"editor"}} for n in ("tag", "merge", "remove", "undo") for p in ("", "_preview")},
+    "order": {"put": {"editor"}},
     "target": {"put": {"editor"}},
     "target_preview": {"post": TEACHERS},
     "site_rule": {"get": set(), "put": set(), "delete": set()},

@@ -1,6 +1,7 @@
 """Schemathesis sends valid and invalid requests, in this process, and holds each response to the schema."""
 
 import os
+import re
 from contextlib import closing
 
 import pytest
@@ -11,7 +12,8 @@ from hypothesis import settings as drawing
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
-from mastery_app.models import Course
+from mastery_app import api
+from mastery_app.models import Component, Course
 from mastery_app.nightly import runner
 
 EXAMPLES = int(os.environ.get("REST_EXAMPLES", "6"))
@@ -56,6 +58,11 @@ def statuses(operation, headers):
     return seen
 
 
+def _new_component():
+    api.set_component(course="alg", component=(key := f"spare{Component.objects.count()}"))
+    return key
+
+
 def _aimed(case):
     """Random keys would seldom get past a 404, so try the same request on things that exist."""
     body = case.body
@@ -63,5 +70,9 @@ def _aimed(case):
         body = body | {"criterion": "ema"}
     elif isinstance(body, dict) and "score" in body:
         body = {"learner": "x"} | body
+    elif isinstance(body, dict) and "action" in body:
+        body = {"action": api.tag_items(course="alg", items=["spare"], components=[_new_component()])}
+    elif isinstance(body, dict) and re.search("/(tag|merge|remove|order)/", case.path):
+        body = body | {"components": [_new_component()]} | dict.fromkeys(body.keys() & {"into"}, "sums")
     keys = {name: EXISTING[name] for name in case.path_parameters or ()}
     yield case.operation.Case(path_parameters=keys, query=case.query, body=body, media_type=case.media_type)
