@@ -61,6 +61,7 @@ tabs: list[Tab] = [
     Tab(20, _("Thresholds"), "mastery_app:thresholds"),
     Tab(30, _("Content"), "mastery_app:content"),
     Tab(40, _("Topics"), "mastery_app:topics", for_editors=True),
+    Tab(80, _("Import"), "mastery_app:uploads", for_editors=True),
     Tab(90, _("History"), "mastery_app:actions"),
     Tab(95, _("Next term"), "mastery_app:term", for_editors=True),
 ]

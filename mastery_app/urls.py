@@ -15,6 +15,7 @@ from mastery_app.views import (
     rerun,
     terms,
     thresholds,
+    uploads,
     weekly_mail,
 )
 from mastery_app.views.topics import urls as topics
@@ -57,6 +58,7 @@ _for_instructors = [
     page("rules/change/", thresholds.ChangeRulePage, "change_rule"),
     *grades.urlpatterns,
     *terms.urlpatterns,
+    *uploads.urlpatterns,
     page("tables/<slug:table>.<slug:format>", downloads.TableDownload, "table"),
     *weekly_mail.urlpatterns,
 ]

@@ -18,12 +18,11 @@ from mastery_app.changes import history, impacts
 from mastery_app.changes.drafts import Draft
 from mastery_app.changes.impacts import Counts, Outcome
 from mastery_app.core.errors import InvalidInputError, MasteryError
-from mastery_app.importers import matching, sweeping, undoing
+from mastery_app.importers import matching, recognition, sweeping, undoing
 from mastery_app.importers.base import Importer, importer_of
 from mastery_app.importers.base import importers as importers
 from mastery_app.importers.options import Options
-from mastery_app.importers.reading import tables
-from mastery_app.importers.reading.source import MAX_LINE, BadFileError, OnProgress, Source, too_long
+from mastery_app.importers.reading.source import OnProgress, Source
 from mastery_app.importers.summary import Summary
 from mastery_app.models import Action, Course, EarlyRetraction, Hidden, Import, Progress, Report
 from mastery_app.models.fields import now_microseconds
@@ -50,7 +49,7 @@ def run(
     for _attempt in range(_ATTEMPTS):
         source, record.pk = Source(file, course, options, lambda s: progress(_READING_SHARE * s)), upload_id
         with TemporaryFile() as scratch, suppress(OvertakenError):
-            importer = _recognise(source, kinds)(source, scratch)
+            importer = recognition.recognise(source, kinds)(source, scratch)
             source.summary.format = str(importer.label)
             importer.read()
             with _readable_meanwhile():
@@ -225,35 +224,6 @@ class _Run:
 
 class AlreadyImportedError(MasteryError):
     """A second worker was given the same upload."""
-
-
-def _recognise(source: Source, kinds: Collection[str]) -> type[Importer]:
-    known = importers(kinds)
-    names = ", ".join(importer.name for importer in known)
-    if not (source.is_workbook or source.head.strip()):
-        raise BadFileError(_("The file is empty."))
-    if source.head.count("\0", 0, 200) > 3:
-        problem = _("This is not UTF-8 text or xlsx. Save it as “CSV UTF-8”, or set the option “encoding”.")
-        raise BadFileError(problem)
-    for importer in known:
-        if importer.name == source.options.format if source.options.format else importer.recognises(source):
-            return importer
-    if source.options.format:
-        raise BadFileError(_("There is no such format. The formats are: %s.") % names)
-    if len(source.head.partition("\n")[0]) > MAX_LINE:
-        raise too_long(1)
-    for other in importers(set(Import.Kind.values) - set(kinds)):
-        if other.recognises(source):
-            facts = {"format": other.label, "kind": Import.Kind(other.kind).label}
-            raise BadFileError(_("This file is “%(format)s”. Import it as “%(kind)s”.") % facts)
-    header = tables.closest(source).header if tables.candidates(source) else [source.head.strip()[:80]]
-    problem = _(
-        "The format is not recognised from “%(header).300s”. For a table with other column names, map "
-        "them, as in learner=Student. The formats are: %(names)s."
-    )
-    raise BadFileError(
-        " ".join([problem % {"header": ", ".join(header), "names": names}, *source.summary.notes])
-    )
 
 
 def _undoable(course: Course, number: int) -> tuple[Import, Action, type[Importer]]:

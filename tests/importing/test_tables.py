@@ -45,6 +45,7 @@ def test_every_spelling_gives_the_same_answers(load, name):
         (CLEAN.replace("Zoë", "-"), "Row 2, column “learner”: '-' names nobody"),
         (CLEAN.replace("q2", "N/A"), "Row 3, column “item”: .*missing value"),
         (CLEAN.replace("add", "Br\ufffdche"), "Row 2, column “component”: .*wrong encoding"),
+        ("Schüler,Aufgabe\nann,1\n".encode("cp1252"), "Row 1.*--encoding"),
         (CLEAN + "ann,add,q", "Row 4, column “score”: The row ends"),
         (CLEAN.replace("0.5", "0,5"), "Row 2: There are 8 cells under 7"),
         (CLEAN.replace("q1", '"q1'), "Row 2: A quotation mark"),
