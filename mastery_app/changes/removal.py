@@ -121,15 +121,6 @@ def empty(course: Course) -> None:
     steps.step(end)
 
 
-def delete_if_emptied(component: Component) -> bool:
-    """Inside a transaction. A page that offers this may be older than the component's newest item."""
-    locks.lock_whole_course(component.course)
-    emptied: Any = tags.emptied_components(component.course)
-    if is_emptied := component in [each for each in emptied if not each.is_granted]:
-        delete(Component.objects.filter(pk=component.pk))
-    return is_emptied
-
-
 def _delete_components(course: Course, doomed: list[QuerySet[Component]]) -> None:
     """An item that loses all its components counts again for those that its answers name."""
     items: set[int] = set()

@@ -11,9 +11,10 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.catalog import tags
-from mastery_app.changes import background, history, removal
+from mastery_app.changes import background, history, topics
+from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import MasteryError
-from mastery_app.models import Action, Submission
+from mastery_app.models import Action, Course, Submission
 from mastery_app.presenters.history import Entry, Moves, entries, refusal
 from mastery_app.views import once
 from mastery_app.views.classes import ClassPage
@@ -126,8 +127,15 @@ class RemoveComponent(HistoryTab):
         return self.may_change
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        def draft(course: Course) -> Draft | None:
+            """The page that offers this may be older than the topic's newest question."""
+            emptied: Any = tags.emptied_components(course)
+            if self.component not in [each for each in emptied if not each.is_granted]:
+                return None
+            return topics.removal(course, [self.component.pk], actor=request.user)
+
         def work() -> Submission:
-            is_gone = removal.delete_if_emptied(self.component)
+            is_gone = history.apply_in_course(self.course.key, draft)
             text = _("“%s” is removed.") if is_gone else _("“%s” is in use again, so it stays.")
             return once.outcome(text % self.component, self.url("actions"))
 

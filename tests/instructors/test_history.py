@@ -136,7 +136,9 @@ def test_a_component_left_with_no_items_is_pointed_out_and_removed(stories, clie
     assert client.post(notice["action"]).status_code == 403
     assert "is in use" in editor.post(url("remove_component", component="adding"), follow=True).text
     assert all("is removed" in editor.post(notice["action"], follow=True).text for _click in range(2))
-    assert set(Component.objects.values_list("key", flat=True)) == {"adding", "fractions", "planned"}
+    assert {each.key for each in api.get_components(course=COURSE)} == {"adding", "fractions", "planned"}
+    api.undo_action(course=COURSE, action=latest())
+    assert "wrong" in {each.key for each in api.get_components(course=COURSE)}
 
 
 @pytest.mark.parametrize(
@@ -226,10 +228,9 @@ def test_two_clicks_at_the_same_moment_act_once(stories, instructor, client_for)
     assert Action.objects.filter(kind="restart").count() == 1
 
 
-def test_removing_a_component_is_said_to_be_final_and_an_entry_says_why_it_has_no_undo(editor):
+def test_an_entry_says_why_it_has_no_undo(editor):
     api.set_item(course=COURSE, item="spare", components=["first"])
     api.set_item(course=COURSE, item="spare", components=["second"])
-    assert "no undo brings it back" in words(read(editor, url("actions")))
     assert "cannot be undone" not in words(changes(editor)[0])
     removal.delete(Course.objects.get(key=COURSE).items.filter(key="spare"))
     assert undo_link(entry := changes(editor)[0]) is None

@@ -2,11 +2,12 @@
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from mastery_app import api
 from mastery_app.changes import topics
 from mastery_app.importers import course_setup
-from mastery_app.models import Component
 from mastery_app.presenters.output import tables
 from mastery_app.storage import bulk
 from tests.topics.reading import masteries, tags, tree
@@ -14,8 +15,9 @@ from tests.topics.reading import masteries, tags, tree
 
 def test_a_tagging_is_previewed_applied_as_one_change_and_undone(course):
     asked = {"course": "alg", "items": ["q1", "q2"], "components": ["adding"]}
-    assert api.preview_tagging(**asked) == (1, 0, 0)
-    assert not Component.objects.exists()
+    with CaptureQueriesContext(connection) as queries:
+        assert api.preview_tagging(**asked) == (1, 0, 0)
+    assert {query["sql"].split()[0] for query in queries} == {"SELECT"}
     change = api.tag_items(**asked)
     assert masteries() == {("ann", "adding")}
     assert [item.key for item in api.get_items(course="alg", untagged=True)] == ["q3", "q4"]
@@ -107,6 +109,7 @@ def test_answers_do_not_bring_a_removed_topic_back_but_setting_it_up_does(tagged
         api.record_answer(course="alg", learner="ann", item=item, score=1, components=["adding"])
     assert tree() == ["halving"]
     assert [item.key for item in api.get_items(course="alg", untagged=True)] == ["q1", "q2", "new"]
+    assert api.preview_tagging(course="alg", items=["q1", "q2"], components=["adding"]).gained == 1
     api.set_component(course="alg", component="adding")
     assert (tree(), tags()["new"]) == (["adding", "halving"], ["adding"])
 
