@@ -65,6 +65,8 @@ class HistoryTab(ClassPage):
     def _undo_url(self, action: Action) -> str:
         if self.may_undo_here(action):
             return self.url("undo_action", action=action.pk)
+        if action.kind == Kind.IMPORT and self.may_change:
+            return self.url("upload", number=action.record.pk) + "?undo"
         user: Any = self.request.user
         try:
             if action.kind == Kind.IMPORT:

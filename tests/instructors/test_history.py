@@ -106,15 +106,12 @@ def test_undo_shows_its_counts_first_and_needs_the_right_to_make_the_change(stor
     assert "already been undone" in words(read(client, address))
 
 
-def test_an_import_is_listed_with_who_gained_and_its_undo_counts_first(client, admin_client, tmp_path):
+def test_an_import_is_listed_with_who_gained_and_its_undo_counts_first(client, editor, tmp_path):
     imported(tmp_path, "".join(f"ann,fractions,q{n},1\n" for n in range(7)))
     [entry] = changes(client)
     assert all(text in words(entry) for text in ("File imported: quiz.csv", "gained: 1,", "ann fractions"))
     assert undo_link(entry) is None
-    assert (
-        stats(read(admin_client, undo_link(changes(admin_client)[0]).split("?")[0], undo=""))["Would lose it"]
-        == "1"
-    )
+    assert stats(read(editor, undo_link(changes(editor)[0]).split("?")[0], undo=""))["Would lose it"] == "1"
 
 
 def test_the_explanation_names_the_change_that_kept_mastery_and_shows_a_slip(stories, client):
