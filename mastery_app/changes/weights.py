@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from mastery_app import catalog, inputs
+from mastery_app import inputs
 from mastery_app.catalog import outline
 from mastery_app.core.arrays import TOLERANCE
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.host import get_host
-from mastery_app.models import Course, Weight
-from mastery_app.progress import grade_notices, grading, refolding
+from mastery_app.models import Action, Course, Weight
+from mastery_app.progress import grade_notices, grading
 from mastery_app.progress.grading import Grading
 from mastery_app.storage import bulk
 
@@ -35,27 +35,19 @@ def _clean_weights(given: object) -> dict[str, float]:
     return {key: weight for key, weight in weights.items() if weight}
 
 
-def set_by_keys(course_key: str, given: object) -> None:
-    """Replace them all. It creates the course and the components on first use."""
-    wanted = inputs.cleaned({"weights": _clean_weights}, {"weights": given})["weights"]
-
-    def work() -> None:
-        course = catalog.locked_course(course_key)
-        ids = catalog.ensure_components(course, wanted)
-        update(course, dict.fromkeys(Grading(course).weights, 0.0) | {ids[k]: w for k, w in wanted.items()})
-
-    if wanted != grading.weights_of(course_key):  # a host may repeat its set-up on every request
-        refolding.exclusively(Course.objects.filter(key=course_key), work)
+def cleaned(given: object) -> dict[str, float]:
+    """By key, without those that do not count."""
+    return inputs.cleaned({"weights": _clean_weights}, {"weights": given})["weights"]
 
 
-def update(course: Course, weights: Mapping[int, float]) -> bool:
-    """By component id, with 0 for one that no longer counts. Says whether anything changed.
+def update(course: Course, weights: Mapping[int, float]) -> list[tuple[int, float, float]]:
+    """By component id, with 0 for one that does not count. Returns each that changed, before and after.
 
     Hold all the course's locks: an answer that came meanwhile would take its component for ungraded.
     """
     now = Grading(course).weights
     if not (changed := {pk: weight for pk, weight in weights.items() if weight != now.get(pk, 0)}):
-        return False
+        return []
     counting = {pk for pk, weight in changed.items() if weight}
     if others := counting.difference(outline.topics(course).values_list("pk", flat=True)):
         name = course.components.filter(pk=min(others)).first() or ""
@@ -67,7 +59,26 @@ def update(course: Course, weights: Mapping[int, float]) -> bool:
     rows = ((pk, course.pk, weight) for pk, weight in changed.items() if weight)
     bulk.insert_rows(Weight, ("component", "course", "value"), rows)
     grade_notices.after_change(course)
-    return True
+    return [(pk, now.get(pk, 0), weight) for pk, weight in changed.items()]
+
+
+def put_back(action: Action) -> None:
+    """For an entry that was just undone. A weight that has been set again since stays."""
+    course = action.course
+    assert course
+    now, topics = Grading(course).weights, set(outline.topics(course).values_list("pk", flat=True))
+    restored = {
+        pk: old for pk, old, new in action.details["weights"] if pk in topics and now.get(pk, 0) == new
+    }
+    set_at = dict.fromkeys(restored, action.created_at)
+    for other in course.actions.filter(kind=action.kind).exclude(pk=action.pk).order_by("-pk"):
+        for pk, old, new in other.details["weights"]:
+            if other.pk > action.pk:
+                if not other.undone_at:
+                    restored.pop(pk, None)
+            elif other.undone_at and restored.get(pk) == new and other.undone_at > set_at[pk]:
+                restored[pk], set_at[pk] = old, other.created_at  # its own undoing had to leave this one
+    update(course, restored)
 
 
 class Foreseen(NamedTuple):

@@ -26,7 +26,7 @@ def load(course: Course, components: Collection[int], learners: Q, *, are_few: b
     changes: dict[int, dict[str, Any]] = {}
     items = _tagged(course, components, learners if are_few else Q(), changes)
     actions = Action.objects.filter(
-        Q(course=course) & ~Q(kind=Kind.TAG) | Q(course=None),
+        Q(course=course) & ~Q(kind__in=[Kind.TAG, Kind.GRADING]) | Q(course=None),
         Q(undone_at=None) | Q(ended_at__isnull=False),
         Q(component=None) | Q(component__in=components),
         learners | Q(learner=None) if learners else Q(),

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from mastery_app import host, inputs
 from mastery_app.catalog import roster
-from mastery_app.changes import sending, weights
+from mastery_app.changes import reweighing, sending, weights
 from mastery_app.progress import grading, refolding
 from mastery_app.progress.grading import Grade, Grading
 from mastery_app.rest import shapes
@@ -38,7 +38,7 @@ class GradingView(ApiView):
     @Operation(_CHANGE_COURSE, host.may_change_rules, takes=_GRADING, gives=_GRADING, cost=HEAVY)
     def put(self, request: Request, course: str) -> Response:
         """Replace all the weights. With none, the course has no grade."""
-        weights.set_by_keys(self.course.key, self.body["weights"])
+        reweighing.replace_by_keys(self.course.key, self.body["weights"], actor=request.user)
         return self.get(request, course)
 
 

@@ -4,21 +4,18 @@ from functools import cached_property, partial
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app import host
-from mastery_app.catalog.outline import Outline
-from mastery_app.changes import sending, weights
+from mastery_app.changes import reweighing, sending, weights
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Person
-from mastery_app.models import Component, Course, Submission
+from mastery_app.models import Component, Submission
 from mastery_app.presenters import grades
 from mastery_app.presenters.instructors.roll import Roll, by_name
 from mastery_app.presenters.output import tables
-from mastery_app.progress import refolding
 from mastery_app.progress.grading import Grading
 from mastery_app.routing import page
 from mastery_app.views import downloads, once
@@ -34,7 +31,7 @@ class _GradingPage(ClassPage):
     tab = "mastery_app:grades"
 
     def is_allowed(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
+        return self.may_change
 
     @cached_property
     def grading(self) -> Grading:
@@ -104,11 +101,6 @@ class WeightsPage(_GradingPage):
     title = _("What counts")
 
     @cached_property
-    def outline(self) -> Outline:
-        components: QuerySet[Component] = self.course.components.defer("description", "rule_digest")
-        return Outline(components)
-
-    @cached_property
     def topics(self) -> list[Component]:
         if not (words := self.search.casefold().split()):
             return self.outline.topics
@@ -175,11 +167,11 @@ class WeightsPage(_GradingPage):
         }
 
     def _save(self, wanted: dict[int, float]) -> Submission:
-        own = Course.objects.filter(pk=self.course.pk)
-        changed = refolding.exclusively(own, partial(weights.update, self.course, wanted))
-        message = gettext("The grading is saved.") if changed else gettext("Nothing was changed.")
+        change = reweighing.apply(self.course, wanted, actor=self.request.user)
+        saved = gettext("The grading is saved. You can undo this in the history.")
         has_more = len(self.outline.topics) > ROWS and "all" not in self.request.POST
-        return once.outcome(message, self.request.get_full_path() if has_more else self.url("grades"))
+        url = self.request.get_full_path() if has_more else self.url("grades")
+        return Submission(url=url, message=saved, action=change) if change else once.outcome(None, url)
 
 
 urlpatterns = [page("grades/", GradesPage, "grades"), page("grades/weights/", WeightsPage, "grading")]

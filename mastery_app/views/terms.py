@@ -42,7 +42,7 @@ class TermPage(ClassPage):
     title = _("Next term")
 
     def is_allowed(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
+        return self.may_change
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         siblings = host.courses_taught(self.request.user).filter(pk__in=self.course.siblings().values("pk"))

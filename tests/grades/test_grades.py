@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import permutations
 
 import pytest
 from django.db import connection
@@ -36,6 +37,16 @@ def test_a_grade_is_the_weighted_share_and_new_components_leave_it_alone(ann):
 
 def test_the_manuals_example(make_user):
     exec(examples("docs/grades.md")[0], {"user": make_user()})
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_undoing_leaves_the_weights_of_the_last_change_in_force(ann, order):
+    weights = [2, 5, 2]
+    changes = [api.set_grading(course="alg", weights={"a": weight, "b": 3}) for weight in weights]
+    for undone in order:
+        api.undo_action(course="alg", action=changes[undone])
+        weights[undone] = None
+        assert api.get_grading(course="alg") == {"a": [1, *filter(None, weights)][-1], "b": 3}
 
 
 def test_reading_creates_nothing(ann, make_user):

@@ -79,10 +79,15 @@ def test_a_change_of_weights_shows_who_falls_before_it_is_saved(editor):
     assert [fields(editor.get(url("grading")))[field(key)] for key in "abc"] == ["", "3", "4.5"]
 
 
-def test_stopping_and_counting_everything(editor):
+def test_stopping_undoing_that_and_counting_everything(editor):
     question = editor.post(url("grading"), {"all": "stop"})
     stopped = editor.post(url("grading"), fields(question) | {"confirmed": ""}, follow=True)
     assert "no grade yet" in words(stopped)
+    undo = reverse("mastery_app:undo_action", args=["alg", api.get_history(course="alg")[0].id])
+    assert "b Does not count Before: 3" in words(editor.get(undo))
+    editor.post(undo)
+    assert api.get_grading(course="alg") == {"a": 1, "b": 3}
+    api.set_grading(course="alg", weights={})
     assert "ann 50%" in words(editor.post(url("grading"), {"all": "count"}, follow=True))
     file = editor.get(url("grades"), {"download": "moodle-gradebook.csv"}).getvalue()
     assert file == b"Name,Username,Email address,ID number,Mastery\r\nann,ann,ann,ann,50.0\r\n"
