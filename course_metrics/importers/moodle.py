@@ -20,6 +20,7 @@ _HEADER = ["Time", "User full name", "Affected user", "Event context", "Componen
 _HEADER += ["Description", "Origin", "IP address"]
 _DESCRIPTION = _HEADER.index("Description")
 _COLUMNS = {"time": ["Time"], "slide": ["Event context"], "description": ["Description"], "learner": []}
+_COLUMNS["name"] = ["User full name"]
 
 # Descriptions are in English whatever the site's language.
 _ID = r"""['"‘’]?(\d{1,18})['"‘’]?"""
@@ -80,6 +81,7 @@ class MoodleLog(ClickImporter):
         meanings = chunk.array("description", _meaning)
         is_click = np.array([bool(kind) for _user, kind, _place in meanings])
         chunk = chunk.without(~is_click, _("not about viewing an activity or signing in"))
+        names = chunk.array("name", cells.shortened)
         is_mapped = "learner" in chunk.positions
         learners = chunk.array("learner", cells.learner) if is_mapped else repeat("")
         columns = (
@@ -88,7 +90,10 @@ class MoodleLog(ClickImporter):
             titles[is_click],
             meanings[is_click],
             learners,
+            names,
         )
-        for row, at, title, (user, kind, place), learner in zip(*columns, strict=False):
+        for row, at, title, (user, kind, place), learner, name in zip(*columns, strict=False):
             self.outline.titles.setdefault(place[1], title)
+            if not cells.is_nobody(name):
+                self.learner_names.setdefault(learner or user, name)
             yield ReadClick(row, learner or user, "", at, kind, place)

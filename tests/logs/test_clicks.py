@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from course_metrics import api
 from course_metrics.core.event_types import EventType
 from course_metrics.models import Event
+from mastery_app.models import Learner
 from tests.importing.samples import statement
 
 COURSE = "course-v1:A+B+C"
@@ -67,6 +68,7 @@ def test_a_moodle_log_in_another_language_keeps_its_order_within_a_minute(load):
         ("logout", None),
     ]
     assert stored("slide__key") == seen
+    assert list(Learner.objects.values_list("outside_id", "name")) == [("5", "A B")]
     assert "or signing in: 2 (row 4, 6)" in printed
 
 
