@@ -17,8 +17,7 @@ from mastery_app.advice import targets
 from mastery_app.answers import recording
 from mastery_app.answers.live import Outcome
 from mastery_app.catalog import prerequisites, privacy, setup, subscriptions
-from mastery_app.changes import by_keys, history, impacts, sending, terms, topics_by_keys
-from mastery_app.changes import weights as graded
+from mastery_app.changes import by_keys, history, impacts, reweighing, sending, terms, topics_by_keys
 from mastery_app.changes.impacts import Counts
 from mastery_app.changes.targets import DEFAULT as DEFAULT_TARGET
 from mastery_app.core.errors import InvalidInputError, MasteryError
@@ -260,9 +259,16 @@ def change_course_key(*, course: Key, to: Key) -> None:
     terms.change_key(inputs.valid_key("course", course), inputs.valid_key("to", to))
 
 
-def set_grading(*, course: Key, weights: Mapping[Key, float]) -> None:
-    """Replace the components that count towards the grade, each with its weight. `{}` ends grading."""
-    graded.set_by_keys(inputs.valid_key("course", course), weights)
+def set_grading(
+    *, course: Key, weights: Mapping[Key, float], actor: Any = None, reason: str = ""
+) -> int | None:
+    """Replace the components that count towards the grade, each with its weight. `{}` ends grading.
+
+    Returns the change's id for `undo_action`, or None if everything already was as asked.
+    """
+    key = inputs.valid_key("course", course)
+    change = reweighing.replace_by_keys(key, weights, actor=actor, reason=reason)
+    return change.pk if change else None
 
 
 def get_grading(*, course: Key) -> dict[str, float]:

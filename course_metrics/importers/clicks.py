@@ -104,7 +104,8 @@ class ClickImporter(Importer):
         return self._spool.size > steps.FEW_ROWS
 
     def prepare(self, record: Import) -> None:
-        self._learner_ids = matching.learner_ids(record, self.source, self._learners.values())
+        learners = self._learners.values()
+        self._learner_ids = matching.learner_ids(record, self.source, learners, self.learner_names)
         if self._staged is None:  # a dry run prepares once more, for its last transaction
             self.outline.begin(record, self._places.values())
             self._relied_on = _relied_on(record.course)

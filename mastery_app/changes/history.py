@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from mastery_app import catalog
 from mastery_app.catalog import removed, tags
-from mastery_app.changes import drafts, impacts, plans
+from mastery_app.changes import drafts, impacts, plans, weights
 from mastery_app.changes.drafts import Draft, Kind
 from mastery_app.changes.impacts import Counts, Outcome
 from mastery_app.changes.plans import Plan, Reached
@@ -233,6 +233,8 @@ def take_back(
     action.submissions.all().delete()  # so that the same form can make the change again
     if "removal" in action.details:
         removed.put_back(action)
+    if action.kind == Kind.GRADING:
+        weights.put_back(action)
     if action.kind in (Kind.TAG, Kind.MERGE, Kind.REMOVE):
         _outdate(action)
     _settle(action, reached, at)

@@ -84,7 +84,6 @@ class AnswerImporter(Importer):
         super().__init__(source, scratch)
         self.retracted_keys: set[str] = set()
         self.item_names: dict[str, str] = {}
-        self.learner_names: dict[str, str] = {}  # for display, by the key that the file knows them by
         self._spool = Spool(scratch)
         self._sieve = erased.Sieve(source)
         self._learners = matching.LearnerNames(self.options)

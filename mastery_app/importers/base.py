@@ -35,6 +35,7 @@ class Importer:
         """`scratch` is a temporary file, for a `Spool`."""
         self.source, self.options, self.summary = source, source.options, source.summary
         self.scratch = scratch
+        self.learner_names: dict[str, str] = {}  # for display, by the key that the file knows them by
 
     @classmethod
     def recognises(cls, source: Source) -> bool:

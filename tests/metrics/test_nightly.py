@@ -170,3 +170,19 @@ def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
     for key, problem in (("chess", "already has"), ("short", "four units")):
         with pytest.raises(InvalidInputError, match=problem):
             fill_course(key, 2)
+
+
+def test_the_adaptive_logic_decides_who_has_finished():
+    """Two see the closing slide, of whom one has failed the last quiz. The third is not tracked there."""
+    course = outlined(slides=(1, 1), questions=(1, 0))
+    then = timezone.now() - timedelta(days=30)
+    for learner, score in (("passed", 1), ("failed", 0), ("untracked", 1)):
+        answer("chess", learner, "u0q0", score, at=then)
+        metrics_api.finish_unit(learner=learner, course="chess", unit="u0", at=then)
+    for learner in ("passed", "failed"):
+        click(course, learner, (0, "slide", "u1s0"), (60, "logout"), days_ago=28)
+    metrics_api.finish_unit(learner="untracked", course="chess", unit="u1", at=then + timedelta(days=1))
+    night(course)
+    finished = {row["learner"]: row["finished"] for row in exported(course, "course-quantities")}
+    assert finished == {"passed": True, "failed": False, "untracked": True}
+    assert [(row["left"], row["finished"]) for row in exported(course, "drop-off")] == [(1, 0), (0, 2)]
