@@ -28,6 +28,20 @@ from mastery_app.rules import stand_ins
 from mastery_app.storage import locks
 
 
+class StageableForm(ModelForm):
+    """Django's check of unique names does not see the rows of an unfinished import."""
+
+    unique_names = ["key"]
+
+    def clean(self) -> None:
+        super().clean()
+        course = self.cleaned_data.get("course") or self.instance.course_id
+        staged = type(self.instance).everything.filter(course=course, staged=True)
+        for name in self.unique_names:
+            if (value := self.cleaned_data.get(name)) and staged.filter(**{name: value}).exists():
+                self.add_error(name, gettext("An import that is still running adds this already."))
+
+
 class CatalogAdmin(MasteryAdmin):
     """Once a row exists its key and course are fixed: the host's answers arrive under them."""
 
@@ -123,7 +137,7 @@ class CourseAdmin(CatalogAdmin):
         return links([target, change, *report_link("course_report", gettext("Report"), course=course.key)])
 
 
-class ComponentForm(ModelForm):
+class ComponentForm(StageableForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if field := self.fields.get("parent"):
@@ -209,12 +223,13 @@ class ComponentAdmin(CatalogAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
 
-class LearnerForm(UsernameForm):
+class LearnerForm(UsernameForm, StageableForm):
     user = UsernameField(required=False)
+    unique_names = ["user", "outside_id"]
 
     def clean(self) -> None:
         super().clean()
-        names = {name: self.cleaned_data.get(name) for name in ("user", "outside_id") if name in self.fields}
+        names = {name: self.cleaned_data.get(name) for name in self.unique_names if name in self.fields}
         if not self.instance.pk and not any(names.values()) and not self.errors:
             self.add_error(None, gettext("Give a user, an outside id, or both."))
         # Django skips the unique constraints here, because the course is no field of the form.

@@ -9,8 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.admin.base import ModelForm
-from mastery_app.admin.catalog import CatalogAdmin
+from mastery_app.admin.catalog import CatalogAdmin, StageableForm
 from mastery_app.admin.lists import IdFilter, count_of, links, report_link
 from mastery_app.admin.tagging import TagForm, Tagging, components_field
 from mastery_app.catalog import outline, questions
@@ -44,7 +43,7 @@ class ComponentFilter(IdFilter):
         return rows.filter(tags__component=pk)
 
 
-class ItemForm(ModelForm):
+class ItemForm(StageableForm):
     trains = components_field()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -93,6 +93,27 @@ def test_an_import_arrives_when_it_is_published(tmp_path, monkeypatch, name):
     assert Answer.everything.count() == Answer.objects.count()
 
 
+def test_the_admin_does_not_add_what_an_import_is_adding(tmp_path, monkeypatch, admin_client):
+    classes.open_course(tmp_path, "c")
+    course = Item.objects.first().course_id
+
+    def meanwhile():
+        for model, field, value in [
+            ("component", "key", "c"),
+            ("item", "key", "q"),
+            ("learner", "outside_id", "new"),
+        ]:
+            page = admin_client.post(
+                reverse(f"admin:mastery_app_{model}_add"), {"course": course, field: value}
+            )
+            assert page.context["adminform"].form.errors == {
+                field: ["An import that is still running adds this already."]
+            }
+
+    once_after(monkeypatch, AnswerImporter, "stage", meanwhile)
+    classes.import_rows(tmp_path, "c", [*classes.rows(2), ("new", "c", "q", 1, classes.START, "k")])
+
+
 def test_an_import_that_was_taken_for_dead_publishes_nothing(tmp_path, monkeypatch):
     classes.open_course(tmp_path, "c")
     before = everything("c")
