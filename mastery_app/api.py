@@ -7,7 +7,7 @@ Bad input raises `InvalidInputError`, and writes nothing.
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -30,10 +30,14 @@ from mastery_app.models import Action, Course, Item
 from mastery_app.presenters import topics
 from mastery_app.presenters.learners import bars, board, suggestions
 from mastery_app.presenters.learners.suggestions import Suggestion
+from mastery_app.presenters.output import frames, tables
 from mastery_app.presenters.topics import ComponentInfo, ItemInfo
 from mastery_app.progress import ProgressInfo, grading, refolding
 from mastery_app.progress.grading import Grade
 from mastery_app.rules import backends, in_force
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 __all__ = [
     "Grade",
@@ -87,6 +91,7 @@ __all__ = [
     "set_rule",
     "set_target",
     "set_weekly_mail",
+    "table",
     "tag_items",
     "undo_action",
     "void_item",
@@ -589,6 +594,25 @@ def undo_action(
     if found.kind == Action.Kind.IMPORT:
         return runs.undo(found.record.course, found.record.pk, keep_earned=keep_earned, **how)
     return history.undo(found, keep_earned=keep_earned, **how)
+
+
+def table(name: str, *, course: Key) -> "DataFrame":
+    """Any table of `mastery_export`, as a pandas DataFrame.
+
+    Args:
+        name: The table, such as "progress" or "items".
+        course: The course's key.
+
+    Returns:
+        The rows and columns of the export. Keys stay text, times are in UTC, and an undefined value is
+        missing.
+
+    Raises:
+        InvalidInputError: There is no such table or course.
+        MasteryError: The table comes from the nightly report, and there is none yet or it is outdated.
+    """
+    found = catalog.existing_course(inputs.valid_key("course", course))
+    return frames.data_frame(tables.build(inputs.valid_key("name", name), found))
 
 
 def export_learner(
