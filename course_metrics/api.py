@@ -1,7 +1,7 @@
 """The public Python API.
 
-As in `mastery_app.api`, things are known by the host's own keys, someone is named by `user`, by `learner`
-(an outside id) or by both, and bad input raises `InvalidInputError` and writes nothing.
+`course`, `user` and `learner` mean the same as in `mastery_app.api`. Bad input raises `InvalidInputError`,
+and writes nothing.
 
 The functions that record are safe inside your transaction. They wait for no lock there: what cannot be
 written at once follows your commit.
@@ -53,14 +53,20 @@ def _set_up(course: Key, store: Any, value: object) -> None:
 def set_outline(*, course: Key, units: Iterable[Mapping[str, Any]]) -> None:
     """Replace the outline. Whatever leaves it keeps its events, which count again if it returns.
 
-    A unit has a `key`, and may have a `title`, `slides` and `items` (the keys of its quiz). A slide is a key,
-    or has a `key` and may have a `title`, a `kind` ("text" or "video"), `expected_seconds` and a `url`.
+    Args:
+        units: A dict for each unit, in order. It has a `key`, and may have a `title`, `slides` and `items`
+            (the keys of its quiz). A slide is a key, or a dict that has a `key` and may have a `title`, a
+            `kind` ("text" or "video"), `expected_seconds` and a `url`.
     """
     _set_up(course, outlines.store, inputs.outline(units))
 
 
 def get_outline(*, course: Key) -> list[dict[str, Any]]:
-    """The units as `set_outline` takes them. Reading creates nothing."""
+    """Read a course's outline.
+
+    Returns:
+        The units as `set_outline` takes them, or an empty list if there is no such course.
+    """
     found = Course.objects.filter(key=valid_key("course", course)).first()
     return outlines.read(found) if found else []
 
@@ -68,10 +74,15 @@ def get_outline(*, course: Key) -> list[dict[str, Any]]:
 def record_events(
     *, user: Any = None, learner: Key | None = None, course: Key, events: Iterable[Mapping[str, Any]]
 ) -> int | None:
-    """Log events, and return how many were new, or None if they follow your commit.
+    """Log what a learner did in a course's slides.
 
-    Each has an `id`, which makes a repeat harmless, and a `type`. It may have `at` (by default, now),
-    `slide`, `unit`, `tab` and a video's `position` in seconds, or for a seek `from` and `to`.
+    Args:
+        events: A dict for each event. It has an `id`, which makes a repeat harmless, and a `type`. It may
+            have `at` (by default, now), `slide`, `unit`, `tab` and a video's `position` in seconds, or for a
+            seek `from` and `to`.
+
+    Returns:
+        How many events were new, or None if they are written after your commit.
     """
     return clicks.record(inputs.clicks(person(user=user, learner=learner, course=course), events))
 
@@ -79,7 +90,12 @@ def record_events(
 def record_recommendation(
     *, user: Any = None, learner: Key | None = None, course: Key, unit: Key, at: datetime | None = None
 ) -> None:
-    """Note that your own logic sent someone to a unit. Note every step, the first and the plain ones too."""
+    """Note that your own logic sent someone to a unit. Note every step, the first and the plain ones too.
+
+    Args:
+        unit: The unit's key.
+        at: When they were sent there. It is now by default.
+    """
     who = person(user=user, learner=learner, course=course)
     recommendations.record(inputs.at_unit(who, unit=unit, at=at))
 
@@ -93,13 +109,22 @@ def set_adaptive_path(
     pass_mark: float = 0.6,
     max_repeats: int | None = None,
 ) -> list[str]:
-    """Say how `finish_unit` decides. Set the outline first.
+    """Say how `finish_unit` chooses the next unit. Set the outline first.
 
-    `placement` gives, by unit, the grade on the `diagnostic` unit's quiz from which a learner starts there.
-    By default the later units with a quiz share the grades equally. Any other unit is repeated while its
-    grade, or with `basis="mastery"` the share of its components that are mastered, is below `pass_mark`.
+    Args:
+        diagnostic: The key of the unit whose quiz places learners.
+        placement: By unit, the grade on that quiz from which a learner starts there. By default the later
+            units with a quiz share the grades equally.
+        basis: What passes any other unit: "grade" for its quiz's grade, or "mastery" for the share of its
+            components that are mastered.
+        pass_mark: A unit is repeated while that figure is below this.
+        max_repeats: After so many repeats a learner goes on all the same. By default there is no limit.
 
-    Returns, and logs, a warning for each quiz that is too short to be passed by mastery at one attempt.
+    Returns:
+        A warning for each quiz that is too short to be passed by mastery at one attempt. They are logged too.
+
+    Raises:
+        InvalidInputError: The diagnostic unit is not in the outline, or a placement does not come after it.
     """
     options = {name: value for name, value in locals().items() if name != "course"}
     _set_up(course, adaptive.configure, inputs.adaptive_path(options))
@@ -114,14 +139,26 @@ def finish_unit(
 ) -> NextUnit:
     """Choose and record someone's next unit. Call it once the answers to this unit's quiz are recorded.
 
-    Inside a transaction the reason may be "queued": ask `get_recommendation` after the commit.
+    Args:
+        unit: The key of the unit that they have finished.
+        at: When they finished it. It is now by default.
+
+    Returns:
+        Where they go next. If its reason is "queued", ask `get_recommendation` after your commit.
+
+    Raises:
+        InvalidInputError: The unit is not in the outline.
     """
     who = person(user=user, learner=learner, course=course)
     return adaptive.finish_unit(inputs.at_unit(who, unit=unit, at=at))
 
 
 def get_recommendation(*, user: Any = None, learner: Key | None = None, course: Key) -> NextUnit:
-    """Where someone was last sent: at first the first unit, and at the end none. Reading creates nothing."""
+    """Read where someone was last sent.
+
+    Returns:
+        The unit and the reason. At first that is the first unit, and at the end there is none.
+    """
     return recommendations.latest(person(user=user, learner=learner, course=course))
 
 
@@ -133,9 +170,13 @@ def set_quantity(
     category: str | None = None,
     maximum: float | None = None,
 ) -> None:
-    """Create an external quantity, or change what is given.
+    """Create an external quantity, which is a figure that your site measures, or change what is given.
 
-    `category` is "behavioural", "performance" or "navigation". `maximum` counts as full marks.
+    Args:
+        quantity: Its key.
+        label: What pages call it.
+        category: "behavioural", "performance" or "navigation".
+        maximum: The value that counts as full marks.
     """
     changes = inputs.quantity({"label": label, "category": category, "maximum": maximum})
     _set_up(course, partial(external.declare, valid_key("quantity", quantity)), changes)
@@ -150,7 +191,13 @@ def record_quantity(
     value: float,
     at: datetime | None = None,
 ) -> None:
-    """Set someone's value of an external quantity, 0 or more. The one with the newest `at` stands."""
+    """Set someone's value of an external quantity.
+
+    Args:
+        quantity: Its key.
+        value: A number of 0 or more.
+        at: When it was measured. It is now by default, and the newest value stands.
+    """
     who = person(user=user, learner=learner, course=course)
     external.record(inputs.measurement(who, quantity=quantity, value=value, at=at))
 
@@ -168,9 +215,19 @@ def simulate_cohort(
 ) -> None:
     """Add simulated learners, for trying the reports out.
 
-    The outline must be a welcome, a diagnostic quiz, core units and an end. `fault` and `calendar`
-    are from `course_metrics.core.simulation`, and `quantity` is an external one to make values up for.
-    The course began `days` ago. Without a calendar, learners have started at any time since.
+    Args:
+        learners: How many to add.
+        seed: The same seed gives the same learners.
+        fault: A `course_metrics.core.simulation.Fault` to plant in the course.
+        cohorts: The names of the cohorts to divide them into.
+        quantity: The key of an external quantity to make values up for.
+        calendar: A `course_metrics.core.simulation.Calendar` on which the units open. Without one, learners
+            have started at any time since the course began.
+        days: How many days ago the course began.
+
+    Raises:
+        InvalidInputError: The outline has fewer than four units, or the course already has these learners.
+            The units are taken for a welcome, a diagnostic quiz, core units and an end.
     """
     simulation.fill_course(
         valid_key("course", course),

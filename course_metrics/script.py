@@ -14,7 +14,14 @@ from mastery_app.inputs import Key, valid_key
 
 
 def tracking_script(request: HttpRequest, course: Key) -> str:
-    """What `{% track_course %}` renders, for Jinja2 or Mako. It makes no query."""
+    """Render ``{% track_course %}`` for Jinja2 or Mako. It makes no query.
+
+    Args:
+        request: The request of the page that is to be tracked.
+
+    Returns:
+        A `script` element that is marked as safe. It is empty for an anonymous visitor.
+    """
     if not request.user.is_authenticated:
         return ""
     key = valid_key("course", course)

@@ -22,7 +22,12 @@ html_show_copyright = False
 myst_heading_anchors = 4
 default_role = "code"
 autodoc_member_order = "bysource"
-maximum_signature_line_length = 100
+add_module_names = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+python_use_unqualified_type_names = True
+toc_object_entries_show_parents = "hide"
+maximum_signature_line_length = 80
 
 
 def _navigation(readme: str) -> str:

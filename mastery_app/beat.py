@@ -13,5 +13,10 @@ BEAT_SCHEDULE = {_NAME: {"task": TASK, "schedule": _AT_NIGHT}}
 
 
 def schedule_nightly(app: Any, when: Any = _AT_NIGHT) -> None:
-    """Add the nightly job to a Celery app's own schedule, wherever the app takes its settings from."""
+    """Add the nightly job to a Celery app's own schedule, wherever the app takes its settings from.
+
+    Args:
+        app: Your Celery app.
+        when: A `crontab`. By default the job runs at 02:30 in Celery's time zone.
+    """
     app.add_periodic_task(when, app.signature(TASK), name=_NAME)

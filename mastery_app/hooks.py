@@ -32,11 +32,23 @@ def connect(
     history: History | None = None,
     keep_deleted: bool = False,
 ) -> None:
-    """Record what `adapter` returns: None, a dict of `record_answer`'s arguments, or several such dicts.
+    """Record the answers that a model's rows or a signal stand for. Call it in `AppConfig.ready()`.
 
-    For a model it gets each saved row. An answer that the row no longer gives, because it has changed or
-    gone, stops counting unless `keep_deleted`. For a signal (from `sender`, if given) it gets the
-    keyword arguments. `mastery_backfill` gives it all that `history()` returns: by default, every row.
+    Args:
+        source: A model class, or a signal.
+        adapter: A plain function that gets each saved row, or the signal's keyword arguments. It returns
+            None, a dict of `record_answer`'s arguments, or several such dicts. If it raises, your own code
+            goes on, and the call is kept for another try.
+        sender: For a signal, the only sender to listen to.
+        name: Names the adapter, and is part of its answers' default keys. By default it is the model's label,
+            or for a signal the function's dotted path.
+        history: A function that returns the rows for `mastery_backfill`, by default all of them. For a signal
+            it returns a dict of arguments for each past event.
+        keep_deleted: Whether an answer still counts once its row is deleted or no longer gives it.
+
+    Raises:
+        ImproperlyConfigured: An argument is of the wrong kind, the adapter is async, or its name is taken or
+            too long.
     """
     model = source if isinstance(source, type) and issubclass(source, Model) else None
     if not (model or isinstance(source, Signal)) or not callable(adapter):

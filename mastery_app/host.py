@@ -15,43 +15,50 @@ from mastery_app.models import Answer, Course, Instructor, Learner
 
 
 class Host:
-    """By default, the answers come from our own `Instructor` and `Learner` rows.
+    """What your site decides. Subclass it, override what you need, and name the class in ``MASTERY["HOST"]``.
 
-    Every `user` is signed in and active. A superuser may do everything without these methods being asked.
+    By default the answers come from `add_instructor`, `enrol` and the settings. Every `user` is signed in and
+    active, and a superuser may do everything without these methods being asked. A `course` has your `key`. A
+    learner has a `user`, an `outside_id`, or both.
     """
 
     def courses_taught(self, user: Any) -> QuerySet[Course]:
+        """Return the courses whose reports the user may see."""
         return Course.objects.filter(instructors__user=user)
 
     def teaches(self, user: Any, course: Course) -> bool:
+        """Say the same about one course. Override it too if you can answer faster."""
         return self.courses_taught(user).filter(pk=course.pk).exists()
 
     def may_change_rules(self, user: Any, course: Course) -> bool:
-        """Asked only about someone who teaches the course."""
+        """Say whether someone who teaches the course may also change its rules and its set-up."""
         return (
             user.has_perm("mastery_app.change_rule")
             or Instructor.objects.filter(course=course, user=user, may_change_rules=True).exists()
         )
 
     def may_use_key(self, user: Any, course: Course, key: str) -> bool:
-        """Whether someone who may change the course may copy it to this unused key, or give it that key."""
+        """Say whether someone who may change the course may take this unused key for it or for a copy."""
         return True
 
     def roster(self, course: Course) -> QuerySet[Any] | Collection[Any] | None:
-        """The course's students, started or not: a queryset of users, or their primary keys.
+        """List the course's students, whether or not they have started.
 
-        None means that the site keeps no roster of this course, and that whoever has answered is enrolled.
+        Returns:
+            A queryset of users, or their primary keys. None means that your site keeps no roster of this
+            course, and that whoever has answered is enrolled.
         """
         return None
 
     def enrolled(self, course: Course) -> QuerySet[Learner]:
-        """The learners whom reports are about. No roster can list an imported learner who has no account."""
+        """Return the learners whom reports are about: those on the roster, and those without an account."""
         teaching = Instructor.objects.filter(course=course, user=OuterRef("user"))
         learners = Learner.objects.filter(~Exists(teaching), course=course, enrolled=True)
         roster = self.roster(course)
         return learners if roster is None else learners.filter(Q(user=None) | Q(user__in=roster))
 
     def is_enrolled(self, user: Any, course: Course) -> bool:
+        """Say the same about one user, even before their first answer."""
         if self.enrolled(course).filter(user=user).exists():
             return True
         roster = self.roster(course)
@@ -60,51 +67,67 @@ class Host:
         return get_user_model()._base_manager.filter(pk=user.pk, pk__in=roster).exists()
 
     def cohorts(self, course: Course) -> Mapping[str, QuerySet[Learner]]:
-        """The enrolled learners of each cohort, by its name. A learner may be in none."""
+        """Return the enrolled learners of each cohort, by its name. A learner may be in none."""
         enrolled = self.enrolled(course)
         names = enrolled.exclude(cohort="").order_by("cohort").values_list("cohort", flat=True).distinct()
         return {name: enrolled.filter(cohort=name) for name in names}
 
     def display_names(self, learners: QuerySet[Learner]) -> dict[int, str]:
-        """What instructors see, by learner id. One query should serve them all."""
+        """Return the names that instructors see, by learner id. One query should serve them all."""
         rows = learners.values_list("pk", f"user__{get_user_model().USERNAME_FIELD}", "name", "outside_id")
         return {
             pk: str((name or outside_id) if user is None else user) for pk, user, name, outside_id in rows
         }
 
     def hidden_components(self, user: Any, course: Course, keys: Collection[str]) -> Collection[str]:
-        """Those of the component keys whose progress this learner may not see yet, as during a quiz."""
+        """Say which progress this learner may not see yet, as during a quiz.
+
+        Args:
+            keys: The keys of the components that are about to be shown.
+
+        Returns:
+            Those of the keys that are to be hidden.
+        """
         return ()
 
     def practice_url(self, course: Course, component: str) -> str | None:
-        """Where a learner practises the component with this key. Our pages link to it."""
+        """Return the address at which a learner practises the component with this key, or None."""
         return None
 
     def item_url(self, course: Course, item: str) -> str | None:
-        """Where an instructor sees the question with this key. Asked for each row of a page."""
+        """Return the address at which an instructor sees the question with this key, or None for no link.
+
+        It is asked for each row of a page, so it should make no query.
+        """
         return None
 
     def response_url(self, course: Course, answer: Answer) -> str | None:
-        """Where an instructor sees what the learner answered. Asked for each row of a page.
+        """Return the address at which an instructor sees what the learner answered, or None for no link.
 
-        `answer.key`, `answer.item` and `answer.learner` can be read without a query.
+        It is asked for each row of a page. `answer.key`, `answer.item` and `answer.learner` can be read
+        without a query.
         """
         return None
 
     def base_template(self, request: HttpRequest, course: Course | None) -> str:
-        """The Django template that our page extends. `course` is None on a page that is about none."""
+        """Name the Django template that our page extends. `course` is None on a page that is about none."""
         return conf.BASE_TEMPLATE()
 
     def base_block(self, request: HttpRequest, course: Course | None) -> str:
-        """The block of that template which our page fills."""
+        """Name the block of that template which our page fills."""
         return conf.BASE_BLOCK()
 
     def base_context(self, request: HttpRequest, course: Course | None) -> Mapping[str, Any]:
-        """What that template needs besides `title`. Our own templates do not see it."""
+        """Return what that template needs besides `title`. Our own templates do not see it.
+
+        Raises:
+            PermissionDenied: You may raise this or `Http404`, here or in the two methods above, to refuse a
+                course's page.
+        """
         return {}
 
     def csp_nonce(self, request: HttpRequest) -> str | None:
-        """The nonce for our scripts and style sheets: by default django-csp's, or from Django 6 its own."""
+        """Return the nonce for our scripts and style sheets: by default django-csp's, or else Django's."""
         processor = getattr(context_processors, "csp", None)
         djangos_own = processor(request)["csp_nonce"] if processor else None
         nonce = getattr(request, "csp_nonce", djangos_own)

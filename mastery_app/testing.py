@@ -31,7 +31,16 @@ def _check_identity(backend: Criterion | AnswerValue) -> None:
 
 
 def check_criterion(kind: type[Criterion] | Criterion, /, **params: Any) -> None:
-    """Raise AssertionError unless the criterion, with these parameters, keeps the contract."""
+    """Check that a criterion keeps the contract on which live answers, replays and reports rely.
+
+    Args:
+        kind: Your subclass of `Criterion`, or an instance of it.
+        **params: The parameters to try it with. The others take their defaults.
+
+    Raises:
+        AssertionError: It breaks the contract, for example by changing its arguments, by giving many learners
+            other estimates than each alone, or by letting wrong answers reach mastery. The message says how.
+    """
     criterion = kind if isinstance(kind, Criterion) else kind(**params)
     _check_identity(criterion)
     threshold = criterion.threshold.default
@@ -91,7 +100,16 @@ def _step(criterion: Criterion, state: Floats, value: float, difficulty: Floats)
 
 
 def check_answer_value(kind: type[AnswerValue], /, **params: Any) -> None:
-    """Raise AssertionError unless the step, with these parameters, keeps the contract."""
+    """Check that an answer value keeps the contract.
+
+    Args:
+        kind: Your subclass of `AnswerValue`.
+        **params: The parameters to try it with. The others take their defaults.
+
+    Raises:
+        AssertionError: A value lies outside 0 to 1, a wrong answer is worth something, or one answer's value
+            depends on another. The message says which.
+    """
     step = kind(**params)
     _check_identity(step)
     _require(step.describe().strip(), "`describe` must return a sentence.")

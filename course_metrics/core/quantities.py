@@ -24,17 +24,26 @@ _COLUMNS = ("learner", "unit", "visits", "reached", "last_seen", "furthest", "st
 
 
 class Quantity:
-    """Measured for each unit, for the whole course, or both. NaN means that there is no value.
+    """Something that is measured about each learner, for each unit, for the whole course, or both.
 
-    A behavioural quantity counts only in units that the learner visited, and is measured over repeat
-    visits too. `z` and `edges` apply to values that have been divided by `scale`.
+    Subclass it, and list the class in ``MASTERY["QUANTITIES"]``. A behavioural quantity counts only in units
+    that the learner visited, and is measured over repeat visits too. NaN means that there is no value.
+
+    Attributes:
+        name: An identifier, which heads its column in the exports.
+        label: What pages call it.
+        category: "behavioural", "performance" or "navigation".
+        help: A sentence that says what it is, shown wherever it appears.
+        kind: How a value is shown: "share", "seconds" or "number".
+        edges: The four borders between its five bins. Like `z`, they apply to values that have been divided
+            by `scale`.
     """
 
     name: str
     label: str
     category: str
-    help: str = ""  # a sentence that says what it is, shown wherever it appears
-    kind: str = "share"  # how a value is shown: "share", "seconds" or "number"
+    help: str = ""
+    kind: str = "share"
     edges: ClassVar[tuple[float, ...]] = (0.2, 0.4, 0.6, 0.8)
 
     @classmethod

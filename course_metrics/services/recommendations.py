@@ -27,10 +27,13 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True)
 class NextUnit:
-    """`unit` is a key. It is None if there is no unit to go to, or none yet.
+    """Where a learner goes next.
 
-    Where a unit is repeated for lack of mastery, `explanation` tells the learner why, and `retake_at` is when
-    all its questions count again. That is None if they do already.
+    Attributes:
+        unit: The unit's key. It is None if there is no unit to go to, or none yet.
+        reason: "start", "placed", "advance", "repeat", "given" (by your own logic), "finished" or "queued".
+        explanation: Tells the learner why, where a unit is repeated for lack of mastery.
+        retake_at: When all that unit's questions count again. It is None if they do already.
     """
 
     unit: str | None

@@ -23,12 +23,18 @@ from mastery_app.storage import locks
 
 
 class Outcome(StrEnum):
+    """What became of a call. Each member equals its text.
+
+    "queued" means that the call is stored, and is carried out once your transaction has committed and no
+    other holds the learner.
+    """
+
     RECORDED = "recorded"
     REGRADED = "regraded"
     RETRACTED = "retracted"
     RESTORED = "restored"
     UNCHANGED = "unchanged"
-    QUEUED = "queued"  # applied once the caller's transaction has committed and the locks are free
+    QUEUED = "queued"
 
 
 def set_up(answer: GradedAnswer) -> None:

@@ -14,7 +14,13 @@ _MOST_SHOWN = 5
 
 
 class Counts(NamedTuple):
-    """Of enrolled learners, once for each component. `kept` would have been lost but for the keeping."""
+    """What a change does to masteries. An enrolled learner counts once for each component.
+
+    Attributes:
+        gained: How many it gives.
+        lost: How many it takes.
+        kept: How many it would take, if it did not keep earned mastery.
+    """
 
     gained: int = 0
     lost: int = 0

@@ -8,7 +8,11 @@ class MasteryError(Exception):
 
 
 class InvalidInputError(MasteryError, ValueError):
-    """Bad input, with every problem found, by field. Nothing was written."""
+    """Bad input. Nothing was written.
+
+    Attributes:
+        problems: A message for each bad argument, by its name.
+    """
 
     def __init__(self, problems: Mapping[str, str]) -> None:
         super().__init__(problems)

@@ -14,7 +14,19 @@ from mastery_app.core.i18n import gettext, number, percent
 
 @dataclass(frozen=True)
 class Number:
-    """A bounded number. An `open` bound is not itself allowed. A `fitted` one comes from data, not a form."""
+    """A parameter that is a number within bounds.
+
+    Attributes:
+        label: What forms call it.
+        default: Its value where none is given.
+        minimum: The lower bound.
+        maximum: The upper bound.
+        help: A sentence that forms show beside it.
+        whole: Whether it must be a whole number.
+        open_minimum: Whether the lower bound itself is refused.
+        open_maximum: Whether the upper bound itself is refused.
+        fitted: Whether it comes from data, so that forms do not ask for it.
+    """
 
     label: str
     default: float
@@ -58,7 +70,14 @@ class Number:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of a few named options, each with its label."""
+    """A parameter that is one of a few options.
+
+    Attributes:
+        label: What forms call it.
+        default: The name of the option that holds where none is given.
+        options: Each option's label, by its name.
+        help: A sentence that forms show beside it.
+    """
 
     label: str
     default: str

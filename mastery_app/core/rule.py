@@ -37,12 +37,23 @@ B = TypeVar("B", bound=Backend)
 
 @dataclass(frozen=True, eq=False)
 class MasteryRule:
+    """What it takes to master a component.
+
+    Attributes:
+        criterion: What turns the answers into an estimate. It has a `name` and `params`.
+        threshold: The estimate at which the component is mastered.
+        values: What changes the worth of each answer before the criterion sees it.
+        retry_interval: For how many seconds another try at an item is not counted.
+        levels: The estimate at which each level starts, by its name.
+        difficulties: Each item's difficulty, by its key.
+    """
+
     criterion: Criterion
     threshold: float
     values: tuple[AnswerValue, ...] = ()
     retry_interval: float = RETRY_INTERVAL.default
-    levels: Mapping[str, float] = field(default_factory=dict)  # by name, lowest first
-    difficulties: Mapping[str, float] = field(default_factory=dict)  # by item key
+    levels: Mapping[str, float] = field(default_factory=dict)  # lowest first
+    difficulties: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_spec(
@@ -77,6 +88,7 @@ class MasteryRule:
         return cls(**parts)
 
     def spec(self) -> dict[str, Any]:
+        """The rule as plain data, under the names that `set_rule` takes."""
         return {
             "criterion": self.criterion.name,
             "params": dict(self.criterion.params),
@@ -94,6 +106,7 @@ class MasteryRule:
         return score
 
     def is_met(self, estimate: float) -> bool:
+        """Whether an estimate reaches the threshold."""
         return estimate >= self.threshold - TOLERANCE
 
     def level(self, estimate: float) -> str | None:
@@ -224,7 +237,7 @@ class MasteryRule:
         return gettext("%(rule)s, after at least %(count)d answers") % words
 
     def details(self) -> list[str]:
-        """The sentences that say the rest."""
+        """The sentences that tell a learner how the rule works."""
         with self.criterion.running():
             sentences = [self.criterion.describe(self.threshold), *(step.describe() for step in self.values)]
         if self.retry_interval:

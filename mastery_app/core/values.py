@@ -11,11 +11,24 @@ from mastery_app.core.parameters import Backend, Number
 
 
 class AnswerValue(Backend, ABC):
-    """With no step at all, an answer is worth its score: partial credit."""
+    """Changes what an answer is worth before any criterion sees it. Without one, it is worth its score.
+
+    Subclass it, and list the class in ``MASTERY["ANSWER_VALUES"]``. It has a `name`, a `label` and
+    `parameters`, as a `Criterion` does.
+    """
 
     @abstractmethod
     def apply(self, value: Floats, response_time: Floats, hints: Floats) -> Floats:
-        """Return new values in [0, 1]. A response time is in seconds, and NaN where unknown."""
+        """Work out the worth of many answers, and leave the arguments unchanged.
+
+        Args:
+            value: Each answer's worth so far, from 0 to 1.
+            response_time: Its time in seconds, or NaN where that is unknown.
+            hints: How many hints were used for it.
+
+        Returns:
+            The new values, from 0 to 1.
+        """
 
     @abstractmethod
     def describe(self) -> str:

@@ -27,7 +27,18 @@ MOST_BOXES = 100
 
 
 class ComponentInfo(NamedTuple):
-    """`items` leaves out voided ones. With fewer than `items_needed`, nobody can master it in one sitting."""
+    """A topic or a group.
+
+    Attributes:
+        key: Its key.
+        name: Its name, or "" if it has none.
+        description: What it is about.
+        parent: The key of its group, or None.
+        is_group: Whether it has components beneath it.
+        requires: The keys of its direct prerequisites.
+        items: How many items train it, without those that are voided.
+        items_needed: With fewer items than this, nobody can master it in one sitting.
+    """
 
     key: str
     name: str
@@ -40,6 +51,15 @@ class ComponentInfo(NamedTuple):
 
 
 class ItemInfo(NamedTuple):
+    """A question.
+
+    Attributes:
+        key: Its key.
+        name: Its name, or "" if it has none.
+        components: The keys of the components that it trains.
+        voided: Whether its answers have been stopped from counting.
+    """
+
     key: str
     name: str
     components: list[str]

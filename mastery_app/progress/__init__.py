@@ -33,23 +33,33 @@ _Entries = dict[int, tuple[str, ProgressRow | None]]  # by component, the digest
 
 @dataclass(frozen=True)
 class ProgressInfo:
-    """Where one learner stands on one component."""
+    """Where one learner stands on one component.
+
+    Attributes:
+        course: The course's key.
+        component: The component's key.
+        name: What pages call the component.
+        user_id: The primary key of the learner's user, or None.
+        learner: Their outside id, or None.
+        rule: The rule in force.
+    """
 
     course: str
     component: str
     name: str
     user_id: Any
-    learner: str | None  # the outside id
+    learner: str | None
     rule: MasteryRule = field(repr=False, compare=False)
     row: ProgressRow = field(repr=False)
 
     @property
     def attempts(self) -> int:
-        """Counted answers: quick retries and retracted answers are left out."""
+        """How many answers count. Quick retries, retracted answers and voided items are left out."""
         return self.row.attempts
 
     @property
     def estimate(self) -> float:
+        """The criterion's current value, on the scale of its threshold."""
         return self.row.estimate
 
     @property
@@ -61,7 +71,7 @@ class ProgressInfo:
 
     @property
     def percent(self) -> int:
-        """The same, rounded down. Only mastery gives 100, even where a revocation left the estimate high."""
+        """`fraction` as pages show it: a whole number, rounded down, and 100 only once mastered."""
         return 100 if self.mastered else min(int(100 * self.fraction + TOLERANCE), 99)
 
     @property
@@ -71,11 +81,12 @@ class ProgressInfo:
 
     @property
     def mastered(self) -> bool:
+        """Whether they have mastery. It stays when the estimate falls."""
         return self.row.mastered
 
     @property
     def mastered_at(self) -> datetime | None:
-        """None also where mastery came from answers that carry no time."""
+        """Since when. It is None without mastery, and where that came from answers that carry no time."""
         return to_datetime(self.row.mastered_at)
 
     @property
@@ -90,7 +101,7 @@ class ProgressInfo:
 
     @property
     def stuck_since(self) -> datetime | None:
-        """None also where that answer carries no time."""
+        """Since when. It is None if they are not stuck, and where the answers carry no time."""
         return to_datetime(self.row.stuck_since)
 
     @property
@@ -106,6 +117,7 @@ class ProgressInfo:
 
     @property
     def last_at(self) -> datetime | None:
+        """The time of their latest answer, or None."""
         return to_datetime(self.row.last_at)
 
     @property

@@ -20,13 +20,21 @@ from mastery_app.storage import bulk, steps
 
 @dataclass(frozen=True)
 class Grade:
-    """One person's grade in one course."""
+    """One person's grade in one course.
+
+    Attributes:
+        course: The course's key.
+        user_id: The primary key of their user, or None.
+        learner: Their outside id, or None.
+        fraction: The weighted share that they have mastered, from 0 to 1, or None while no component counts.
+        hidden: Whether your `Host` hides a graded component from them. `fraction` is still the true one.
+    """
 
     course: str
     user_id: Any
-    learner: str | None  # the outside id
-    fraction: float | None  # from 0 to 1, or None while no component counts
-    hidden: bool = False  # the host hides a graded component from them
+    learner: str | None
+    fraction: float | None
+    hidden: bool = False
 
 
 class Grading:

@@ -1,15 +1,18 @@
 """The manual names what exists, links to what exists, and its examples run."""
 
+import inspect
 import re
 
 import pytest
 from celery import Celery
 from celery.beat import Scheduler
 from django.core.management import get_commands
+from django.dispatch import Signal
 from django.template import Context, Template
 
 from course_metrics import api as metrics_api
-from mastery_app import api, conf
+from mastery_app import api, conf, signals
+from mastery_app.presenters.output import tables
 from tests.support.manual import examples, text
 from tests.support.site import ROOT
 
@@ -37,10 +40,31 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in text("README.md")] == []
 
 
-def test_the_reference_names_every_function_setting_and_command():
+def test_the_reference_names_every_setting_command_table_signal_and_check():
     commands = [name for name, app in get_commands().items() if app in ("mastery_app", "course_metrics")]
-    words = set(re.findall(r"\w+", text("docs/reference.md")))
-    assert {*api.__all__, *metrics_api.__all__, *conf.declared, *commands} - words == set()
+    sent = [name for name, value in vars(signals).items() if isinstance(value, Signal)]
+    checks = re.findall(r'id="(.*?)"', text("mastery_app/checks.py") + text("course_metrics/checks.py"))
+    words = set(re.findall(r"`([\w.-]+)", text("docs/reference.md")))
+    assert {*conf.declared, *commands, *tables.builders(), *sent, *checks} - words == set()
+
+
+@pytest.mark.parametrize("module", [api, metrics_api], ids=lambda module: module.__name__)
+def test_every_public_name_is_listed_with_its_arguments_and_result(module):
+    listed = set(re.findall(r"(?m)^\.\. auto\w+:: (\w+)", text("docs/api.md")))
+    assert set(module.__all__) - listed == set()
+
+    shared = set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^(\w.*)\n    \w", api.__doc__))))
+    missing = []
+    for function in filter(inspect.isfunction, (getattr(module, name) for name in module.__all__)):
+        signature, words = inspect.signature(function), inspect.getdoc(function)
+        same = re.match(r"Try `(\w+)` with the same arguments", words)
+        described = re.findall(
+            r"(?m)^    (\w+): ", inspect.getdoc(getattr(module, same[1])) if same else words
+        )
+        missing += [(function.__name__, name) for name in signature.parameters.keys() - {*shared, *described}]
+        if signature.return_annotation is not None and "Returns:" not in words:
+            missing.append((function.__name__, "its result"))
+    assert missing == []
 
 
 def test_the_readmes_first_steps(make_user, rf):

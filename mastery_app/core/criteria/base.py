@@ -26,8 +26,15 @@ PASS_MARK = Number(
 class Criterion(Backend, ABC):
     """Turns a learner's answers on one component into an estimate after each answer.
 
-    The state of many learners is one array with a row per remembered number and a column per learner.
-    A live answer is the case of one column.
+    Subclass it, and list the class in ``MASTERY["CRITERIA"]``. The state of many learners is one array, with
+    a row for each remembered number and a column for each learner. A live answer is the case of one column.
+
+    Attributes:
+        name: An identifier, under which rules are stored.
+        label: What menus call it.
+        parameters: A `Number` or a `Choice` for each parameter, by its name.
+        params: The values of those parameters, on an instance.
+        threshold: A `Number` with the default and the bounds of the threshold.
     """
 
     threshold = Number(gettext_noop("Threshold"), default=0.9, minimum=0, maximum=1, open_minimum=True)
@@ -41,13 +48,19 @@ class Criterion(Backend, ABC):
 
     @abstractmethod
     def step(self, state: Floats, value: Floats, difficulty: Floats) -> Floats:
-        """Return the state after each learner gives one more answer, leaving the arguments unchanged.
+        """Take one more answer of each learner into account, and leave the arguments unchanged.
 
-        `value` lies in [0, 1]. `difficulty` is the item's, in logits, and 0 unless the rule holds one.
+        Args:
+            state: What is remembered of each learner.
+            value: The worth of each learner's answer, from 0 to 1.
+            difficulty: Each item's difficulty in logits. It is 0 unless the rule holds one.
+
+        Returns:
+            The new state, of the same shape.
         """
 
     def estimate(self, state: Floats) -> Floats:
-        """The number that is compared with the threshold, for each learner."""
+        """What is compared with the threshold, for each learner. By default it is the state's first row."""
         return np.asarray(state[0])
 
     @abstractmethod

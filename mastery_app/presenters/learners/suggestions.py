@@ -17,11 +17,23 @@ MAX_SUGGESTIONS = 100
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One thing to practise.
+
+    Attributes:
+        component: The component's key.
+        name: What pages call it.
+        reason: "prerequisite", "review", "continue", "slipped", "start" or "stuck", in this order of urgency.
+        message: The reason, in words for the learner.
+        helps_with: For a prerequisite, the key of the component on which the learner is stuck.
+        url: What `Host.practice_url` gives for it.
+        progress: Where the learner stands on it.
+    """
+
     component: str
     name: str
-    reason: str  # prerequisite, review, continue, slipped, start or stuck: in this order of urgency
+    reason: str
     message: str
-    helps_with: str | None  # for a prerequisite, the component on which the learner is stuck
+    helps_with: str | None
     url: str | None
     progress: ProgressInfo
 
