@@ -6,6 +6,8 @@ from benchmarks.harness import Bench
 from tests.metrics import planted, terms
 
 USES_DATABASE = False
+# Kept for measuring: tune the findings' limits on other seeds.
+FIRST_SEED = 20_000
 
 
 def _open_course(bench: Bench, learners: int, seeds: range) -> None:
@@ -30,7 +32,7 @@ def _taught_course(bench: Bench, learners: int, seeds: range) -> None:
     )
     moved = max(terms.moves_by_looks(learners, seeds[:10]))
     bench.figure(f"{name}, greatest move of the score by looks ahead", moved, "", at_most=0.02)
-    days = terms.loss_errors(learners, seeds[:30], range(15, 45)).values()
+    days = terms.loss_errors(learners, seeds[:30]).values()
     bias = max(abs(np.mean(errors)) for errors in days)
     bench.figure(f"{name}, mean error of a loss on the worst day", 100 * bias, "points", at_most=3)
     distance = max(np.abs(errors).mean() for errors in days)
@@ -40,8 +42,8 @@ def _taught_course(bench: Bench, learners: int, seeds: range) -> None:
 
 
 def run(bench: Bench) -> None:
-    seeds = range(6000, 6000 + bench.size(20, 100))
-    for learners in (50, 200, 1000) if bench.large else (50,):
-        _open_course(bench, learners, seeds)
+    seeds = range(FIRST_SEED, FIRST_SEED + bench.size(20, 200))
     for learners in (25, 50, 200) if bench.large else (50,):
         _taught_course(bench, learners, seeds)
+    for learners in (50, 200, 1000) if bench.large else (50,):
+        _open_course(bench, learners, seeds[:100])

@@ -46,15 +46,13 @@ def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int
     `groups` holds each host cohort's learner ids.
     """
     drop_off = DropOff(cohort, now, choices.active_days)
-    settled, counts = cohort.settled(drop_off.has_left), navigation.unit_counts(cohort, drop_off.has_left)
+    settled, diagnosed = cohort.settled(drop_off.has_left), diagnose(cohort, drop_off, choices)
     members = {name: np.isin(cohort.measured.learners["learner"], ids) for name, ids in groups.items()}
-    tables = {
+    return {
+        **diagnosed,
         **_scores(settled, choices, members),
         **_distributions(settled),
-        "unit_counts": counts,
-        "outcomes": navigation.outcomes(cohort, counts, drop_off.has_left),
-        "funnel": drop_off.funnel(),
-        "stops": drop_off.stops(),
+        "outcomes": navigation.outcomes(cohort, diagnosed["unit_counts"], drop_off.has_left),
         "cohorts": list(_cohorts(cohort, members)),
         "cohort_funnels": [
             {"cohort": name, **row}
@@ -62,6 +60,22 @@ def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int
             for row in drop_off.funnel(among)
             if row["reached"]
         ],
+    }
+
+
+def diagnose(cohort: Cohort, drop_off: DropOff, choices: Choices) -> dict[str, list[Row]]:
+    """The findings, and the tables that they rest on."""
+    settled = cohort.settled(drop_off.has_left)
+    tables = {
+        "boxes": [
+            {**_names(series), "repeat": repeat, **statistics.box(series.values)}
+            for repeat in (False, True)
+            for quantity in settled.quantities
+            for series in settled.in_units(quantity, REPEAT if repeat else "")
+        ],
+        "unit_counts": navigation.unit_counts(cohort, drop_off.has_left),
+        "funnel": drop_off.funnel(),
+        "stops": drop_off.stops(),
     }
     findings = find_faults(tables, choices.placement_units)
     for finding in findings:
@@ -79,7 +93,6 @@ def _cohorts(cohort: Cohort, members: Mapping[str, Bools]) -> Iterator[Row]:
 
 def _distributions(cohort: Cohort) -> dict[str, list[Row]]:
     in_units = [list(cohort.in_units(quantity)) for quantity in cohort.quantities]
-    repeats = [series for quantity in cohort.quantities for series in cohort.in_units(quantity, REPEAT)]
     overall = [series for quantity in cohort.quantities if (series := cohort.in_course(quantity))]
     by_recommended = [s for q in cohort.quantities if (s := cohort.in_course(q, BY_RECOMMENDED))]
     correlations = statistics.correlations(overall)
@@ -92,11 +105,6 @@ def _distributions(cohort: Cohort) -> dict[str, list[Row]]:
     for row in correlations:
         row["r_by_recommended"] = r_by_recommended.get((row["quantity"], row["other_quantity"]))
     return {
-        "boxes": [
-            {**_names(series), "repeat": repeat, **statistics.box(series.values)}
-            for repeat, group in [*((False, units) for units in in_units), (True, repeats)]
-            for series in group
-        ],
         "overall": [
             {"quantity": series.quantity.name, "by_recommended": flag, **statistics.box(series.values)}
             for flag, group in ((False, overall), (True, by_recommended))

@@ -1,10 +1,9 @@
 """How often the findings name a fault that was planted in a simulated course."""
 
 from statistics import mean
-from unittest.mock import patch
 
-from course_metrics.core import statistics
-from course_metrics.core.analysis import Choices, as_of
+from course_metrics.core.analysis import Choices, diagnose
+from course_metrics.core.drop_off import DropOff
 from course_metrics.core.simulation import HardQuiz, IgnoredRecommendations, LeavingSlide, simulate
 from tests.metrics.arrays import SIMULATED_END, simulated_cohort
 
@@ -26,9 +25,9 @@ FAULTS = (a_leaving_slide, a_hard_quiz, ignored_recommendations)
 
 
 def report(simulated, now=SIMULATED_END):
-    """Without the slowest analysis, which neither findings nor the score use."""
-    with patch.object(statistics, "unit_tests", return_value=[]):
-        return as_of(simulated_cohort(simulated.until(now)), Choices(), {}, now)
+    """The findings and the tables behind them, which take a third of the time of a whole report."""
+    cohort, choices = simulated_cohort(simulated.until(now)), Choices()
+    return diagnose(cohort, DropOff(cohort, now, choices.active_days), choices)
 
 
 def findings(learners, seed, fault=None):

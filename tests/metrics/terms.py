@@ -5,8 +5,10 @@ from statistics import mean
 
 import numpy as np
 
+from course_metrics.core.analysis import Choices, as_of
 from course_metrics.core.simulation import Calendar, CourseShape, IgnoredRecommendations, simulate
 from mastery_app.core.times import DAY
+from tests.metrics.arrays import simulated_cohort
 from tests.metrics.planted import report
 
 DAYS = 70  # by when even the late starters have finished or left
@@ -56,6 +58,10 @@ def share_named(plant, learners, seeds):
     return mean(map(is_named, seeds))
 
 
+def _score(course, now):
+    return as_of(simulated_cohort(course.until(now)), Choices(), {}, now)["score"]
+
+
 def moves_by_looks(learners, seeds):
     """How far looks ahead by 5% of the class move each week's score."""
     for seed in seeds:
@@ -63,11 +69,11 @@ def moves_by_looks(learners, seeds):
         if len(courses[1].events) == len(courses[0].events):  # they left before they looked
             continue
         for day in report_days(seed):
-            plain, curious = (report(course, day * DAY)["score"] for course in courses)
+            plain, curious = (_score(course, day * DAY) for course in courses)
             yield from (abs(a["score"] - b["score"]) for a, b in zip(plain, curious, strict=True))
 
 
-def loss_errors(learners, seeds, days=range(DAYS), loss=0.15):
+def loss_errors(learners, seeds, days=range(1, DAYS), loss=0.15):
     """By day, each loss that is shown, less the share that the unit has really lost by the end."""
     errors = defaultdict(list)
     for seed in seeds:
