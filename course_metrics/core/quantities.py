@@ -105,7 +105,7 @@ def published_gamma(values: Floats) -> Floats:
 class TimeSpent(Quantity):
     name = "time_spent"
     label = gettext_noop("Time spent")
-    help = gettext_noop("The time that a learner had a unit’s slides in view, for one unit.")
+    help = gettext_noop("How long a learner had the slides of one unit in view.")
     category = BEHAVIOURAL
     kind = "seconds"
     edges = (1 / 4, 2 / 3, 3 / 2, 4)

@@ -113,7 +113,10 @@ class DerivedOutline:
         summary.count(_("Units added to the outline"), len(new_units))
         summary.count(_("Slides added to the outline"), len(new_slides))
         summary.note(
-            _("The outline follows the order in which learners opened things. Check it under Units.")
+            _(
+                "The outline follows the order in which learners opened things. "
+                "Check it under Course metrics, on the page Outline."
+            )
         )
 
     def _in_order(self, ordering: Ordering, keys: Vocabulary[str], codes: np.ndarray) -> list[str]:

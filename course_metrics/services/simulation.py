@@ -46,7 +46,7 @@ def fill_course(
     """Add new learners with their events, answers and recommendations over the last `days`.
 
     The outline's first unit is taken for a welcome, its second for a diagnostic and its last for the end.
-    Learners are dealt into `cohorts` in turn. `external` is the key of a quantity to give them points in.
+    Learners join `cohorts` in turn. `external` is the key of a quantity to give them points in.
     """
     found = catalog.existing_course(course)
     locks.lock_course(found)

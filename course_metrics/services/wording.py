@@ -201,7 +201,7 @@ def _ignored(row: Row) -> tuple[str, str, str]:
 def _skimmed(row: Row) -> tuple[str, str, str]:
     return (
         _("%(unit_title)s is skimmed: its visitors complete %(value)s of the slides."),
-        _("%(learners)s learners have done with it. A slide is completed after five seconds."),
+        _("%(learners)s learners have been through it. A slide is completed after five seconds."),
         _("See which slides they pass over, and whether the unit needs them."),
     )
 

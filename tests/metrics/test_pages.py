@@ -92,7 +92,7 @@ def a_unit_of_500_slides():
 def answers_alone():
     for learner, score in enumerate([0.9, 0.9, 0.85, 0.5]):
         api.record_answer(learner=str(learner), course="chess", item="q", score=score)
-    return "Grade 79% 4 The share of a learner’s answers"
+    return "Grade 79% 4 Grade The share of a learner’s answers"
 
 
 @pytest.mark.parametrize(
@@ -247,7 +247,8 @@ def test_cohorts_and_terms_are_compared_by_where_they_lose_people(client, instru
         api.add_instructor(user=instructor, course=key)
         night(course)
     text = words(client.get(address("compare")))
-    assert "Day loses most in “Unit 0”: 6 of 12 learners (50%)." in text
+    assert "Day loses most in “Unit 0”: 6 of 12 learners (50%). Some of its units cannot be judged." in text
+    assert "Last-Term loses most in “Unit 0”: 3 of 15 learners (20%). The share" in text
     assert "Too small to show, with fewer than ten learners in any unit: “Alone” and “Night”." in text
     assert "Too small to score, with fewer than two learners who have results: “Alone”." in text
     assert saved(client, address("compare"), "term-losses") == [
@@ -255,6 +256,13 @@ def test_cohorts_and_terms_are_compared_by_where_they_lose_people(client, instru
         ["Unit 0", "40", "20"],
         ["Unit 1", "Too few", "0"],
     ]
+
+
+def test_a_quantitys_average_stands_before_its_score(client):
+    answers_alone()
+    night(Course.objects.get())
+    headings, grade = saved(client, address("whole_course"), "quantity-scores")
+    assert (headings[1:3], grade[:3]) == (["Average (%)", "Score"], ["Grade", "79", "0.44"])
 
 
 def test_figures_follow_the_readers_locale(client, settings):

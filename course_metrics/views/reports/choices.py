@@ -30,19 +30,17 @@ class ChoicesForm(forms.Form):
             )
         self.fields["balance"] = forms.TypedChoiceField(
             label=_("What should the score reward?"),
+            help_text=_(
+                "A class is consistent when its learners have similar results. Results are those in every "
+                "quantity that has a weight, so to rank by grades, give the others a weight of 0."
+            ),
             choices=[
-                (
-                    f"{RESULTS_ALONE:g}",
-                    _("Results alone: the better average always scores higher, however spread out"),
-                ),
-                (
-                    "",
-                    _("Standard: shared results. A class that is alike can outscore a better one"),
-                ),
-                ("3", _("Shared results, where low ones count for little. Being alike still comes first")),
-                ("8", _("Shared results, where only the highest count for much. Being alike still matters")),
-                ("0.5", _("Mostly consistency, and results a little")),
-                ("0", _("Consistency alone, whatever the results")),
+                (f"{RESULTS_ALONE:g}", _("Results alone: the class with the better average scores higher")),
+                ("8", _("Consistent top results: middling results earn little")),
+                ("3", _("Consistent good results: a consistent class can still outscore a better one")),
+                ("", _("Standard, both at once: a consistent class can outscore a better one")),
+                ("0.5", _("Mostly consistency: results count only a little")),
+                ("0", _("Consistency alone: results do not count")),
             ],
             initial="" if setup.balance is None else f"{setup.balance:g}",
             coerce=float,

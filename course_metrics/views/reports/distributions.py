@@ -36,15 +36,11 @@ def means(figures: Figures) -> Panel:
     )
     return Panel(
         _("How the class is doing"),
-        _("Time, completion and engagement count once a learner has done with a unit."),
+        _("Time, completion and engagement count once a learner has taken a unit’s quiz or moved on."),
         "class-averages",
-        [row | {"help": figures.quantities[row["quantity"]]["help"] or None} for row in rows],
-        [
-            quantity_column(),
-            Column("mean", _("Average"), "value"),
-            Column("count", _("Learners"), "count"),
-            Column("help", _("What it is")),
-        ],
+        rows,
+        [quantity_column(), Column("mean", _("Average"), "value"), Column("count", _("Learners"), "count")],
+        terms=definitions(figures.quantities[row["quantity"]] for row in rows),
     )
 
 
@@ -59,7 +55,7 @@ def boxes(figures: Figures, name: str | None) -> Panel:
         _(
             "Each box holds the middle half of the learners, and the dark mark is the typical one. A long "
             "box means that learners have very different experiences of the unit. Time, completion and "
-            "engagement count once a learner has done with the unit."
+            "engagement count once a learner has taken the unit’s quiz or moved on."
         ),
         "unit-distributions",
         rows,
@@ -131,7 +127,7 @@ def tests(figures: Figures, name: str | None) -> Panel:
             Column("p_spread", _("p, spread"), "p"),
             Column("p_f_test", _("p, F-test"), "p"),
         ],
-        empty=_("Nothing to compare yet. This needs two units that five learners each have done with."),
+        empty=_("Nothing to compare yet. This needs two units that five learners each have been through."),
         conclusions=[conclusion],
         terms=_defined(figures, [name]),
     )

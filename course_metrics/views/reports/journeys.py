@@ -23,7 +23,7 @@ def funnel(figures: Figures) -> Panel:
     rows = figures.titled(figures["funnel"]) if any(row["reached"] for row in figures["funnel"]) else []
     rows = [row | {"lost_missing": None if row["reached"] else _("Not reached")} for row in rows]
     parts = {
-        "went_on": (_("Went further"), specs.PALE_BLUE),
+        "went_on": (_("Moved on"), specs.PALE_BLUE),
         "finished": (_("Finished"), specs.GREEN),
         "active": (_("Still active"), specs.BLUE),
         "left": (_("Left here"), specs.ORANGE),
@@ -53,6 +53,7 @@ def funnel(figures: Figures) -> Panel:
                 _("Judged on"),
                 _("The learners who came to the unit long enough ago to know what became of them."),
             ),
+            (_("Moved on"), _("Those whose latest work is in another unit.")),
         ],
     )
 
@@ -64,8 +65,8 @@ def outcomes(figures: Figures) -> Panel:
         "sent_back": (_("Sent back"), specs.VIOLET),
         "own_way": (_("Chose their way"), specs.GREY),
         "finished": (_("Finished"), specs.GREEN),
-        "active": (_("Still active"), specs.BLUE),
-        "left": (_("Left"), specs.ORANGE),
+        "active": (_("Still in it"), specs.BLUE),
+        "left": (_("Broken off"), specs.ORANGE),
     }
     return Panel(
         _("What follows a visit"),
@@ -83,6 +84,16 @@ def outcomes(figures: Figures) -> Panel:
         ],
         [("", partial(specs.stacked_bars, rows, parts, _("Share of visits"), "share"))],
         table_first=True,
+        terms=[
+            (_("Visit"), _("A learner’s work in a unit, up to its quiz or to work in another unit.")),
+            (
+                _("Broken off"),
+                _(
+                    "The learner left the course before being sent anywhere. Drop-off gives the unit’s "
+                    "loss, which also counts those who left afterwards."
+                ),
+            ),
+        ],
     )
 
 

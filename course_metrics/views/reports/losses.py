@@ -59,6 +59,9 @@ def side_by_side(figures: Figures, title: str, table: str, funnels: Funnels, nam
         [unit_column(), *(loss_column(f"loss{column}", name) for column, name in enumerate(names))],
         empty=note,
         conclusions=[*(_conclusion(name, funnels[name]) for name in names), *filter(None, [note])],
+        terms=[(_("Too few"), _("Fewer than ten of its learners have reached the unit."))]
+        if any(_("Too few") == value for row in rows for value in row.values())
+        else [],
     )
 
 
@@ -78,10 +81,15 @@ def _conclusion(name: str, rows: Sequence[Row]) -> str:
     worst = max(filter(_can_tell, rows), key=lambda row: row["lost"], default=None)
     if worst is None:
         return _("%s: too early to tell.") % name
+    is_whole = all(_can_tell(row) for row in rows if row["reached"])
+    caveat = "" if is_whole else _("Some of its units cannot be judged.")
     if not worst["lost"]:
-        return _("%s has lost nobody so far.") % name
+        nobody = (
+            _("%s has lost nobody.") if is_whole else _("%s has lost nobody in the units that can be judged.")
+        )
+        return nobody % name
     facts = worst | {"name": name, "lost": shown("share", worst["lost"])}
-    return (
-        _("%(name)s loses most in “%(unit_title)s”: %(judged_left)d of %(judged)d learners (%(lost)s).")
-        % facts
+    sentence = _(
+        "%(name)s loses most in “%(unit_title)s”: %(judged_left)d of %(judged)d learners (%(lost)s)."
     )
+    return f"{sentence % facts} {caveat}".strip()

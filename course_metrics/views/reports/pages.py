@@ -83,6 +83,7 @@ class MetricsPage(Downloads):
         research = self._links(for_researchers=True)
         return super().get_context_data(**kwargs) | {
             "is_guessed": outlines.is_guessed(self.course),
+            "is_outline": self.name.startswith("outline"),
             "failures": self.figures["failures"],
             "pages": [
                 *self._links(for_researchers=False),

@@ -27,23 +27,24 @@ from course_metrics.views.reports.panel import (
 def _compared(
     title: str, help_text: str, table: str, rows: Sequence[Row], name: Column, *more: Column, empty: str = ""
 ) -> Panel:
+    """A figure in its own unit stands before the score, which alone would read as a mark."""
     chart = partial(specs.scores, rows, name.name)
-    has_grades = any(row.get("grade") is not None for row in rows)
-    grade = [Column("grade", _("Average grade"), "share")] if has_grades else []
-    columns = [name, *grade, *score_columns(), *more]
+    averages = [Column("grade", _("Average grade"), "share"), Column("mean", _("Average"), "value")]
+    known = [column for column in averages if any(row.get(column.name) is not None for row in rows)]
+    columns = [name, *known, *score_columns(), *more]
     return Panel(
         title, help_text, table, rows, columns, [("", chart)], empty, table_first=True, terms=score_terms()
     )
 
 
 def by_quantity(figures: Figures) -> Panel:
-    rows = figures.titled(figures["quantity_scores"])
+    means = {row["quantity"]: row["mean"] for row in figures.means()}
+    rows = figures.titled(row | {"mean": means.get(row["quantity"])} for row in figures["quantity_scores"])
     panel = _compared(
         _("What the score is made of"),
         _(
-            "The course score is the weighted mean of these. They are scores and not the quantities "
-            "themselves: a high score for path deviation means little straying. Each unit weighs by its "
-            "learners."
+            "The course score is the weighted mean of these scores. A higher score is always better, so a "
+            "high score for path deviation means little straying. Units with more learners count for more."
         ),
         "quantity-scores",
         rows,
