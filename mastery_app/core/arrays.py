@@ -1,6 +1,7 @@
 """Array types, and the few array idioms that several modules need."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +12,24 @@ Bools = NDArray[np.bool_]
 
 # An estimate or a value this close below a mark has met it: 0.3 + 0.6 is not quite 0.9.
 TOLERANCE = 1e-9
+_ON_ONE_THREAD = 2**18  # multiplications
 
 
 def sigmoid(logit: Floats) -> Floats:
     """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * logit)
+    return 1 / (1 + np.exp(np.minimum(-logit, 60)))
+
+
+def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+    """`left @ right` for matrices of one type, a few rows at a time.
+
+    BLAS gives a larger product to its threads. On a busy machine, waiting for them makes it ten times slower.
+    """
+    rows = max(_ON_ONE_THREAD // right.size, 1)
+    found = np.empty((len(left), right.shape[1]), left.dtype)
+    for first in range(0, len(left), rows):
+        np.matmul(left[first : first + rows], right, out=found[first : first + rows])
+    return found
 
 
 def run_starts(*columns: Ints) -> Bools:

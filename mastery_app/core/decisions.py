@@ -38,17 +38,18 @@ def declared_moments(
     counter, width = np.min_scalar_type(answers), BLOCK // several
     for first in range(0, learners, width):
         columns = slice(first, first + width)
-        block = values[:, columns]
+        block = values[:, columns].astype(np.float64, copy=False)
         hardness = np.broadcast_to(0.0, block.shape) if difficulties is None else difficulties[:, columns]
         with criterion.running():
             state = criterion.start(block.shape[1])
             # Single precision halves the work of comparing. Rounding both sides never puts a peak below.
             peaks = np.empty((answers, several, block.shape[1]), dtype=np.float32)
-            peak = np.full(peaks.shape[1:], -np.inf)
+            peak = peaks[0]
             for value, difficulty, row in zip(block, hardness, peaks, strict=True):
-                state = criterion.step(state, value.astype(np.float64, copy=False), difficulty)
-                row[:] = np.maximum(peak, criterion.estimate(state), out=peak)
-            require_finite(peak.sum())
+                state = criterion.step(state, value, difficulty)
+                row[:] = criterion.estimate(state)
+                peak = np.maximum(peak, row, out=row)
+            require_finite(peak.sum(dtype=np.float64))
         for place, threshold in enumerate(thresholds):
             below = (peaks < np.float32(threshold - TOLERANCE)).view(np.uint8)
             moments[:, place, columns] = np.add.reduce(below, dtype=counter)

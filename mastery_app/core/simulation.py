@@ -95,12 +95,17 @@ class LogisticLearners(Learners):
     }
 
     def chances(self, luck: Luck) -> Floats:
-        skill = self.params["skill"] + self.params["skill_spread"] * luck.normal_traits[0]
-        gain = np.maximum(0, self.params["gain"] + self.params["gain_spread"] * luck.normal_traits[1])
-        return sigmoid(skill + luck.steps * gain)
+        return sigmoid(self._logits(luck))
 
     def true_moments(self, luck: Luck, target: float) -> Ints:
-        return np.asarray((self.chances(luck) <= target).sum(axis=0))
+        from scipy.special import logit
+
+        return np.count_nonzero(self._logits(luck) <= float(logit(target)), axis=0)
+
+    def _logits(self, luck: Luck) -> Floats:
+        skill = self.params["skill"] + self.params["skill_spread"] * luck.normal_traits[0]
+        gain = np.maximum(0, self.params["gain"] + self.params["gain_spread"] * luck.normal_traits[1])
+        return np.asarray(skill + luck.steps * gain)
 
 
 SCENARIOS: dict[str, Learners] = {

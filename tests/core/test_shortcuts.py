@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from mastery_app.core import forecast, ledger, promise
 from mastery_app.core.advice import AVERAGES, Preferences, learners_seen
-from mastery_app.core.arrays import shares, stable_order
+from mastery_app.core.arrays import product, shares, sigmoid, stable_order
 from mastery_app.core.criteria import PAPER_THRESHOLDS, Calibrated
 from mastery_app.core.effort_score import effort_score
 from mastery_app.core.fitting import models
@@ -27,6 +28,20 @@ def random_sample(seed, groups=3):
 def test_the_stable_order_is_numpys(scale):
     keys = np.random.default_rng(0).integers(-9, 9, 500) * scale
     assert np.array_equal(stable_order(keys), np.argsort(keys, kind="stable"))
+
+
+@pytest.mark.parametrize("rows", [0, 3, 50])
+def test_a_product_in_shares_is_the_whole_product(rows):
+    rng = np.random.default_rng(0)
+    left, right = rng.random((rows, 50)), rng.random((50, 256))
+    np.testing.assert_allclose(product(left, right), left @ right)
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_the_sigmoid_is_scipys_and_never_overflows(kind):
+    logits = np.array([-np.inf, -1e30, -100, -20, -1, 0, 2, 20, 100, 1e30, np.inf], kind)
+    assert sigmoid(logits).dtype == kind
+    np.testing.assert_allclose(sigmoid(logits), expit(logits), rtol=1e-6, atol=1e-25)
 
 
 def test_answers_are_ordered_by_pair_then_time_then_arrival():
