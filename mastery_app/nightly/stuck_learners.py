@@ -3,10 +3,8 @@
 from django.db.models import QuerySet
 
 from mastery_app import progress, signals
-from mastery_app.catalog import outline
 from mastery_app.core.concerns import Concern
 from mastery_app.core.practice import Pair
-from mastery_app.core.times import sortable
 from mastery_app.host import get_host
 from mastery_app.models import Alert, Progress, Report, StepResult
 from mastery_app.nightly.analyses import Analysis, Batch
@@ -21,13 +19,11 @@ _REASON = "wheel_spinning"
 
 class AlertAnalysis(Analysis):
     def analyse(self, batch: Batch) -> Output:
-        ids = [component.pk for component in batch.reading.components]
-        stuck = progress.with_concern(Concern.STUCK).filter(
-            component__in=outline.topics(self.course).filter(pk__in=ids),
-            learner__in=get_host().enrolled(self.course),
-        )
-        read = bulk.raw_rows(stuck.values_list("component", "learner", "last_at"))
-        rows = [(component, learner, sortable(last_at)) for component, learner, last_at in read]
+        stuck = progress.with_concern(Concern.STUCK).filter(component__in=batch.reading.components)
+        read = bulk.raw_rows(stuck.values_list("component", "learner", bulk.microseconds("last_at")))
+        # Given the learners too, SQLite would look up every pair of a component and a learner.
+        enrolled = set(get_host().enrolled(self.course).values_list("pk", flat=True))
+        rows = [row for row in read if row[1] in enrolled]
 
         def store(result: StepResult) -> None:
             bulk.insert_rows(Alert, _FIELDS, ((*row, result.pk) for row in rows))

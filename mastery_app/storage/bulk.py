@@ -17,6 +17,7 @@ from mastery_app.storage import django_internals
 IDS_PER_QUERY = 900  # older SQLite takes at most 999 values in one statement
 PAIRS_PER_QUERY = IDS_PER_QUERY // 2
 _ROWS_PER_CALL = 10_000
+_ROWS_PER_FETCH = 256  # so few stay in cache, and are freed before the garbage collector looks at them
 
 T = TypeVar("T")
 
@@ -69,7 +70,7 @@ def raw_rows(rows: QuerySet[Any, Any]) -> Iterator[tuple[Any, ...]]:
         return
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
-        while chunk := cursor.fetchmany(_ROWS_PER_CALL):
+        while chunk := cursor.fetchmany(_ROWS_PER_FETCH):
             yield from chunk
 
 
