@@ -2,36 +2,20 @@
 
 import json
 import os
-import subprocess
-import tarfile
 import time
 from copy import copy
-from io import BytesIO
 from pathlib import Path
 
 import pytest
 
-from tests.conftest import missing
 from tests.support.site import ROOT
 
 pytestmark = pytest.mark.standalone
 
-RELEASE = "7e05cba"
 HERE = Path(__file__).parent
 MIGRATE = (
     "from django.core.management import call_command; call_command('migrate', verbosity=0, skip_checks=True)"
 )
-
-
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    try:
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):
-        missing(f"this is not a checkout that has commit {RELEASE}")
-    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
-        files.extractall(folder := tmp_path_factory.mktemp("release"), filter="data")
-    return folder
 
 
 @pytest.fixture
