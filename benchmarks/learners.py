@@ -75,7 +75,7 @@ def run(bench: Bench) -> None:
         template = Template("{% load mastery %}" + source)
         return lambda: template.render(Context(context))
 
-    unseen = cycle(keys[1::2])  # each time another history, so that no chart comes from the cache
+    unseen = cycle(keys[1::2])  # each time another history
     works = {name: tag(source) for name, source in TAGS.items()} | {
         "my progress": visit(client, reverse("mastery_app:my_progress")),
         "why this status": lambda: visit(

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from benchmarks import courses
+from benchmarks import courses, first_views
 from benchmarks.harness import Bench, Work
 from benchmarks.yardsticks import Yardstick, signed_in, user_list, visit
 from mastery_app import api, progress
@@ -17,7 +17,6 @@ from mastery_app.core.concerns import Concern
 from mastery_app.models import Course, Learner, Progress
 from mastery_app.models.fields import now_microseconds
 from mastery_app.nightly import runner
-from mastery_app.presenters.output import charts
 
 COURSE = "pages"
 
@@ -70,17 +69,12 @@ def addresses(stuck: Progress) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def time_page(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None:
-    has_chart = b"mastery-chart" in page()  # type: ignore[operator]
+    page()
     with CaptureQueriesContext(connection) as queries:
         page()
     bench.compare(f"{name} ({len(queries)} queries)", page, *yardstick, at_most=3)
-
-    def first_view() -> None:
-        charts._svg.cache_clear()
-        page()
-
-    if has_chart:
-        bench.compare("  with its charts not yet drawn", first_view, *yardstick, at_most=3)
+    first, theirs = first_views.measure(page, yardstick[1])
+    bench.ratio("  its first view in a process", first, yardstick[0], theirs, at_most=3)
 
 
 def measure(bench: Bench) -> None:

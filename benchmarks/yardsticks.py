@@ -1,6 +1,8 @@
 """The plain Django that several benchmarks compare with. Each is a name and some work."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from http.cookies import SimpleCookie
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -25,15 +27,22 @@ def signed_in(user: Any = None) -> Client:
 
 
 def visit(client: Client, address: str, data: Any = None) -> Work:
-    """With `data`, a POST."""
+    """With `data`, a POST. It can be pickled, and so be done in another process."""
+    return partial(_visit, client.cookies, address, data)
 
-    def work() -> bytes:
-        response = client.post(address, data) if data else client.get(address)
-        if response.status_code != 200:
-            raise RuntimeError(f"{address} answered {response.status_code}.")
-        return response.getvalue()
 
-    return work
+@cache
+def _browser() -> Client:
+    return Client()
+
+
+def _visit(cookies: SimpleCookie, address: str, data: Any) -> bytes:
+    client = _browser()
+    client.cookies = cookies
+    response = client.post(address, data) if data else client.get(address)
+    if response.status_code != 200:
+        raise RuntimeError(f"{address} answered {response.status_code}.")
+    return response.getvalue()
 
 
 def user_list() -> Yardstick:

@@ -3,6 +3,7 @@ from django.urls import include, path
 from mastery_app.routing import COMPONENT, COURSE, page
 from mastery_app.views import (
     actions,
+    chart_library,
     compare,
     downloads,
     drill_down,
@@ -66,6 +67,7 @@ _for_instructors = [
 urlpatterns = [
     page("", overview.Home, "home"),
     page("me/", learners.MyProgress, "my_progress"),
+    page("chart.js", chart_library.ChartLibrary, "chart_library"),
     page("jobs/<int:job>/", jobs.JobPage, "job"),
     path("me/<mastery_key:course>/", include(_for_learners)),
     path(COURSE, include(_for_instructors)),

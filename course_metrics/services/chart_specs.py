@@ -1,210 +1,166 @@
-"""Vega-Lite specs for the reports. Users' text goes only into data, titles and literal domains."""
+"""The charts of the reports."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from datetime import date
+from itertools import groupby
+from operator import itemgetter
 
 from django.utils.translation import gettext as _
 
 from course_metrics.core.tables import Row
-from mastery_app.presenters.output.charts import COLOURS, Spec
+from mastery_app.core.i18n import percent
+from mastery_app.presenters.output.charts import COLOURS, INK, Axis, Chart, Fact, Layer, band, column
 
 BLUE, ORANGE, GREEN, VIOLET = COLOURS[:4]
 PALE_BLUE, GREY = "#9dbfe3", "#94a3b8"
-_ROW_HEIGHT = 28
-_MOST_HEIGHT = 900
-_MOST_LABELLED_UNITS = 10
-_FORMATS = {"share": ".0%", "seconds": ",~r", "number": ",~r", "count": ",d", "tiny": "~g"}
-# The table beside each chart serves screen readers, and a label on every mark would double the page.
-_CONFIG = {"aria": False}
-_WHOLE_LABELS = {"labelExpr": "datum.value % 1 ? '' : datum.label"}
+_ROW_HEIGHT, _AXIS_HEIGHT, _MOST_HEIGHT = 32, 70, 1200
+_MOST_LABELLED_UNITS = 20
+
+Parts = Mapping[str, tuple[str, str]]  # each column's label and colour
 
 
-def _spec(rows: Sequence[Row], fields: Sequence[str], **spec: Any) -> Spec:
-    return {
-        "data": {"values": [{name: row[name] for name in fields} for row in rows]},
-        "config": _CONFIG,
-        **spec,
-    }
+def _amount(title: str, kind: str) -> Axis:
+    return Axis(title, kind, end=1 if kind == "share" else None)
 
 
-def _amount(field: str, title: str | None, kind: str = "number", **more: Any) -> Spec:
-    axis = {"format": _FORMATS[kind], "tickCount": 5} | (_WHOLE_LABELS if kind == "count" else {})
-    scale = {"scale": {"domain": [0, 1]}} if kind == "share" else {}
-    return {"field": field, "type": "quantitative", "title": title, "axis": axis, **scale, **more}
+def _known(rows: Sequence[Row], field: str) -> list[Row]:
+    """Those with a value, each with its place among all."""
+    return [row | {"place": place} for place, row in enumerate(rows) if row[field] is not None]
 
 
-def _names(field: str, names: Sequence[str], title: str | None = None, **axis: Any) -> Spec:
-    return {
-        "field": field,
-        "type": "ordinal",
-        "title": title,
-        "scale": {"domain": list(dict.fromkeys(names))},
-        "axis": {"labelLimit": 140, "labelOverlap": True, "ticks": False, "labelPadding": 6, **axis},
-    }
+def _row_height(rows: Sequence[Row]) -> float:
+    return min(_ROW_HEIGHT, _MOST_HEIGHT / len(rows))
 
 
-def _in_rows(rows: Sequence[Row], name: str, fields: Sequence[str], layers: list[Spec]) -> Spec:
-    """One line of the chart for each name, from the top down."""
-    names = [row[name] for row in rows]
-    height = min(_ROW_HEIGHT * max(len(set(names)), 2), _MOST_HEIGHT)
-    return _spec(
-        rows, [name, *fields], width=300, height=height, encoding={"y": _names(name, names)}, layer=layers
+def _in_rows(rows: Sequence[Row], name: str, across: Axis, layers: list[Layer]) -> Chart:
+    """One line of the chart for each row, from the top down."""
+    height = round(_row_height(rows) * len(rows)) + _AXIS_HEIGHT
+    return Chart(across, Axis.of_names(column(rows, name)), layers, height)
+
+
+def _spans(rows: Sequence[Row], start: str, end: str, colour: str, size: float) -> Layer:
+    known = [row for row in rows if row[start] is not None and row[end] is not None]
+    return Layer(
+        "bars", column(known, end), column(known, "place"), colour, size=size, starts=column(known, start)
     )
 
 
-def _legend(parts: Sequence[tuple[str, str]]) -> Spec:
-    labels, colours = zip(*parts, strict=True)
-    scale = {"domain": labels, "range": colours}
-    return {
-        "field": "part",
-        "type": "nominal",
-        "title": None,
-        "scale": scale,
-        "legend": {"columns": 3 if len(parts) > 4 else 4},
-    }
+def stacked_bars(rows: Sequence[Row], parts: Parts, title: str, kind: str) -> Chart:
+    """A bar for each unit."""
+    layers, totals = [], [0.0] * len(rows)
+    for name, (label, colour) in parts.items():
+        if own := [row for row in _known(rows, name) if row[name]]:
+            places = column(own, "place")
+            starts = [totals[place] for place in places]
+            for row in own:
+                totals[row["place"]] += row[name]
+            facts = [Fact("", "text", column(own, "unit_title")), Fact(label, kind, column(own, name))]
+            ends = [totals[place] for place in places]
+            layers.append(Layer("bars", ends, places, colour, label, 0.8, starts=starts, facts=facts))
+    return _in_rows(rows, "unit_title", _amount(title, kind), layers)
 
 
-def stacked_bars(rows: Sequence[Row], parts: Mapping[str, tuple[str, str]], title: str, kind: str) -> Spec:
-    """A bar for each unit. `parts` gives each column's label and colour."""
-    parts = {name: part for name, part in parts.items() if any(row[name] for row in rows)} or parts
-    pieces = [
-        {"unit_title": row["unit_title"], "part": label, "order": order, "amount": row[name] or 0}
-        for row in rows
-        for order, (name, (label, _colour)) in enumerate(parts.items())
-    ]
-    encoding = {
-        "x": _amount("amount", title, kind),
-        "color": _legend([*parts.values()]),
-        "order": {"field": "order"},
-    }
-    bars = {"mark": {"type": "bar", "stroke": "white", "strokeWidth": 0.5}, "encoding": encoding}
-    return _in_rows(pieces, "unit_title", ["part", "order", "amount"], [bars])
-
-
-def box_plots(rows: Sequence[Row], title: str, kind: str) -> Spec:
-    def layer(mark: Spec, start: str, end: str | None = None) -> Spec:
-        return {
-            "mark": mark,
-            "encoding": {"x": _amount(start, title, kind)} | ({"x2": {"field": end}} if end else {}),
-        }
-
-    thickness = min(16, _MOST_HEIGHT / len(rows))
+def box_plots(rows: Sequence[Row], title: str, kind: str) -> Chart:
+    known = _known(rows, "median")
+    quartiles = {"q1": _("Lower quartile"), "median": _("Median"), "q3": _("Upper quartile")}
+    facts = [Fact("", "text", column(known, "unit_title"))]
+    facts += [Fact(label, kind, column(known, name)) for name, label in quartiles.items()]
+    medians = column(known, "median"), column(known, "place")
     layers = [
-        layer({"type": "rule", "color": BLUE}, "low", "high"),
-        layer({"type": "bar", "size": thickness, "color": PALE_BLUE, "stroke": BLUE}, "q1", "q3"),
-        layer(
-            {"type": "tick", "size": thickness, "thickness": 3, "color": "#1c2430", "opacity": 1}, "median"
-        ),
+        _spans(known, "low", "high", BLUE, 0.05),
+        _spans(known, "q1", "q3", PALE_BLUE, 0.5),
+        Layer("dots", *medians, INK, size=_row_height(rows) / 4, shape="tick", facts=facts),
     ]
-    return _in_rows(rows, "unit_title", ["low", "q1", "median", "q3", "high"], layers)
+    return _in_rows(rows, "unit_title", _amount(title, kind), layers)
 
 
-def _score(field: str) -> Spec:
-    return _amount(field, _("Score, with its 95 percent interval"), scale={"domain": [0, 1]})
+def _score_axis() -> Axis:
+    return Axis(_("Score, with its 95 percent interval"), end=1)
 
 
-def scores(rows: Sequence[Row], name: str) -> Spec:
-    interval = {"x": _score("low"), "x2": {"field": "high"}}
-    layers = [
-        {"mark": {"type": "rule", "strokeWidth": 5, "color": PALE_BLUE}, "encoding": interval},
-        {"mark": {"type": "circle", "size": 70, "opacity": 1}, "encoding": {"x": _score("score")}},
-    ]
-    return _in_rows(rows, name, ["score", "low", "high"], layers)
+def _score(rows: Sequence[Row]) -> Fact:
+    return Fact(_("Score"), "score", column(rows, "score"), [(row["low"], row["high"]) for row in rows])
 
 
-def trend(rows: Sequence[Row]) -> Spec:
+def scores(rows: Sequence[Row], name: str) -> Chart:
+    known = _known(rows, "score")
+    facts = [Fact("", "text", column(known, name)), _score(known)]
+    dots = Layer("dots", column(known, "score"), column(known, "place"), size=4.5, facts=facts)
+    return _in_rows(rows, name, _score_axis(), [_spans(known, "low", "high", PALE_BLUE, 0.18), dots])
+
+
+def trend(rows: Sequence[Row]) -> Chart:
     """The line breaks wherever the score began to rest on something else."""
-    ticks = {"interval": "day", "step": max(1, (rows[-1]["day"] - rows[0]["day"]).days // 4)}
-    days: Spec = {"field": "day", "type": "temporal", "title": None, "scale": {"type": "utc"}}
-    days["axis"] = {"format": "%Y-%m-%d", "labelOverlap": True, "labelSeparation": 8, "tickCount": ticks}
-    band = {"y": _score("low"), "y2": {"field": "high"}}
-    return _spec(
-        rows,
-        ["day", "period", "score", "low", "high"],
-        encoding={"x": days, "detail": {"field": "period"}},
-        layer=[
-            {"mark": {"type": "area", "color": PALE_BLUE, "opacity": 0.6}, "encoding": band},
-            {"mark": {"type": "line", "point": {"size": 15}}, "encoding": {"y": _score("score")}},
+    rows, layers = [row | {"day": (row["day"] - date(1970, 1, 1)).days} for row in rows], []
+    for _period, group in groupby(_known(rows, "score"), itemgetter("period")):
+        own = list(group)
+        ranged = _known(own, "low")
+        x, y = column(own, "day"), column(own, "score")
+        layers += [
+            band(column(ranged, "day"), column(ranged, "low"), column(ranged, "high"), BLUE),
+            Layer("line", x, y),
+            Layer("dots", x, y, size=2.5, facts=[Fact("", "day", x), _score(own)]),
+        ]
+    return Chart(Axis("", "day", rows[0]["day"] - 0.5, rows[-1]["day"] + 0.5), _score_axis(), layers)
+
+
+def cdf(rows: Sequence[Row], field: str, title: str, kind: str, share_title: str) -> Chart:
+    x, y = column(rows, field), column(rows, "share")
+    layers = [
+        Layer("steps", [x[0], *x], [0, *y]),
+        Layer("dots", x, y, size=0, facts=[Fact(title, kind, x), Fact(share_title, "share", y)]),
+    ]
+    across = Axis(title, start=None) if kind == "tiny" else _amount(title, kind)
+    return Chart(across, _amount(share_title, "share"), layers, height=250)
+
+
+def scatter(rows: Sequence[Row], across: tuple[str, str], up: tuple[str, str]) -> Chart:
+    """Each axis is a title and a kind."""
+    x, y, learners = column(rows, "x"), column(rows, "y"), column(rows, "learners")
+    most = max(*learners, 10)
+    facts = [Fact(*across, x), Fact(*up, y), Fact(_("Learners"), "count", learners)]
+    radii = [round(max(2.5, 10 * (count / most) ** 0.5), 1) for count in learners]
+    return Chart(_amount(*across), _amount(*up), [Layer("dots", x, y, f"{BLUE}b3", sizes=radii, facts=facts)])
+
+
+def _shade(share: float) -> str:
+    """Blue, or orange below 0. The darkest still lets a label be read."""
+    full, strength = bytes.fromhex((BLUE if share > 0 else ORANGE)[1:]), 0.08 + 0.55 * min(abs(share), 1)
+    return "#" + bytes(round(255 - strength * (255 - part)) for part in full).hex()
+
+
+def matrix(rows: Sequence[Row], units: Sequence[str], field: str) -> Chart:
+    cells = [row for row in rows if abs(row[field]) >= 0.005]
+    places, shares = {title: place for place, title in enumerate(units)}, column(cells, field)
+    sources, targets = column(cells, "unit_title"), column(cells, "other_unit_title")
+    sign = "+" * (field == "difference")
+    labelled = shares if len(units) <= _MOST_LABELLED_UNITS else []
+    layer = Layer(
+        "bars",
+        [places[title] + 0.48 for title in targets],
+        [places[title] for title in sources],
+        size=0.96,
+        starts=[places[title] - 0.48 for title in targets],
+        colours=[_shade(share) for share in shares],
+        labels=[sign * (share > 0) + percent(round(share, 2)) for share in labelled],
+        facts=[
+            Fact(_("From"), "text", sources),
+            Fact(_("To"), "text", targets),
+            Fact(_("Difference") if sign else _("Share"), "share", shares),
         ],
     )
+    height = min(_ROW_HEIGHT * len(units), 520) + 130
+    return Chart(Axis.of_names(units, _("To")), Axis.of_names(units, _("From")), [layer], height)
 
 
-def cdf(rows: Sequence[Row], field: str, title: str, kind: str, share_title: str) -> Spec:
-    start = {field: rows[0][field], "share": 0}
-    return _spec(
-        [start, *rows],
-        [field, "share"],
-        height=200,
-        mark={"type": "line", "interpolate": "step-after"},
-        encoding={
-            "x": _amount(field, title, kind, **({"scale": {"zero": False}} if kind == "tiny" else {})),
-            "y": _amount("share", share_title, "share"),
-            "order": {"field": "share"},
-        },
-    )
-
-
-def scatter(rows: Sequence[Row], across: tuple[str, str], up: tuple[str, str]) -> Spec:
-    """Each axis is a title and a kind."""
-    size = {
-        "field": "learners",
-        "type": "quantitative",
-        "title": _("Learners"),
-        "scale": {"range": [12, 300], "zero": False},
-    }
-    return _spec(
-        rows,
-        ["x", "y", "learners"],
-        mark={"type": "circle", "opacity": 0.7},
-        encoding={
-            "x": _amount("x", *across),
-            "y": _amount("y", *up),
-            "size": size | {"legend": {"format": "d", "tickMinStep": 1, "tickCount": 4}},
-        },
-    )
-
-
-def matrix(rows: Sequence[Row], units: Sequence[str], field: str) -> Spec:
-    signed = field == "difference"
-    shades = {"domain": [-1, 0, 1], "range": [ORANGE, "#f8fafc", BLUE], "interpolate": "rgb"}
-    colour = {"field": "share", "type": "quantitative", "scale": shades, "legend": None}
-    cells = [
-        row | {"share": row[field], "dark": abs(row[field]) > 0.7} for row in rows if abs(row[field]) >= 0.005
-    ]
-    layers: list[Spec] = [{"mark": {"type": "rect", "stroke": "white"}, "encoding": {"color": colour}}]
-    if len(units) <= _MOST_LABELLED_UNITS:
-        text = {"field": "share", "type": "quantitative", "format": "+.0%" if signed else ".0%"}
-        ink = {"condition": {"test": "datum.dark", "value": "white"}, "value": "#1c2430"}
-        layers.append({"mark": {"type": "text", "fontSize": 11}, "encoding": {"text": text, "color": ink}})
-    grid = {"grid": len(units) <= 4 * _MOST_LABELLED_UNITS, "tickBand": "extent", "labelLimit": 110}
-    return _spec(
-        cells,
-        ["unit_title", "other_unit_title", "share", "dark"],
-        width=340,
-        height=240,
-        encoding={
-            "y": _names("unit_title", units, _("From"), **grid),
-            "x": _names(
-                "other_unit_title", units, _("To"), labelAngle=-40, **grid | {"labelOverlap": len(units) > 20}
-            ),
-        },
-        layer=layers,
-    )
-
-
-def by_slide(rows: Sequence[Row], parts: Mapping[str, tuple[str, str]], title: str, kind: str) -> Spec:
-    """Wide bars for the first of two columns, and narrow ones in front of them for the second."""
-    slides: Spec = {"field": "number", "type": "ordinal", "title": _("Slide")}
-    slides["axis"] = {"labelAngle": 0, "values": [row["number"] for row in rows[:: len(rows) // 13 + 1]]}
-    encoding = {"x": slides, "y": _amount("amount", title, kind), "color": _legend([*parts.values()])}
+def by_slide(rows: Sequence[Row], parts: Parts, title: str, kind: str) -> Chart:
+    """Wide columns for the first of two parts, and narrow ones in front of them for the second."""
+    numbers = column(rows, "number")
+    across = Axis(_("Slide"), "count", numbers[0] - 0.5, numbers[-1] + 0.5)
+    facts = [Fact(across.title, "count", numbers)]
+    facts += [Fact(label, kind, column(rows, name)) for name, (label, _colour) in parts.items()]
     layers = [
-        {
-            "data": {
-                "values": [{"number": r["number"], "amount": r[name] or 0, "part": label} for r in rows]
-            },
-            "mark": {"type": "bar", "width": {"band": band}},
-            "encoding": encoding,
-        }
-        for (name, (label, _colour)), band in zip(parts.items(), (1, 0.5), strict=True)
+        Layer("columns", numbers, [row[name] or 0 for row in rows], colour, label, width, facts=shown)
+        for (name, (label, colour)), width, shown in zip(parts.items(), (0.9, 0.45), (facts, []), strict=True)
     ]
-    return {"height": 200, "config": _CONFIG, "layer": layers}
+    return Chart(across, _amount(title, kind), layers, height=250)

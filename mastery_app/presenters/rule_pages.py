@@ -23,7 +23,7 @@ from mastery_app.models import Action, Component, Course, RuleRevision
 from mastery_app.nightly import reports
 from mastery_app.presenters.history import MOST_NAMED, People, people
 from mastery_app.presenters.output import graphs
-from mastery_app.presenters.output.charts import Spec
+from mastery_app.presenters.output.charts import Chart
 from mastery_app.rules import followers, stand_ins
 
 MOST_LISTED = 200
@@ -157,7 +157,7 @@ class Outlook:
         return dict(zip((_("Current rule"), _("New rule")), self._curves, strict=True))
 
     @cached_property
-    def spec(self) -> Spec | None:
+    def chart(self) -> Chart | None:
         return graphs.overlay(self._named_curves, flagged=True)
 
     @cached_property

@@ -1,33 +1,39 @@
 """Small tags and filters for our own pages."""
 
-from collections.abc import Mapping
+import json
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.utils import formats, timezone
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from mastery_app.core.json_data import plain
 from mastery_app.core.rule import MasteryRule
 from mastery_app.presenters import rule_pages
-from mastery_app.presenters.output import charts
+from mastery_app.presenters.output.charts import Chart
+from mastery_app.templatetags.mastery_assets import request_of
+from mastery_app.views import chart_library
 
 register = template.Library()
 
 UNDEFINED = "–"
 
 
-@register.simple_tag
-def mastery_chart(spec: Mapping[str, Any], description: str) -> SafeString:
-    """A Vega-Lite spec as inline SVG. Put the same figures in a table beside it."""
-    return format_html(
-        '<div class="mastery-chart" role="img" aria-label="{}"><div aria-hidden="true">{}</div></div>',
-        description,
-        charts.svg(spec),
-    )
+@register.inclusion_tag("mastery_app/_chart.html", takes_context=True)
+def mastery_chart(context: template.Context, chart: Chart, description: str) -> dict[str, Any]:
+    """The browser draws it. Put the same figures in a table beside it."""
+    return {
+        "request": request_of(context),
+        "chart": json.dumps(plain(chart), separators=(",", ":"), ensure_ascii=False),
+        "height": str(chart.height),
+        "legend": chart.legend,
+        "description": description,
+        "library": chart_library.address(),
+        "decimal": formats.get_format("DECIMAL_SEPARATOR"),
+        "percent": _("%(number)s%%") % {"number": "#"},
+    }
 
 
 @register.filter

@@ -1,6 +1,7 @@
 """The command mastery_experiment."""
 
 import json
+import sys
 
 import pytest
 from django.core.management import CommandError
@@ -35,6 +36,12 @@ def test_a_picture_can_be_a_png(tmp_path):
     printed("mastery_experiment", "figure1", "--picture", tmp_path / "one.png", "-o", tmp_path / "one.csv")
     assert (tmp_path / "one.png").read_bytes().startswith(b"\x89PNG")
     assert len((tmp_path / "one.csv").read_text(encoding="utf-8").splitlines()) == 26
+
+
+def test_a_picture_without_the_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(CommandError, match=r"django-mastery\[pictures\]"):
+        printed("mastery_experiment", "figure1", "--picture", "one.png")
 
 
 def test_learners_who_never_answer_right_still_give_figure_3():

@@ -115,7 +115,8 @@ def test_a_learner_masters_an_admin_changes_the_threshold_and_an_instructor_read
         sees(page.get_by_role("main"), finding)
     page.get_by_role("link", name="Thresholds", exact=True).click()
     page.get_by_role("link", name="Graphs and simple rules").click()
-    sees(page.locator(".mastery-chart svg"), "Effort")
+    page.locator(".mastery-chart__plot[style] canvas").focus()
+    sees(page.locator(".mastery-chart__tip"), "Effort")
     sees(page.get_by_role("row", name="Fractions as decimals").last, "95%, after at least 9 answers")
 
     enter(page, demo, "learner")

@@ -64,7 +64,7 @@ def test_the_overview_draws_the_real_logs_figures(real_data, client):
     call_command("mastery_import", real_data / assistments.FILE, course=COURSE)
     night()
     page = read(client, url("course_report"))
-    assert len(page.select(".mastery-chart svg")) == 2
+    assert len(page.select(".mastery-chart canvas")) == 2
     expected = sorted(assistments.figures(real_data).items())
     counts = sorted(
         [words(row.a), *map(words, row.select("td")[1:3])] for row in page.select(".mastery-class tbody tr")

@@ -72,9 +72,10 @@ def test_names_stay_text_in_pages_the_map_and_the_chart(read, answer):
     api.set_rule(course="alg", criterion="ema", levels={name: 0.2})
     api.set_prerequisites(course="alg", component="a", requires=[name])
     answer(name, "1", item=name, at=timezone.now() + timedelta(days=3))
-    for html in (read(url("my_course", "alg")), read(url("my_component", "alg", name))):
-        assert "<b>" not in html
-        assert "&lt;b&gt;x" in html.rpartition("<svg")[2]
+    course, why = read(url("my_course", "alg")), read(url("my_component", "alg", name))
+    assert "<b>" not in course + why
+    assert "&lt;b&gt;x" in course.rpartition("<svg")[2]
+    assert "&lt;b&gt;x" in why.partition('data-chart="')[2].partition('"')[0]
 
 
 def test_the_learner_reads_the_overrides_and_what_they_took_out(read, answer, user, three_in_a_row):

@@ -1,6 +1,7 @@
 import csv
 import html
 import io
+import json
 import re
 from datetime import timedelta
 from urllib.parse import urljoin
@@ -151,12 +152,10 @@ def test_every_chart_has_a_table_and_a_download_and_users_text_stays_text(client
                 urljoin(response.request["PATH_INFO"], html.unescape(link))
                 for link in re.findall(r'href="([^"]+\.csv)"', card)
             ]
-            assert "<svg" not in card or ("<table" in card and links)
+            assert "<canvas" not in card or ("<table" in card and links)
             downloads.update(links)
-    chart = pages["drop_off"].text.partition("<svg")[2].partition("</svg>")[0]
-    assert {*titles, "Twin (u2)", "Twin (u3)"} - set(
-        map(html.unescape, re.findall(">([^<]+)</text>", chart))
-    ) == {"Twin"}
+    chart = json.loads(html.unescape(re.search('data-chart="(.*?)"', pages["drop_off"].text)[1]))
+    assert {*titles, "Twin (u2)", "Twin (u3)"} - set(chart["y"]["names"]) == {"Twin"}
     for link in downloads:
         rows = list(csv.reader(io.StringIO(client.get(link).getvalue().decode())))
         assert len(rows) > 1

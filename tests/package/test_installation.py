@@ -165,13 +165,13 @@ def test_the_tutorial_leads_to_a_grade_and_a_file_to_a_report(project):
     rows, page = project.report_on(path, "maths")
     found = [rows["sums"][name] for name in ("reached", "scored", "effort", "score")]
     assert found == pytest.approx(list(plain.effort_and_score(SCORES, "ema", {"alpha": 0.7}, 0.9)))
-    assert page.select(".mastery-chart svg")
+    assert page.select(".mastery-chart canvas")
 
 
 def test_a_real_log_becomes_a_report(project, real_data):
     rows, page = project.report_on(real_data / assistments.FILE, "real")
     assistments.assert_agrees(rows.values(), real_data)
-    assert len(page.select(".mastery-chart svg")) >= 2
+    assert len(page.select(".mastery-chart canvas")) >= 2
     cells = {next(cell.stripped_strings, "") for cell in page.select("td")}
     for _learners, reached, scored, effort, _score in assistments.figures(real_data).values():
         assert {str(reached), str(scored), f"{effort:.1f}"} <= cells

@@ -1,6 +1,6 @@
 import pytest
 
-HEAVY = {"pandas", "scipy", "vl_convert"}
+HEAVY = {"pandas", "scipy", "matplotlib"}
 
 
 @pytest.mark.standalone

@@ -18,7 +18,7 @@ SIGNED_IN = {*TEACHER, *LEARNERS, "other_teacher", "staff"}
 
 WHO_MAY = {
     "mastery_app": [
-        (SIGNED_IN, "home my_progress"),
+        (SIGNED_IN, "home my_progress chart_library"),
         ({*LEARNERS, *TEACHER}, "my_course my_component my_bars my_next_up"),
         (TEACHER, "course_report help grid grid_download learner standing learner_action content component"),
         (TEACHER, "restart_class void_item actions undo_action table job rerun_report"),

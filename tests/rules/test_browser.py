@@ -19,7 +19,7 @@ def test_from_advice_to_preview_to_apply_to_undo(live_server, simulated, page, s
     page.get_by_role("link", name="Graphs and simple rules").click()
     page.get_by_role("link", name="Preview this change").first.click()
     gained = int(page.locator("dt:text('Would gain it') + dd").inner_text())
-    expect(page.locator(".mastery-chart svg")).to_contain_text("New rule")
+    expect(page.locator(".mastery-chart__legend")).to_contain_text("New rule")
     assert gained
     assert masters("fractions") == before
 

@@ -33,7 +33,11 @@ def test_advice_leads_until_the_rule_changes_and_names_stay_text(simulated, admi
         reverse("mastery_app:component_thresholds", args=["c", "fractions"]),
     ):
         page = admin_client.get(address, headers={"Accept-Language": "de"}).text
-        assert ("fewer questions per learner" in page, "<svg" in page, "<b>x" in page) == (True, True, False)
+        assert ("fewer questions per learner" in page, "<canvas" in page, "<b>x" in page) == (
+            True,
+            True,
+            False,
+        )
     assert "point to a better rule" in needing_a_look()["fractions"]
     api.set_rule(course="c", component="fractions", criterion="ema", retry_interval=0)
     assert "fractions" not in needing_a_look()

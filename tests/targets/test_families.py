@@ -105,7 +105,7 @@ def test_only_aggregates_cross(new_term, make_user, client_for):
     assert "from 2 others in its family" in words(read(client, url("thresholds", "new")))
     card = read(client, url("component_thresholds", "new", component="component0")).select_one("#family")
     assert [words(name) for name in card.select("tbody th")] == ["new", "<b>Last term"]
-    assert card.select_one("svg")
+    assert card.select_one("canvas")
     assert client.get(url("thresholds", "c")).status_code == 403
 
 

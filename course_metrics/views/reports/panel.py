@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from course_metrics.core.tables import Row
 from mastery_app.core import i18n
-from mastery_app.presenters.output.charts import Spec
+from mastery_app.presenters.output.charts import Chart
 from mastery_app.presenters.output.tables import Table, percentage, rounded
 from mastery_app.templatetags.mastery_ui import UNDEFINED, figure, percent
 
@@ -101,14 +101,14 @@ class Link(NamedTuple):
 
 @dataclass
 class Panel:
-    """A chart is a caption and a function that makes its spec, which is called only if there are rows."""
+    """A chart is a caption and a function that describes it, which is called only if there are rows."""
 
     title: str
     help: str
     table: str  # the name of its download
     rows: Sequence[Row]
     columns: Sequence[Column]
-    charts: Sequence[tuple[str, Callable[[], Spec]]] = ()
+    charts: Sequence[tuple[str, Callable[[], Chart]]] = ()
     empty: str = ""  # what it says without rows; with nothing to say, it is left out
     table_first: bool = False  # the table is open, and not behind a click
     links: Sequence[Link] = field(default_factory=list)
@@ -119,7 +119,7 @@ class Panel:
         headings, cells = zip(*(column.for_download(self.rows) for column in self.columns), strict=True)
         return Table(headings, list(zip(*cells, strict=True)))
 
-    def figures(self) -> Iterator[tuple[str, Spec]]:
+    def figures(self) -> Iterator[tuple[str, Chart]]:
         return ((caption, draw()) for caption, draw in self.charts)
 
     def body(self) -> SafeString:

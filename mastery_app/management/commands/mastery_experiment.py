@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from mastery_app.core.experiments import EXPERIMENTS, Setup
 from mastery_app.management.base import MasteryCommand
 from mastery_app.management.output import add_output_arguments, write_table
 from mastery_app.management.scenarios import add_scenario_arguments, checked_scenarios
-from mastery_app.presenters.output import charts, experiment_charts
+from mastery_app.presenters.output import experiment_charts
 from mastery_app.presenters.output.tables import Table
 
 
@@ -34,11 +35,15 @@ class Command(MasteryCommand):
         learners, picture = options["learners"], options["picture"]
         if picture and picture.suffix.lower() not in (".png", ".svg"):
             raise CommandError("The picture's name must end in .png or .svg.")
+        if picture and not find_spec("matplotlib"):
+            raise CommandError('A picture needs an extra: pip install "django-mastery[pictures]".')
         setup = Setup(checked_scenarios(options), options["weight"], learners, 5 * learners, options["seed"])
         rows = list(EXPERIMENTS[options["name"]](setup))
         if picture:
+            from mastery_app.presenters.output import pictures
+
             try:
-                charts.save(experiment_charts.CHARTS[options["name"]](rows), picture)
+                pictures.save(experiment_charts.CHARTS[options["name"]](rows), picture)
             except OSError as error:
                 raise CommandError(f"Cannot write {picture}: {error.strerror}.") from error
         cells = [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.core.paginator import Page, Paginator
 from django.db.models import F
@@ -20,7 +20,8 @@ from mastery_app.inputs import Person
 from mastery_app.models import Action, Answer, Component, Learner, Regrade
 from mastery_app.models.fields import to_datetime
 from mastery_app.presenters.learners import bars, notices, wording
-from mastery_app.presenters.output import charts
+from mastery_app.presenters.output import learning_charts
+from mastery_app.presenters.output.charts import Chart
 from mastery_app.progress import ProgressInfo, log
 from mastery_app.rules.stand_ins import StandIn
 from mastery_app.storage import bulk
@@ -77,9 +78,13 @@ class Explanation:
     kept_by: Action | None
 
     @property
-    def chart(self) -> dict[str, Any] | None:
-        counted = [entry for entry in self.entries if entry.number]
-        return _chart(self.progress, counted) if counted else None
+    def chart(self) -> Chart | None:
+        counted = [
+            {"answer": e.number, "estimate": e.estimate, "outcome": e.outcome}
+            for e in self.entries
+            if e.number
+        ]
+        return learning_charts.estimates(self.progress.rule, counted) if counted else None
 
 
 def explain(
@@ -164,46 +169,3 @@ def _why_not(row: _Logged, info: ProgressInfo) -> str:
         return _("Not counted: given before the restart.")
     text = _("Not counted: too soon after another try at this question.")
     return f"{text} {wording.counts_again(info.counts_again_at(row.item))}".strip()
-
-
-def _chart(info: ProgressInfo, counted: list[Entry]) -> dict[str, Any]:
-    labels = {"right": _("Correct"), "partly": _("Partly correct"), "wrong": _("Wrong")}
-    outcomes = list(labels.values())
-    points = [{"x": e.number, "y": e.estimate, "outcome": labels[e.outcome]} for e in counted]
-    lines = {at: name for name, at in info.rule.levels.items()} | {info.rule.threshold: _("Mastery")}
-    marks = {"values": [{"y": at, "name": name} for at, name in lines.items()]}
-    x = {
-        "field": "x",
-        "type": "quantitative",
-        "title": _("Counted answer"),
-        "scale": {"zero": False, "nice": False, "padding": 12},
-        "axis": {"format": "d", "grid": False, "values": [p["x"] for p in points[:: len(points) // 12 + 1]]},
-    }
-    y = {"field": "y", "type": "quantitative", "title": _("Estimate"), "axis": {"grid": False}}
-
-    def by_outcome(*looks: str) -> dict[str, Any]:
-        return {"field": "outcome", "title": None, "scale": {"domain": outcomes, "range": looks}}
-
-    grey = charts.COLOURS[-1]
-    return {
-        "data": {"values": points},
-        "height": 200,
-        "encoding": {"y": y},
-        "layer": [
-            {"data": marks, "mark": {"type": "rule", "strokeDash": [4, 4], "color": grey}},
-            {
-                "data": marks,
-                "mark": {"type": "text", "x": "width", "dx": 5, "align": "left", "color": grey, "limit": 90},
-                "encoding": {"text": {"field": "name"}},
-            },
-            {"mark": "line", "encoding": {"x": x}},
-            {
-                "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
-                "encoding": {
-                    "x": x,
-                    "color": by_outcome(charts.COLOURS[2], grey, charts.COLOURS[1]),
-                    "shape": by_outcome("circle", "diamond", "triangle-down"),
-                },
-            },
-        ],
-    }

@@ -1,65 +1,80 @@
-"""Draw Vega-Lite specs on the server, so that pages need no script and no inline style."""
+"""What a chart shows. `charts.js` draws this description on a page, and `pictures` draws it in a file."""
 
-import json
-import re
-from collections.abc import Mapping
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
-
-from django.utils import formats
-from django.utils.safestring import SafeString, mark_safe
-
-from mastery_app.core.json_data import plain
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 # Told apart also with colour blindness. The first is the accent colour of mastery.css.
 COLOURS = ("#1d5fa8", "#c2570c", "#15803d", "#7c3aed", "#be185d", "#0e7490", "#854d0e", "#475569")
-WIDTH, HEIGHT = 420, 240
+INK = "#1c2430"
 
-Spec = dict[str, Any]
-
-_LABEL = {"labelFontSize": 12, "titleFontSize": 12, "labelColor": "#374151", "titleColor": "#374151"}
-_CONFIG = {
-    "font": "sans-serif",
-    "background": "white",
-    "view": {"stroke": None},
-    "mark": {"color": COLOURS[0]},
-    "range": {"category": COLOURS},
-    "axis": _LABEL | {"gridColor": "#e5e7eb", "domainColor": "#9ca3af", "tickColor": "#9ca3af"},
-    "axisQuantitative": {"labelLimit": 0},  # measuring a label is the slowest part of drawing
-    "legend": _LABEL | {"orient": "bottom", "titleLimit": 0},
-}
-# Vega groups by plain objects, and draws nothing for a name that every object has. A space hides it.
-_JAVASCRIPT_MEMBER = re.compile(
-    r'"(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(?:Locale)?String|valueOf)"'
-)
+Numbers = Sequence[float]
 
 
-def _themed(spec: Mapping[str, Any]) -> str:
-    is_single = not spec.keys() & {"facet", "repeat", "concat", "hconcat", "vconcat"}
-    size = {"width": WIDTH, "height": HEIGHT} if is_single else {}
-    text = json.dumps(plain({**size, **spec, "config": _CONFIG | spec.get("config", {})}), default=str)
-    return _JAVASCRIPT_MEMBER.sub(r'"\1 "', text)
+@dataclass(frozen=True)
+class Axis:
+    """Values of the kind "share" are written as percentages, "count" whole, and "day" as dates.
+
+    A day is counted from 1 January 1970. An end that is not given is taken from the data.
+    With `names`, the values are places in that list, which runs rightwards or downwards.
+    """
+
+    title: str = ""
+    kind: str = "number"
+    start: float | None = 0
+    end: float | None = None
+    names: Sequence[str] = ()
+
+    @classmethod
+    def of_names(cls, names: Sequence[str], title: str = "") -> "Axis":
+        return cls(title, "count", -0.5, len(names) - 0.5, names)
 
 
-@lru_cache(maxsize=256)
-def _svg(spec: str, decimal_separator: str) -> str:
-    import vl_convert  # 120 MB, and not safe across a fork
+@dataclass(frozen=True)
+class Fact:
+    """A line of the tip at each point of a layer. The kinds are those of an axis, and "text"."""
 
-    numbers = {"decimal": decimal_separator, "thousands": "\u202f", "grouping": [3], "currency": ["", ""]}
-    return vl_convert.vegalite_to_svg(spec, format_locale=numbers, allowed_base_urls=[])
-
-
-def svg(spec: Mapping[str, Any]) -> SafeString:
-    """Users' text belongs in the spec's data or titles, where it is escaped, and never in an expression."""
-    return mark_safe(_svg(_themed(spec), formats.get_format("DECIMAL_SEPARATOR")))
+    label: str
+    kind: str
+    values: Sequence[Any]
+    ranges: Sequence[tuple[float | None, float | None]] = ()
 
 
-def save(spec: Mapping[str, Any], path: Path) -> None:
-    """As PNG, or as SVG if the name ends so."""
-    import vl_convert
+@dataclass(frozen=True)
+class Layer:
+    """A "band" fills its outline. "bars" lie from `starts` to `x`, and "columns" stand from 0 to `y`."""
 
-    if path.suffix.lower() == ".svg":
-        path.write_text(svg(spec), encoding="utf-8")
-    else:
-        path.write_bytes(vl_convert.vegalite_to_png(_themed(spec), scale=2, allowed_base_urls=[]))
+    mark: Literal["line", "steps", "band", "dots", "bars", "columns"]
+    x: Numbers
+    y: Numbers
+    colour: str = COLOURS[0]
+    name: str = ""  # in the legend
+    size: float = 2  # a line's width or a dot's radius in pixels, or the share of its place that a bar fills
+    sizes: Numbers = ()  # of each dot
+    colours: Sequence[str] = ()  # of each bar
+    starts: Numbers = ()
+    shape: Literal["circle", "hollow", "diamond", "triangle", "tick"] = "circle"
+    is_dashed: bool = False
+    labels: Sequence[str] = ()  # written at each point where there is room, later layers first
+    facts: Sequence[Fact] = ()  # shown on hover and on focus
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    height: int = 280
+    title: str = ""  # for a picture file; a page has its own heading
+
+    @property
+    def legend(self) -> list[Layer]:
+        return [layer for layer in self.layers if layer.name]
+
+
+def column(rows: Iterable[Mapping[str, Any]], name: str) -> list[Any]:
+    return [row[name] for row in rows]
+
+
+def band(x: Numbers, low: Numbers, high: Numbers, colour: str) -> Layer:
+    return Layer("band", [*x, *reversed(x)], [*low, *reversed(high)], colour)

@@ -1,9 +1,10 @@
-"""Effort-score graphs and calibration plots, as Vega-Lite specs with the figures for their tables."""
+"""Effort-score graphs and calibration plots, with the figures for their tables."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import cycle
+from typing import Any, Literal
 
 from django.utils.translation import gettext as _
 
@@ -13,11 +14,9 @@ from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.i18n import number, percent
 from mastery_app.core.preview import Curve
 from mastery_app.models import Component
-from mastery_app.presenters.output import charts
-from mastery_app.presenters.output.charts import Spec
+from mastery_app.presenters.output.charts import COLOURS, Axis, Chart, Fact, Layer, band, column
 
-MOST_SERIES = len(charts.COLOURS)
-_INK = "#1c2430"
+MOST_SERIES = len(COLOURS)
 # Thresholds are written on the graph where they lie this share of its width apart.
 _LABEL_GAP = 0.1
 
@@ -58,7 +57,7 @@ class Graph:
         return _written(self.curve["threshold"], self.curve) if self.curve else ""
 
     @cached_property
-    def spec(self) -> Spec | None:
+    def chart(self) -> Chart | None:
         if not self.curve:
             return None
         series = [
@@ -66,8 +65,9 @@ class Graph:
             _rows(_("Modelled: if nobody stopped"), self.curve, "_corrected"),
         ]
         labelled = series[0] if any(row["own"] for row in series[0]) or not series[1] else series[1]
-        flags = [row | {"text": _("The rule: %s") % self.threshold} for row in labelled if row["own"]]
-        return _spec(series, _labels(self.curve, labelled, [row for rows in series for row in rows]), flags)
+        for row in labelled:
+            row["flag"] = _("The rule: %s") % self.threshold
+        return _chart(series, _labels(self.curve, labelled))
 
 
 def of_component(component: Component, curve: Curve | None, *, with_key: bool = False) -> Graph:
@@ -76,25 +76,29 @@ def of_component(component: Component, curve: Curve | None, *, with_key: bool = 
     return Graph(name, curve, curve is not None and not offers.is_current(curve, component))
 
 
-def overlay(curves: Mapping[str, Curve], *, corrected: bool = False, flagged: bool = False) -> Spec | None:
+def overlay(curves: Mapping[str, Curve], *, corrected: bool = False, flagged: bool = False) -> Chart | None:
     """Several curves by name, each with a ring at its own threshold. None if there is nothing to draw."""
     series = [_rows(name, curve, "_corrected" * corrected) for name, curve in curves.items()]
-    flags = [row | {"text": row["series"]} for rows in series for row in rows if flagged and row["own"]]
-    return _spec([[row | {"low": None, "high": None} for row in rows] for rows in series], [], flags)
+    bare = {"low": None, "high": None}
+    return _chart([[row | bare | {"flag": row["series"] * flagged} for row in rows] for rows in series], [])
+
+
+def _kind(curve: Curve) -> str:
+    """Shares, unless the thresholds count answers or points. A curve of several rules may have none."""
+    return "share" if all((point["threshold"] or 0) <= 1 for point in curve["points"]) else "number"
 
 
 def _written(threshold: float, curve: Curve) -> str:
-    """As a percentage, unless the curve's thresholds count answers or points."""
-    are_shares = all(point["threshold"] <= 1 for point in curve["points"])
-    return percent(threshold) if are_shares else number(threshold)
+    return percent(threshold) if _kind(curve) == "share" else number(threshold)
 
 
 def _rows(name: str, curve: Curve, suffix: str = "") -> list[Row]:
+    kind = _kind(curve)
     return [
         {
             "series": name,
-            "place": place,
             "threshold": point["threshold"],
+            "kind": kind,
             "effort": point[f"effort{suffix}"],
             "score": point[f"score{suffix}"],
             "low": point.get(f"score{suffix}_low"),
@@ -102,13 +106,13 @@ def _rows(name: str, curve: Curve, suffix: str = "") -> list[Row]:
             "thin": point["thin"],
             "own": point["threshold"] == curve["threshold"],
         }
-        for place, point in enumerate(curve["points"])
+        for point in curve["points"]
         if point.get(f"score{suffix}") is not None and point.get(f"effort{suffix}") is not None
     ]
 
 
-def _labels(curve: Curve, rows: Sequence[Row], everything: Sequence[Row]) -> list[Row]:
-    gap = _LABEL_GAP * max((row["effort"] for row in everything), default=0)
+def _labels(curve: Curve, rows: Sequence[Row]) -> list[Row]:
+    gap = _LABEL_GAP * max((row["effort"] for row in rows), default=0)
     chosen = [row for row in rows if row["own"]]
     for row in rows:
         if all(abs(row["effort"] - other["effort"]) >= gap for other in chosen):
@@ -116,96 +120,68 @@ def _labels(curve: Curve, rows: Sequence[Row], everything: Sequence[Row]) -> lis
     return [row | {"text": _written(row["threshold"], curve)} for row in chosen if not row["own"]]
 
 
-def _spec(series: Sequence[list[Row]], labels: list[Row], flags: list[Row]) -> Spec | None:
-    """A label stands at its point. A flag stands above the graph, on a line down through its point."""
-    rows = [row for each in series for row in each]
-    if not rows:
-        return None
-    names = [each[0]["series"] for each in series if each]
-    scores = [row["score"] for row in rows]
-    domain = [max(0.0, min(scores) - 0.05), min(1.0, max(scores) + 0.05)]
-    colour = {
-        "field": "series",
-        "type": "nominal",
-        "scale": {"domain": names, "range": charts.COLOURS},
-        "legend": {
-            "title": None,
-            "columns": 2,
-            "labelLimit": 200,
-            "symbolType": "stroke",
-            "symbolOpacity": 1,
-        },
-    }
-    score = {
-        "field": "score",
-        "type": "quantitative",
-        "title": _("Score: correct afterwards"),
-        "scale": {"domain": domain, "clamp": True, "nice": False},
-        "axis": {"format": "%", "tickCount": 5},
-    }
-    along = {"color": colour, "order": {"field": "place"}}
-    dot = {"type": "point", "size": 32, "opacity": 1, "strokeWidth": 1.5}
-    layers = [
-        ("isValid(datum.low)", {"type": "area", "opacity": 0.13}, _band(score, colour)),
-        ("true", {"type": "line", "strokeDash": [2, 3], "strokeWidth": 1.3}, along),
-        ("!datum.thin", {"type": "line", "strokeWidth": 2.2}, along),
-        ("datum.thin", dot | {"fill": "white"}, {"color": colour}),
-        ("!datum.thin", dot | {"filled": True}, {"color": colour}),
-        ("datum.own", {"type": "point", "size": 230, "opacity": 1, "strokeWidth": 2.2}, {"color": colour}),
-    ]
-    text = {"type": "text", "fontSize": 11, "color": _INK}
-    notes: list[tuple[list[Row], Spec, Spec]] = [(labels, text | {"dy": -11}, {"text": {"field": "text"}})]
-    for place, flag in enumerate(flags):
-        top = -4 - 14 * place
-        notes += [
-            ([flag], {"type": "rule", "color": _INK, "opacity": 0.45}, {"y2": {"value": top}}),
-            (
-                [flag],
-                text | {"dy": -7, "fontWeight": "bold"},
-                {"y": {"value": top}, "text": {"field": "text"}},
-            ),
+def _points(rows: Sequence[Row]) -> tuple[list[float], list[float]]:
+    return column(rows, "effort"), column(rows, "score")
+
+
+def _curve(rows: list[Row], colour: str) -> list[Layer]:
+    """Where it rests on few learners, the line is dotted and the dots are hollow."""
+    thin, firm = ([row for row in rows if row["thin"] == is_thin] for is_thin in (True, False))
+    ranged = [row for row in rows if row["low"] is not None]
+
+    def dots(own: list[Row], shape: Literal["circle", "hollow"]) -> Layer:
+        facts = [
+            Fact("", "text", column(own, "series")),
+            Fact(_("Threshold"), rows[0]["kind"], column(own, "threshold")),
+            Fact(_("Effort"), "number", column(own, "effort")),
+            Fact(_("Score"), "share", column(own, "score"), [(row["low"], row["high"]) for row in own]),
         ]
-    effort = {"field": "effort", "type": "quantitative", "title": _("Effort: answers until mastery")}
-    return {
-        "data": {"values": rows},
-        "encoding": {"x": effort | {"axis": {"tickCount": 6}}, "y": score},
-        "layer": [
-            *({"transform": [{"filter": test}], "mark": mark, "encoding": how} for test, mark, how in layers),
-            *({"data": {"values": on}, "mark": mark, "encoding": how} for on, mark, how in notes if on),
-        ],
-        "config": {"aria": False},  # the table holds the same figures
-    }
+        return Layer("dots", *_points(own), colour, size=2.8, shape=shape, facts=facts)
 
-
-def _band(score: Spec, colour: Spec) -> Spec:
-    return {"y": score | {"field": "low"}, "y2": {"field": "high"}, "color": colour}
-
-
-def calibration(models: Sequence[Mapping[str, Any]]) -> Spec | None:
-    """A model that predicts well lies on the diagonal."""
-    rows = [
-        share | {"model": model["label"]} for model in models for share in model["held_out"]["calibration"]
+    return [
+        band(column(ranged, "effort"), column(ranged, "low"), column(ranged, "high"), colour),
+        Layer("line", *_points(rows), colour, size=1.2, is_dashed=True),
+        Layer("line", *_points(firm), colour, rows[0]["series"], 2.2),
+        dots(thin, "hollow"),
+        dots(firm, "circle"),
     ]
-    if not rows:
+
+
+def _chart(series: Sequence[list[Row]], labels: list[Row]) -> Chart | None:
+    """A ring marks each curve's own threshold, and its label comes before the others."""
+    series = [rows for rows in series if rows]
+    if not series:
         return None
-    share = {"type": "quantitative", "scale": {"domain": [0, 1]}, "axis": {"format": "%", "tickCount": 5}}
-    legend = {"title": None, "columns": 2, "labelLimit": 210}
-    colour = {"field": "model", "type": "nominal", "sort": None, "legend": legend}
-    return {
-        "encoding": {
-            "x": share | {"field": "predicted", "title": _("Predicted chance of a correct answer")},
-            "y": share | {"field": "observed", "title": _("Share that were correct")},
-        },
-        "layer": [
-            {
-                "data": {"values": [{"predicted": end, "observed": end} for end in (0, 1)]},
-                "mark": {"type": "line", "color": "#9ca3af", "strokeDash": [4, 4]},
-            },
-            {
-                "data": {"values": rows},
-                "mark": {"type": "line", "point": True},
-                "encoding": {"color": colour},
-            },
-        ],
-        "config": {"aria": False},
-    }
+    coloured = list(zip(series, cycle(COLOURS)))
+    layers = [layer for rows, colour in coloured for layer in _curve(rows, colour)]
+    layers.append(Layer("dots", *_points(labels), size=0, labels=column(labels, "text")))
+    for rows, colour in coloured:
+        own = [row for row in rows if row["own"]]
+        flags = [row.get("flag", "") for row in own]
+        layers.append(Layer("dots", *_points(own), colour, size=8, shape="hollow", labels=flags))
+    scores = [row["score"] for rows in series for row in rows]
+    up = Axis(_("Score: correct afterwards"), "share", max(0, min(scores) - 0.05), min(1, max(scores) + 0.05))
+    return Chart(
+        Axis(_("Effort: answers until mastery")), up, [layer for layer in layers if layer.x or layer.name]
+    )
+
+
+def calibration(models: Sequence[Mapping[str, Any]]) -> Chart | None:
+    """A model that predicts well lies on the diagonal."""
+    layers = []
+    for model, colour in zip(models, cycle(COLOURS)):
+        if rows := model["held_out"]["calibration"]:
+            x, y = column(rows, "predicted"), column(rows, "observed")
+            facts = [Fact("", "text", [model["label"]] * len(x)), Fact(_("Predicted"), "share", x)]
+            facts.append(Fact(_("Observed"), "share", y))
+            layers += [
+                Layer("line", x, y, colour, model["label"]),
+                Layer("dots", x, y, colour, size=3, facts=facts),
+            ]
+    if not layers:
+        return None
+    return Chart(
+        Axis(_("Predicted chance of a correct answer"), "share", end=1),
+        Axis(_("Share that were correct"), "share", end=1),
+        [Layer("line", [0, 1], [0, 1], COLOURS[-1], size=1, is_dashed=True), *layers],
+    )
