@@ -11,9 +11,9 @@ from mastery_app.presenters.output.charts import COLOURS, Axis, Chart, Fact, Lay
 Row = Mapping[str, Any]
 
 
-def _ends(points: Sequence[Row]) -> list[float]:
+def _ends(points: Sequence[Row]) -> tuple[float, float]:
     numbers = column(points, "answer")
-    return [min(numbers, default=1) - 0.5, max(numbers, default=1) + 0.5]
+    return min(numbers, default=1) - 0.5, max(numbers, default=1) + 0.5
 
 
 def learning_curve(points: Sequence[Row]) -> Chart:
