@@ -3,10 +3,9 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import islice
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -15,14 +14,17 @@ from course_metrics.core.event_types import EventType
 from course_metrics.models import AdaptivePath, ExternalQuantity, Slide
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import (
+    SHARE,
+    Between,
     Cleaner,
+    OneOf,
     Person,
-    as_number,
     clean_key,
     clean_keys,
     clean_name,
     clean_time,
     cleaned,
+    each,
     in_seconds,
     optional,
 )
@@ -33,7 +35,6 @@ MAX_UNITS = 500
 MAX_SLIDES = 20_000
 MAX_QUIZ_ITEMS = 50_000
 MAX_VIDEO_SECONDS = 1_000_000
-_MOST_PROBLEMS = 20
 
 EVENT_TYPES = {kind.name.lower(): kind.value for kind in EventType}
 NEEDED_FIELDS: dict[int, str] = {EventType.SLIDE: "slide", EventType.UNIT_ENTER: "unit"}
@@ -80,30 +81,11 @@ def tab_number(tab: str | None) -> int:
     return digest(tab) % (2**53 - 1) + 1 if tab else 0
 
 
-def between(low: float, high: float) -> Cleaner:
-    def clean(value: object) -> float:
-        if not low <= (number := as_number(in_seconds(value))) <= high:
-            raise ValueError(
-                _("Expected a number from %(low)g to %(high)g, not %(value).80r.")
-                % {"low": low, "high": high, "value": value}
-            )
-        return number
+class _Amount(Between):
+    """A `timedelta` counts as its seconds."""
 
-    return clean
-
-
-def one_of(names: Iterable[str]) -> Cleaner:
-    names = list(names)
-
-    def clean(value: object) -> str:
-        if not isinstance(value, str) or value not in names:
-            raise ValueError(
-                _("Expected one of %(names)s, not %(value).80r.")
-                % {"names": ", ".join(names), "value": value}
-            )
-        return str(value)
-
-    return clean
+    def __call__(self, value: object) -> float:
+        return super().__call__(in_seconds(value))
 
 
 def _time_or_now(moment: object) -> int:
@@ -120,39 +102,13 @@ def _given_fields(cleaners: Mapping[str, Cleaner], given: object) -> dict[str, A
     return {name: value for name, value in _fields(cleaners, given).items() if value is not None}
 
 
-def _each(name: str, clean: Cleaner, given: object, limit: int) -> list[Any]:
-    """Clean a list, and name each problem by its place, as in `units[2].slides[0].key`."""
-    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
-        raise InvalidInputError({name: _("Expected a list, not %.80r.") % (given,)})
-    entries = list(islice(given, limit + 1))
-    _require_at_most(name, len(entries), limit)
-    values = []
-    problems: dict[str, str] = {}
-    for index, entry in enumerate(entries):
-        try:
-            values.append(clean(entry))
-        except InvalidInputError as error:
-            problems |= {f"{name}[{index}].{field}": text for field, text in error.problems.items()}
-        except ValueError as error:
-            problems[f"{name}[{index}]"] = str(error)
-        if len(problems) >= _MOST_PROBLEMS:
-            break
-    if problems:
-        raise InvalidInputError(problems)
-    return values
-
-
-def _require_at_most(name: str, count: int, limit: int) -> None:
-    if count > limit:
-        raise InvalidInputError({name: _("Expected at most %d of them.") % limit})
-
-
 # Events
 
-_POSITION = optional(between(0, MAX_VIDEO_SECONDS))
-_EVENT = {
+clean_event_type = OneOf(EVENT_TYPES)
+_POSITION = optional(_Amount(0, MAX_VIDEO_SECONDS))
+_EVENT: dict[str, Cleaner] = {
     "id": clean_key,
-    "type": one_of(EVENT_TYPES),
+    "type": clean_event_type,
     "tab": optional(clean_key),
     "slide": optional(clean_key),
     "unit": optional(clean_key),
@@ -173,7 +129,7 @@ def click(given: object, clean_at: Cleaner = _time_or_now) -> Click:
 
 
 def clicks(who: Person, events: object) -> Clicks:
-    return Clicks(**vars(who), events=_each("events", click, events, MAX_EVENTS_PER_CALL))
+    return Clicks(**vars(who), events=each("events", click, events, MAX_EVENTS_PER_CALL))
 
 
 def at_unit(who: Person, **given: object) -> AtUnit:
@@ -183,11 +139,15 @@ def at_unit(who: Person, **given: object) -> AtUnit:
 # External quantities
 
 _LARGEST_VALUE = sys.float_info.max**0.25  # variances of variances stay finite
-_MEASUREMENT = {"quantity": clean_key, "value": between(0, _LARGEST_VALUE), "at": _time_or_now}
+_MEASUREMENT: dict[str, Cleaner] = {
+    "quantity": clean_key,
+    "value": _Amount(0, _LARGEST_VALUE),
+    "at": _time_or_now,
+}
 _QUANTITY = {
     "label": optional(clean_name),
-    "category": optional(one_of(ExternalQuantity.Category.values)),
-    "maximum": optional(between(ExternalQuantity.SMALLEST_MAXIMUM, _LARGEST_VALUE)),
+    "category": optional(OneOf(ExternalQuantity.Category.values)),
+    "maximum": optional(_Amount(ExternalQuantity.SMALLEST_MAXIMUM, _LARGEST_VALUE)),
 }
 
 
@@ -212,38 +172,39 @@ def clean_url(value: object) -> str:
     return str(value)
 
 
-_SLIDE = {
+SLIDE = {
     "key": clean_key,
-    "title": optional(clean_name),
-    "kind": optional(one_of(Slide.Kind.values)),
-    "expected_seconds": optional(between(Slide.SHORTEST, Slide.LONGEST)),
+    "title": optional(clean_name, ""),
+    "kind": optional(OneOf(Slide.Kind.values), Slide.Kind.TEXT.value),
+    "expected_seconds": optional(_Amount(Slide.SHORTEST, Slide.LONGEST)),
     "url": optional(clean_url),
 }
-_UNIT = {"key": clean_key, "title": optional(clean_name), "slides": lambda raw: raw, "items": clean_keys}
+UNIT = {"key": clean_key, "title": optional(clean_name, ""), "slides": lambda raw: raw, "items": clean_keys}
 
 
 def _slide(given: object) -> dict[str, Any]:
-    slide = _fields(_SLIDE, given if isinstance(given, Mapping) else {"key": given})
+    slide = _fields(SLIDE, given if isinstance(given, Mapping) else {"key": given})
     if not slide["url"]:
         del slide["url"]
-    return slide | {"title": slide["title"] or "", "kind": slide["kind"] or Slide.Kind.TEXT.value}
+    return slide
 
 
 def _unit(given: object) -> dict[str, Any]:
-    unit = _fields(_UNIT, given)
-    slides = [] if unit["slides"] is None else _each("slides", _slide, unit["slides"], MAX_SLIDES)
-    return unit | {"title": unit["title"] or "", "slides": slides}
+    unit = _fields(UNIT, given)
+    slides = [] if unit["slides"] is None else each("slides", _slide, unit["slides"], MAX_SLIDES)
+    return unit | {"slides": slides}
 
 
 def outline(units: object) -> list[dict[str, Any]]:
-    found = _each("units", _unit, units, MAX_UNITS)
+    found = each("units", _unit, units, MAX_UNITS)
     lists = {
         "units": ([unit["key"] for unit in found], MAX_UNITS),
         "slides": ([slide["key"] for unit in found for slide in unit["slides"]], MAX_SLIDES),
         "items": ([item for unit in found for item in unit["items"]], MAX_QUIZ_ITEMS),
     }
     for name, (keys, limit) in lists.items():
-        _require_at_most(name, len(keys), limit)
+        if len(keys) > limit:
+            raise InvalidInputError({name: _("Expected at most %d of them.") % limit})
         if repeated := [key for key, count in Counter(keys).items() if count > 1]:
             raise InvalidInputError({name: _("The key %.80r stands twice in the outline.") % repeated[0]})
     return found
@@ -251,27 +212,19 @@ def outline(units: object) -> list[dict[str, Any]]:
 
 # Adaptive paths
 
-_SHARE = between(0, 1)
-
 
 def _placement(given: object) -> dict[str, float]:
     if not isinstance(given, Mapping):
         raise ValueError(_("Expected a dict of grades by unit, not %.80r.") % (given,))
-    return {clean_key(unit): _SHARE(grade) for unit, grade in given.items()}
-
-
-def _repeats(value: object) -> int:
-    if not (number := between(0, 1000)(value)).is_integer():
-        raise ValueError(_("Expected a whole number, not %.80r.") % (value,))
-    return int(number)
+    return {clean_key(unit): SHARE(grade) for unit, grade in given.items()}
 
 
 _ADAPTIVE_PATH = {
     "diagnostic": optional(clean_key),
     "placement": optional(_placement),
-    "basis": optional(one_of(AdaptivePath.Basis.values)),
-    "pass_mark": optional(_SHARE),
-    "max_repeats": optional(_repeats),
+    "basis": optional(OneOf(AdaptivePath.Basis.values)),
+    "pass_mark": optional(SHARE),
+    "max_repeats": optional(Between(0, 1000, is_whole=True)),
 }
 
 

@@ -1,10 +1,12 @@
 """What callers hand us, checked before anything is written."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import update_wrapper
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 from uuid import UUID
@@ -20,6 +22,7 @@ from mastery_app.models.fields import MAX_KEY_LENGTH, now_microseconds, to_micro
 MAX_COMPONENTS_PER_ANSWER = 100
 MAX_HINTS = 10_000
 LAST_MICROSECOND = 32_503_680_000_000_000  # the year 3000
+MOST_PROBLEMS = 20
 
 Key = str | int | UUID
 Cleaner = Callable[[Any], Any]
@@ -101,31 +104,46 @@ def as_number(value: Any) -> float:
         return math.nan
 
 
-def _clean_score(value: object) -> float:
-    if not 0 <= (score := as_number(value)) <= 1:
-        raise ValueError(_("Expected a number from 0 to 1, not %.80r.") % (value,))
-    return score
-
-
 def in_seconds(duration: object) -> object:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
-def _clean_duration(value: object) -> float:
+def clean_duration(value: object) -> float:
     seconds = as_number(in_seconds(value))
     if not 0 <= seconds < math.inf:
         raise ValueError(_("Expected 0 or more seconds, not %.80r.") % (value,))
     return seconds
 
 
-def _clean_hints(value: object) -> int:
-    hints = 0.0 if value is None else as_number(value)
-    if not (0 <= hints <= MAX_HINTS and hints.is_integer()):
-        raise ValueError(
-            _("Expected a whole number from 0 to %(limit)d, not %(value).80r.")
-            % {"limit": MAX_HINTS, "value": value}
-        )
-    return int(hints)
+@dataclass(frozen=True)
+class Between:
+    low: float
+    high: float
+    is_whole: bool = False
+
+    def __call__(self, value: object) -> float:
+        number = as_number(value)
+        if self.low <= number <= self.high and (not self.is_whole or number.is_integer()):
+            return int(number) if self.is_whole else number
+        if self.is_whole:
+            problem = _("Expected a whole number from %(low)d to %(high)d, not %(value).80r.")
+        else:
+            problem = _("Expected a number from %(low)g to %(high)g, not %(value).80r.")
+        raise ValueError(problem % {"low": self.low, "high": self.high, "value": value})
+
+
+SHARE = Between(0, 1)
+
+
+@dataclass(frozen=True)
+class OneOf:
+    choices: Collection[str]
+
+    def __call__(self, value: object) -> str:
+        if not isinstance(value, str) or value not in self.choices:
+            facts = {"choices": ", ".join(self.choices), "text": value}
+            raise ValueError(_("Expected one of %(choices)s, not %(text).80r.") % facts)
+        return str(value)
 
 
 def clean_components(values: object) -> tuple[str, ...]:
@@ -134,7 +152,7 @@ def clean_components(values: object) -> tuple[str, ...]:
     return keys
 
 
-def _clean_title(value: object) -> str:
+def clean_title(value: object) -> str:
     """A question's whole text may serve as its name, so a long one is cut and not refused."""
     if value is None:
         return ""
@@ -142,16 +160,17 @@ def _clean_title(value: object) -> str:
     return text if len(text) <= MAX_KEY_LENGTH else text[: MAX_KEY_LENGTH - 1] + "…"
 
 
-def _clean_titles(values: object) -> dict[str, str]:
+def clean_titles(values: object) -> dict[str, str]:
     if values is None:
         return {}
     if not isinstance(values, Mapping):
         raise ValueError(_("Expected a dict of names by key, not %.80r.") % (values,))
-    return {clean_key(key): title for key, name in values.items() if (title := _clean_title(name))}
+    return {clean_key(key): title for key, name in values.items() if (title := clean_title(name))}
 
 
-def optional(clean: Cleaner) -> Cleaner:
-    return lambda value: None if value is None else clean(value)
+def optional(clean: Cleaner, default: object = None) -> Cleaner:
+    """The result keeps `clean` as `__wrapped__`, so that it can be described."""
+    return update_wrapper(lambda value: default if value is None else clean(value), clean, (), ())
 
 
 def cleaned(cleaners: Mapping[str, Cleaner], given: Mapping[str, object]) -> dict[str, Any]:
@@ -163,6 +182,30 @@ def cleaned(cleaners: Mapping[str, Cleaner], given: Mapping[str, object]) -> dic
             values[name] = clean(given.get(name))
         except ValueError as error:
             problems[name] = str(error)
+    if problems:
+        raise InvalidInputError(problems)
+    return values
+
+
+def each(name: str, clean: Cleaner, given: object, limit: int) -> list[Any]:
+    """Clean a list, and name each problem by its place, as in `units[2].slides[0].key`."""
+    if (
+        isinstance(given, str | bytes | Mapping)
+        or not isinstance(given, Iterable)
+        or len(entries := list(islice(given, limit + 1))) > limit
+    ):
+        raise InvalidInputError({name: _("Expected a list of at most %d.") % limit})
+    values = []
+    problems: dict[str, str] = {}
+    for index, entry in enumerate(entries):
+        try:
+            values.append(clean(entry))
+        except InvalidInputError as error:
+            problems |= {f"{name}[{index}].{field}": text for field, text in error.problems.items()}
+        except ValueError as error:
+            problems[f"{name}[{index}]"] = str(error)
+        if len(problems) >= MOST_PROBLEMS:
+            break
     if problems:
         raise InvalidInputError(problems)
     return values
@@ -221,20 +264,21 @@ class Retraction(Person):
 
 Change = GradedAnswer | Retraction
 
+# What a call takes. The REST API describes its bodies from these.
 _PERSON = {"course": clean_key, "user": optional(clean_user), "learner": optional(clean_key)}
-_RETRACTION = _PERSON | {"key": clean_key}
-_ANSWER = _PERSON | {
+RETRACTION = _PERSON | {"key": clean_key}
+ANSWER: dict[str, Cleaner] = _PERSON | {
     "item": clean_key,
-    "score": _clean_score,
+    "score": SHARE,
     "components": clean_components,
     "key": optional(clean_key),
     "at": optional(clean_time),
     "graded_at": optional(clean_time),
-    "response_time": optional(_clean_duration),
-    "hints": _clean_hints,
-    "course_name": _clean_title,
-    "item_name": _clean_title,
-    "component_names": _clean_titles,
+    "response_time": optional(clean_duration),
+    "hints": optional(Between(0, MAX_HINTS, is_whole=True), 0),
+    "course_name": clean_title,
+    "item_name": clean_title,
+    "component_names": clean_titles,
 }
 
 
@@ -243,11 +287,11 @@ def person(**given: object) -> Person:
 
 
 def graded_answer(*, origin: str = "", **given: object) -> GradedAnswer:
-    return GradedAnswer(origin=origin, **_with_someone(cleaned(_ANSWER, given)))
+    return GradedAnswer(origin=origin, **_with_someone(cleaned(ANSWER, given)))
 
 
 def retraction(*, restore: bool = False, **given: object) -> Retraction:
-    return Retraction(restore=restore, **cleaned(_RETRACTION, given))
+    return Retraction(restore=restore, **cleaned(RETRACTION, given))
 
 
 def data_subject(**given: object) -> dict[str, Any]:

@@ -32,7 +32,7 @@ _PLAYBACK = [EventType.PLAY, EventType.PAUSE, EventType.SEEK, EventType.REPLAY]
 
 def _type(text: str) -> int:
     name = simplified(text)
-    return _TYPES[name] if name in _TYPES else inputs.one_of(inputs.EVENT_TYPES)(text)
+    return _TYPES[name] if name in _TYPES else inputs.EVENT_TYPES[inputs.clean_event_type(text)]
 
 
 def _seconds(chunk: Chunk, name: str) -> Floats:

@@ -6,18 +6,10 @@ from course_metrics.models import Slide
 from mastery_app import host
 from mastery_app.rest.base import HEAVY, ApiView, Operation
 from mastery_app.rest.schema import Schema
-from mastery_app.rest.shapes import KEY, NAME, NUMBER, TEXT, list_of, or_null, record
+from mastery_app.rest.shapes import TEXT, arguments, list_of, or_null, record
 
-_SLIDE = record(
-    {"key": KEY},
-    {
-        "title": NAME,
-        "kind": TEXT | {"enum": Slide.Kind.values},
-        "expected_seconds": or_null(NUMBER) | {"minimum": Slide.SHORTEST, "maximum": Slide.LONGEST},
-        "url": TEXT | {"maxLength": Slide.LONGEST_URL},
-    },
-)
-_UNIT = record({"key": KEY}, {"title": NAME, "slides": list_of(_SLIDE), "items": list_of(KEY)})
+_SLIDE = arguments(inputs.SLIDE, "key", url=or_null(TEXT) | {"maxLength": Slide.LONGEST_URL})
+_UNIT = arguments(inputs.UNIT, "key", slides=list_of(_SLIDE))
 _OUTLINE = record({"units": list_of(_UNIT, inputs.MAX_UNITS)})
 
 

@@ -16,7 +16,7 @@ from course_metrics.services import clicks, streams
 from mastery_app import host
 from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.core.times import DAY, SECOND
-from mastery_app.inputs import Person, cleaned
+from mastery_app.inputs import Between, Person, cleaned
 from mastery_app.models import Course
 from mastery_app.models.fields import now_microseconds
 from mastery_app.storage import locks
@@ -29,7 +29,7 @@ MAX_UNLISTED = 2_000  # slides, and units, that browsers may name outside a cour
 
 _MINUTE = 60 * SECOND
 _JITTER = 2 * SECOND
-_MILLISECONDS = inputs.between(-1e15, 1e15)
+_MILLISECONDS = Between(-1e15, 1e15)
 
 
 class TooLargeError(MasteryError):

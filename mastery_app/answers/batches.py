@@ -30,7 +30,7 @@ class _NeedsCourseError(Exception):
 
 
 @contextmanager
-def at_place(place: str) -> Iterator[None]:
+def _at_place(place: str) -> Iterator[None]:
     """Name a problem by its place in a batch, as in `answers[3].score`."""
     try:
         yield
@@ -126,10 +126,10 @@ class _Batch:
         for group in self._known_and_new():
             for number in group:  # in the order given, which decides how names are linked
                 if (change := self._changes[number]).is_named and names_of(change) not in learners:
-                    with at_place(f"{self._name}[{number}]"):
+                    with _at_place(f"{self._name}[{number}]"):
                         learners[names_of(change)] = catalog.ensure_learner(locked_course(), change).pk
             for number in self._by_time(group, learners):
-                with at_place(f"{self._name}[{number}]"):
+                with _at_place(f"{self._name}[{number}]"):
                     outcomes[number] = write(self._changes[number])
         folds.finish()
         return outcomes

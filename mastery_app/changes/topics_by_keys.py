@@ -31,7 +31,12 @@ class Request:
 
 def tagging(*, course: object, items: object, components: object, mode: Any = "set", **how: Any) -> Request:
     """Items and components are created on first use."""
-    cleaners = {"course": inputs.clean_key, "items": _listed, "components": _few, "mode": _mode}
+    cleaners: dict[str, inputs.Cleaner] = {
+        "course": inputs.clean_key,
+        "items": _listed,
+        "components": _few,
+        "mode": inputs.OneOf(topics.MODES),
+    }
     given = inputs.cleaned(
         cleaners, {"course": course, "items": items, "components": components, "mode": mode}
     )
@@ -85,10 +90,3 @@ def _listed(keys: object) -> tuple[str, ...]:
 
 def _few(keys: object) -> tuple[str, ...]:
     return inputs.clean_components(_listed(keys))
-
-
-def _mode(mode: object) -> object:
-    if mode not in topics.MODES:
-        facts = {"choices": ", ".join(topics.MODES), "text": mode}
-        raise ValueError(_("Expected one of %(choices)s, not %(text).80r.") % facts)
-    return mode

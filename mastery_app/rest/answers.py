@@ -10,35 +10,20 @@ from rest_framework.response import Response
 
 from mastery_app import inputs
 from mastery_app.answers import batches, recording
-from mastery_app.core.errors import InvalidInputError
+from mastery_app.answers.live import Outcome
 from mastery_app.inputs import Change
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation, fields_of
 from mastery_app.rest.people import People
-from mastery_app.rest.shapes import KEY, Shape, list_of, record
+from mastery_app.rest.shapes import Shape, list_of, record
 
 MAX_BATCH = 1000
-_MOST_PROBLEMS = 20
 _PERMISSION = "mastery_app.record_answers"
 
-_NAME = shapes.TEXT | {"description": "Used if there is no name yet. A long one is cut."}
-_ANSWER = record(
-    {"item": KEY, "score": shapes.SHARE},
-    shapes.PERSON
-    | {
-        "components": list_of(KEY, inputs.MAX_COMPONENTS_PER_ANSWER),
-        "key": KEY | {"description": "Makes a repeat harmless. With another score it is a regrade."},
-        "at": shapes.TIME,
-        "graded_at": shapes.TIME,
-        "response_time": shapes.NUMBER | {"minimum": 0, "description": "In seconds."},
-        "hints": shapes.COUNT | {"maximum": inputs.MAX_HINTS},
-        "course_name": _NAME,
-        "item_name": _NAME,
-        "component_names": shapes.by_name(_NAME),
-    },
-)
-_RETRACTION = record({"key": KEY}, shapes.PERSON | {"restore": shapes.FLAG})
-_OUTCOME = shapes.TEXT | {"enum": ["recorded", "regraded", "retracted", "restored", "unchanged", "queued"]}
+_USERNAME = shapes.or_null(shapes.KEY) | {"description": "In place of `user`."}
+_ANSWER = shapes.arguments(inputs.ANSWER, "item", "score", username=_USERNAME)
+_RETRACTION = shapes.arguments(inputs.RETRACTION, "key", username=_USERNAME, restore=shapes.FLAG)
+_OUTCOME = shapes.TEXT | {"enum": list(Outcome)}
 
 
 def _time(text: Any) -> datetime:
@@ -69,27 +54,19 @@ class _Recording(ApiView):
 
     def submit_all(self, read: Callable[..., Change], shape: Shape) -> Response:
         [(name, entries)] = self.body.items()
-        if not isinstance(entries, list) or len(entries) > MAX_BATCH:
-            raise InvalidInputError({name: _("Expected a list of at most %d.") % MAX_BATCH})
-        course, people, changes = self.kwargs["course"], People(), []
-        problems: dict[str, str] = {}
-        for number, entry in enumerate(entries):
-            try:
-                with batches.at_place(f"{name}[{number}]"):
-                    changes.append(read(course=course, **people.resolved(fields_of(entry, shape))))
-            except InvalidInputError as error:
-                problems |= error.problems
-                if len(problems) >= _MOST_PROBLEMS:
-                    break
-        if problems:
-            raise InvalidInputError(problems)
+        course, people = self.kwargs["course"], People()
+
+        def clean(entry: object) -> Change:
+            return read(course=course, **people.resolved(fields_of(entry, shape)))
+
+        changes = inputs.each(name, clean, entries, MAX_BATCH)
         return Response({"outcomes": batches.apply(course, changes, name)})
 
 
 class OneAnswer(_Recording):
     @_single(_ANSWER)
     def post(self, request: Request, **keys: str) -> Response:
-        """Record or regrade an answer."""
+        """Record an answer. A `key` makes a repeat harmless, and one with another score a regrade."""
         return self.submit(_answer)
 
 

@@ -1,9 +1,8 @@
 """What every REST view shares. Each handler declares, once, who may call it and what it takes and gives."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -15,22 +14,25 @@ from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication, SessionAuthentication
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
-from rest_framework.utils.urls import replace_query_param
+from rest_framework.response import Response
+from rest_framework.serializers import IntegerField, Serializer
 from rest_framework.views import APIView
 
 from mastery_app import conf, inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course
 from mastery_app.rest import protocol
-from mastery_app.rest.shapes import COUNT, Shape
+from mastery_app.rest.shapes import Shape
 
 HEAVY = 20  # what a request that may read a whole course counts for, against the rate limit
-PAGE = {
-    "limit": COUNT | {"minimum": 1, "maximum": 10_000, "default": 1000},
-    "offset": COUNT | {"maximum": 1_000_000_000, "default": 0},
-}
+CHANGE_COURSE, VIEW_PROGRESS = "mastery_app.change_course", "mastery_app.view_progress"
 
 H = TypeVar("H", bound=Callable[..., Any])
+
+
+class Page(Serializer[Any]):
+    limit = IntegerField(min_value=1, max_value=10_000, default=1000)
+    offset = IntegerField(min_value=0, max_value=1_000_000_000, default=0)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Operation:
     role: Callable[[Any, Course], bool] | None = None
     gives: Shape | None = None
     takes: Shape | None = None
-    query: Mapping[str, Shape] = field(default_factory=dict)
+    query: type[Serializer[Any]] = Serializer
     cost: int = 1
 
     def __call__(self, handler: H) -> H:
@@ -66,6 +68,7 @@ class ApiView(APIView):
     throttle_classes = [protocol.Throttle]
     content_negotiation_class = protocol.Negotiation
     versioning_class = None  # the version is in the address
+    schema = None  # which keeps these views out of the host's own description
     http_method_names = ["get", "head", "post", "put", "delete"]
 
     def get_authenticators(self) -> list[BaseAuthentication]:
@@ -77,9 +80,13 @@ class ApiView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
+        query = self.operation.query(data=request.query_params.dict())
         # A mistyped `user` would otherwise give the caller's own progress.
-        known_fields(request.query_params, self.operation.query)
+        known_fields(request.query_params, query.fields)
         inputs.cleaned(dict.fromkeys(kwargs, inputs.clean_key), kwargs)
+        if not query.is_valid():
+            raise InvalidInputError({name: " ".join(texts) for name, texts in query.errors.items()})
+        self.query, self.paginator = query.validated_data, protocol.Pagination()
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         add_never_cache_headers(response)
@@ -117,36 +124,17 @@ class ApiView(APIView):
         assert self.operation.takes
         return fields_of(self.request.data, self.operation.takes)
 
-    def number(self, name: str) -> int:
-        """A whole number from the query, within the bounds that the operation declares."""
-        shape = self.operation.query[name]
-        text = self.request.query_params.get(name, str(shape["default"]))
-        if not (text.isdecimal() and len(text) < 20 and shape["minimum"] <= int(text) <= shape["maximum"]):
-            raise InvalidInputError(
-                {name: _("Expected a whole number from %(minimum)d to %(maximum)d.") % shape}
-            )
-        return int(text)
+    def page(self, rows: Any) -> list[Any]:
+        return self.paginator.paginate_queryset(rows, self.request, self)
 
-    def page(self, rows: QuerySet[Any], describe: Callable[[Any], Any]) -> dict[str, Any]:
-        return self.page_from(map(describe, rows[self.window()]))
-
-    def window(self) -> slice:
-        """The rows of the page, and one more to tell whether there is a next."""
-        start = self.number("offset")
-        return slice(start, start + self.number("limit") + 1)
-
-    def page_from(self, rest: Iterable[Any]) -> dict[str, Any]:
-        """Takes the rows from the offset on. It has no total, for which a table would make every row."""
-        limit = self.number("limit")
-        found, stop = list(islice(rest, limit + 1)), self.number("offset") + limit
-        following = replace_query_param(self.request.build_absolute_uri(), "offset", stop)
-        return {"next": following if found[limit:] else None, "results": found[:limit]}
+    def paged(self, results: Iterable[Any], **more: Any) -> Response:
+        return Response({**more, "next": self.paginator.get_next_link(), "results": list(results)})
 
 
-def known_fields(given: Iterable[str], known: Mapping[str, Shape]) -> None:
+def known_fields(given: Iterable[str], known: Collection[str]) -> None:
     if unknown := [name for name in given if name not in known]:
         problem = _("Unknown name. Those in use here are: %s.") % (", ".join(known) or _("none"))
-        raise InvalidInputError({name[:80]: problem for name in unknown[:20]})
+        raise InvalidInputError({name[:80]: problem for name in unknown[: inputs.MOST_PROBLEMS]})
 
 
 def fields_of(given: object, shape: Shape) -> dict[str, Any]:

@@ -4,14 +4,14 @@ from django.utils.translation import gettext as _
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import CharField, ChoiceField
 
 from mastery_app import catalog, host
 from mastery_app.catalog import outline, prerequisites, setup
 from mastery_app.changes import by_keys
-from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Course
 from mastery_app.presenters import topics
-from mastery_app.rest.base import PAGE, ApiView, Operation
+from mastery_app.rest.base import CHANGE_COURSE, ApiView, Operation, Page
 from mastery_app.rest.shapes import (
     COUNT,
     FLAG,
@@ -28,24 +28,22 @@ from mastery_app.rest.shapes import (
 _COURSE = record({"key": KEY, "name": NAME})
 _OF_COURSE = {"name": NAME, "family": NAME, "auto_update": FLAG}
 _COURSE_IN_FULL = record({"key": KEY, **_OF_COURSE})
-_CHANGE_COURSE = "mastery_app.change_course"
 _OF_COMPONENT = {"name": NAME, "description": TEXT, "requires": list_of(KEY)}
 _PARENT = {"parent": or_null(NAME) | {"description": "The key of its group. Null or empty for none."}}
 _COMPONENT = record(
     {"key": KEY, **_OF_COMPONENT, **_PARENT, "is_group": FLAG, "items": COUNT, "items_needed": COUNT}
 )
 _OF_ITEM = {"name": NAME, "components": list_of(KEY)}
-_ITEM_FILTERS = {"search": NAME, "untagged": TEXT | {"enum": ["true", "false"]}}
 _ITEM = record({"key": KEY, **_OF_ITEM, "voided": FLAG})
 
 
 class Courses(ApiView):
-    @Operation(query=PAGE, gives=page_of(_COURSE))
+    @Operation(query=Page, gives=page_of(_COURSE))
     def get(self, request: Request) -> Response:
         """The courses that the caller teaches or, with the permission `mastery_app.view_course`, all."""
         sees_all = self.has_permission("mastery_app.view_course")
         courses = Course.objects.all() if sees_all else host.courses_taught(request.user)
-        return Response(self.page(courses.order_by("pk"), lambda course: attributes(course, _COURSE)))
+        return self.paged(attributes(course, _COURSE) for course in self.page(courses.order_by("pk")))
 
 
 class OneCourse(ApiView):
@@ -54,26 +52,23 @@ class OneCourse(ApiView):
         """A course."""
         return Response(attributes(self.course, _COURSE_IN_FULL))
 
-    @Operation(_CHANGE_COURSE, host.may_change_rules, takes=record({}, _OF_COURSE), gives=_COURSE_IN_FULL)
+    @Operation(CHANGE_COURSE, host.may_change_rules, takes=record({}, _OF_COURSE), gives=_COURSE_IN_FULL)
     def put(self, request: Request, course: str) -> Response:
         """Create a course, or change what is given. Changing `family` takes `mastery_app.change_course`."""
         # A family shows its courses each other's figures, which is not one instructor's to decide.
-        if not self.has_permission(_CHANGE_COURSE) and self.body.get("family") not in (
-            None,
-            self.course.family,
-        ):
-            raise PermissionDenied(_("Changing the family takes the permission %s.") % _CHANGE_COURSE)
+        family = self.body.get("family")
+        if not self.has_permission(CHANGE_COURSE) and family not in (None, self.course.family):
+            raise PermissionDenied(_("Changing the family takes the permission %s.") % CHANGE_COURSE)
         setup.set_course(course, **self.body)
         self.found_course = catalog.existing_course(course)
         return self.get(request, course)
 
 
 class Components(ApiView):
-    @Operation("mastery_app.view_component", host.teaches, query=PAGE, gives=page_of(_COMPONENT))
+    @Operation("mastery_app.view_component", host.teaches, query=Page, gives=page_of(_COMPONENT))
     def get(self, request: Request, course: str) -> Response:
         """The course's components, in the instructor's order and each group before its contents."""
-        found = topics.component_infos(self.course, lambda every: every[self.window()])
-        return Response(self.page_from(info._asdict() for info in found))
+        return self.paged(info._asdict() for info in topics.component_infos(self.course, self.page))
 
 
 class OneComponent(ApiView):
@@ -106,15 +101,19 @@ class OneComponent(ApiView):
         return self.get(request, course, component)
 
 
+class _ItemQuery(Page):
+    search = CharField(default="", allow_blank=True)
+    untagged = ChoiceField(["true", "false"], default="false", allow_blank=True)
+
+
 class Items(ApiView):
-    @Operation("mastery_app.view_item", host.teaches, query=PAGE | _ITEM_FILTERS, gives=page_of(_ITEM))
+    @Operation("mastery_app.view_item", host.teaches, query=_ItemQuery, gives=page_of(_ITEM))
     def get(self, request: Request, course: str) -> Response:
         """The course's items, with the components that each trains. `search` looks in names and keys."""
-        search, untagged = (request.query_params.get(name, "") for name in _ITEM_FILTERS)
-        if untagged not in ("", "true", "false"):
-            raise InvalidInputError({"untagged": _("Expected true or false.")})
-        found = topics.find_items(self.course, search, untagged=untagged == "true")[self.window()]
-        return Response(self.page_from(info._asdict() for info in topics.item_infos(list(found))))
+        found = topics.find_items(
+            self.course, self.query["search"], untagged=self.query["untagged"] == "true"
+        )
+        return self.paged(info._asdict() for info in topics.item_infos(self.page(found)))
 
 
 class OneItem(ApiView):

@@ -6,10 +6,23 @@ from typing import Any
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
+from rest_framework import serializers
 
 from mastery_app import inputs
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.storage import primary
+
+
+class Who(serializers.Serializer[Any]):
+    """The part of a query that may name someone."""
+
+    user = serializers.CharField(required=False, trim_whitespace=False, help_text="A user's primary key.")
+    username = serializers.CharField(required=False, trim_whitespace=False, help_text="In place of `user`.")
+    learner = serializers.CharField(required=False, trim_whitespace=False, help_text="An outside id.")
+
+
+def named(query: dict[str, Any]) -> dict[str, Any]:
+    return {name: query[name] for name in ("user", "username", "learner") if name in query}
 
 
 def _primary_key(value: object) -> Any:
@@ -19,6 +32,9 @@ def _primary_key(value: object) -> Any:
     except ValidationError as error:
         raise ValueError(" ".join(error.messages)) from error
     return pk
+
+
+_USER = {"user": inputs.optional(_primary_key), "username": inputs.optional(inputs.clean_key)}
 
 
 @primary.reading()
@@ -38,8 +54,7 @@ class People:
 
     def resolved(self, given: dict[str, Any]) -> dict[str, Any]:
         """The same arguments, with a primary key in place of a username."""
-        cleaners = {"user": inputs.optional(_primary_key), "username": inputs.optional(inputs.clean_key)}
-        user, username = inputs.cleaned(cleaners, {name: given.get(name) for name in cleaners}).values()
+        user, username = inputs.cleaned(_USER, {name: given.get(name) for name in _USER}).values()
         if username is not None:
             if user is not None:
                 raise InvalidInputError({"username": _("Give `user` or `username`, not both.")})

@@ -1,20 +1,17 @@
 """One person's progress, and what they should practise next."""
 
-from typing import Any
-
 from django.core.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import CharField, IntegerField
 
 from mastery_app import host, inputs, progress
 from mastery_app.presenters.learners import suggestions
 from mastery_app.presenters.learners.board import Board
 from mastery_app.rest import shapes
-from mastery_app.rest.base import ApiView, Operation
-from mastery_app.rest.people import People
+from mastery_app.rest.base import VIEW_PROGRESS, ApiView, Operation
+from mastery_app.rest.people import People, Who, named
 from mastery_app.rest.shapes import COUNT, FLAG, KEY, TEXT, TIME, attributes, list_of, or_null, record
-
-VIEW_PROGRESS = "mastery_app.view_progress"
 
 _PROGRESS = record(
     {
@@ -45,20 +42,21 @@ _SUGGESTION = record(
 )
 
 
+class _ProgressQuery(Who):
+    component = CharField(required=False, trim_whitespace=False)
+
+
+class _NextUpQuery(Who):
+    limit = IntegerField(min_value=1, max_value=suggestions.MAX_SUGGESTIONS, default=3)
+
+
 class _AboutSomeone(ApiView):
-    def oversees(self) -> bool:
-        return self.has_permission(VIEW_PROGRESS) or host.teaches(self.request.user, self.course)
-
-    def named(self) -> dict[str, Any]:
-        return {name: text for name, text in self.request.query_params.items() if name in shapes.PERSON}
-
     def board(self, keys: list[str] | None = None) -> Board:
-        course, named = self.course, self.named()
-        if named and not self.oversees():
+        course, who, caller = self.course, named(self.query), self.request.user
+        if who and not (self.has_permission(VIEW_PROGRESS) or host.teaches(caller, course)):
             raise PermissionDenied
-        who = People().resolved(named) if named else {"user": self.request.user}
-        person = inputs.person(course=course.key, **who)
-        board = Board(person, keys, None if named else self.request.user)
+        person = inputs.person(course=course.key, **(People().resolved(who) if who else {"user": caller}))
+        board = Board(person, keys, None if who else caller)
         board.course = course
         return board
 
@@ -67,7 +65,7 @@ class Progress(_AboutSomeone):
     @Operation(
         VIEW_PROGRESS,
         host.takes_part,
-        query=shapes.PERSON | {"component": KEY},
+        query=_ProgressQuery,
         gives=record({"results": list_of(_PROGRESS), "hidden": list_of(KEY)}),
     )
     def get(self, request: Request, **keys: str) -> Response:
@@ -75,11 +73,11 @@ class Progress(_AboutSomeone):
 
         It lists topics. A `component` that is a group stands for all the topics in it.
         """
-        component = request.query_params.get("component")
+        component = self.query.get("component")
         board = self.board(None if component is None else [inputs.valid_key("component", component)])
         shown = (
             progress.of_components(board.person, list(board.asked.values()))
-            if self.named()
+            if named(self.query)
             else [board.visible[key] for key in board.asked if key in board.visible]
         )
         hidden = [key for key in board.asked if key in board.hidden]
@@ -88,16 +86,12 @@ class Progress(_AboutSomeone):
 
 class NextUp(_AboutSomeone):
     @Operation(
-        VIEW_PROGRESS,
-        host.takes_part,
-        query=shapes.PERSON
-        | {"limit": COUNT | {"minimum": 1, "maximum": suggestions.MAX_SUGGESTIONS, "default": 3}},
-        gives=record({"results": list_of(_SUGGESTION)}),
+        VIEW_PROGRESS, host.takes_part, query=_NextUpQuery, gives=record({"results": list_of(_SUGGESTION)})
     )
     def get(self, request: Request, **keys: str) -> Response:
         """What to practise, best first."""
         results = [
             attributes(one, _SUGGESTION) | {"progress": attributes(one.progress, _PROGRESS)}
-            for one in suggestions.suggest(self.board(), self.number("limit"))
+            for one in suggestions.suggest(self.board(), self.query["limit"])
         ]
         return Response({"results": results})

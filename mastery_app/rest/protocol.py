@@ -13,7 +13,7 @@ from django.db import DatabaseError
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from rest_framework import authentication, exceptions, negotiation, parsers, renderers, throttling
+from rest_framework import authentication, exceptions, negotiation, pagination, parsers, renderers, throttling
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
@@ -61,18 +61,26 @@ class Negotiation(negotiation.DefaultContentNegotiation):
         return Renderer(), Renderer.media_type
 
 
-class TokenAuthentication(authentication.BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[Any, Token] | None:
-        scheme, _space, secret = authentication.get_authorization_header(request).partition(b" ")
-        if scheme.lower() != b"bearer" or not secret.startswith(Token.PREFIX.encode()):
+class Pagination(pagination.LimitOffsetPagination):
+    """It reads one row beyond the page in place of a total, for which a table would make every row."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        start, limit = view.query["offset"], view.query["limit"]
+        found = list(queryset[start : start + limit + 1])
+        self.request, self.offset, self.limit, self.count = request, start, limit, start + len(found)
+        return found[:limit]
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> Any:
+        if not key.startswith(Token.PREFIX):
             return None  # it may be one of the host's own
-        token = Token.objects.select_related("user").filter(digest=Token.digest_of(secret)).first()
+        token = Token.objects.select_related("user").filter(digest=Token.digest_of(key.encode())).first()
         if not (token and token.user.is_active):
             raise exceptions.AuthenticationFailed(_("This token is unknown, or its account is inactive."))
         return token.user, token
-
-    def authenticate_header(self, request: Request) -> str:
-        return "Bearer"
 
 
 class Throttle(throttling.BaseThrottle):

@@ -2,18 +2,16 @@
 
 from typing import Any
 
-from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host, inputs
+from mastery_app import catalog, host
 from mastery_app.advice import adoption, previews, targets
 from mastery_app.advice.previews import Effect
 from mastery_app.catalog import outline
 from mastery_app.changes import by_keys
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT
-from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.json_data import plain
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course, Rule
@@ -33,7 +31,6 @@ _PARTS = {
     "levels": by_name(NUMBER),
     "difficulties": by_name(NUMBER),
 }
-_HOW = {"keep_earned": FLAG | {"default": True}, "reason": TEXT}
 _IN_FORCE = record(
     {
         "rule": record(_CRITERION | _PARTS),
@@ -83,12 +80,15 @@ class RuleView(ApiView):
         )
 
     @Operation(
-        _CHANGE, host.may_change_rules, takes=record(_CRITERION, _PARTS | _HOW), gives=_IN_FORCE, cost=HEAVY
+        _CHANGE,
+        host.may_change_rules,
+        takes=record(_CRITERION, _PARTS | shapes.HOW),
+        gives=_IN_FORCE,
+        cost=HEAVY,
     )
     def put(self, request: Request, **place: str) -> Response:
         """Set the rule and replay what it affects. Whatever is left out takes its default."""
-        how = {name: self.body.pop(name) for name in _HOW if name in self.body}
-        inputs.cleaned({"reason": inputs.clean_text}, {"reason": how.get("reason", "")})
+        how = {name: self.body.pop(name) for name in shapes.HOW if name in self.body}
         return self._change(backends.build_rule(self.body), **how)
 
     @Operation(_CHANGE, host.may_change_rules, gives=_IN_FORCE, cost=HEAVY)
@@ -117,13 +117,7 @@ def _effect(effect: Effect) -> dict[str, Any]:
 
 
 class RulePreview(ApiView):
-    @Operation(
-        _CHANGE,
-        host.teaches,
-        takes=record(_CRITERION, _PARTS),
-        gives=_PREVIEW,
-        cost=HEAVY,
-    )
+    @Operation(_CHANGE, host.teaches, takes=record(_CRITERION, _PARTS), gives=_PREVIEW, cost=HEAVY)
     def post(self, request: Request, **place: str) -> Response:
         """What the rule would do to the answers so far. `unmet` counts masteries that it would not give."""
         return _previewed([RuleChange(*_existing(self), backends.build_rule(self.body))])
@@ -139,8 +133,8 @@ class TargetView(ApiView):
     @Operation(
         _CHANGE,
         host.may_change_rules,
-        takes=record({}, _TARGET | _HOW),
-        gives=record({"action": or_null(COUNT)}),
+        takes=record({}, _TARGET | shapes.HOW),
+        gives=shapes.APPLIED,
         cost=HEAVY,
     )
     def put(self, request: Request, course: str) -> Response:
@@ -153,8 +147,7 @@ class TargetPreview(ApiView):
     @Operation(_CHANGE, host.teaches, takes=record({}, _TARGET), gives=_PREVIEW, cost=HEAVY)
     def post(self, request: Request, course: str) -> Response:
         """What the target would do to the answers so far."""
-        keys = set(targets.clean_components(self.body.get("components")))
-        components = [each for each in outline.listed(self.course).order_by("pk") if each.key in keys]
-        if len(components) < len(keys):
-            raise InvalidInputError({"components": _("Not found in this course.")})
+        listed, keys = outline.listed(self.course), targets.clean_components(self.body.get("components"))
+        ids = set(catalog.existing_ids("components", listed, keys))
+        components = [each for each in listed.order_by("pk") if each.pk in ids]
         return _previewed(targets.setting(self.course, components, self.body.get("accuracy", DEFAULT)))

@@ -25,7 +25,10 @@ def _as_json(shape: shapes.Shape) -> dict[str, Any]:
 def _describe(name: str, handler: Any, arguments: list[str]) -> dict[str, Any]:
     operation: Operation = handler.operation
     in_path = [{"name": name, "in": "path", "required": True, "schema": _IN_PATH} for name in arguments]
-    in_query = [{"name": name, "in": "query", "schema": shape} for name, shape in operation.query.items()]
+    in_query = [
+        {"name": name, "in": "query", "description": field.help_text or "", "schema": shapes.of(field)}
+        for name, field in operation.query().fields.items()
+    ]
     result = _as_json(operation.gives) if operation.gives else {"content": {"*/*": {}}}
     described = {
         "operationId": f"{handler.__name__}_{name}",

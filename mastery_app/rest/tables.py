@@ -9,8 +9,7 @@ from mastery_app import host
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.presenters.output import spreadsheets, tables
 from mastery_app.presenters.output.tables import Table
-from mastery_app.rest.base import HEAVY, PAGE, ApiView, Operation
-from mastery_app.rest.progress import VIEW_PROGRESS
+from mastery_app.rest.base import HEAVY, VIEW_PROGRESS, ApiView, Operation, Page
 from mastery_app.rest.shapes import ANY_RECORD, TEXT, list_of, page_of, record
 from mastery_app.views.downloads import download
 
@@ -31,12 +30,12 @@ class Tables(ApiView):
 
 class TableRows(ApiView):
     @Operation(
-        VIEW_PROGRESS, host.teaches, query=PAGE, gives=page_of(ANY_RECORD, columns=list_of(TEXT)), cost=HEAVY
+        VIEW_PROGRESS, host.teaches, query=Page, gives=page_of(ANY_RECORD, columns=list_of(TEXT)), cost=HEAVY
     )
     def get(self, request: Request, course: str, table: str) -> Response:
         """A page of a table's rows. One from the nightly report is a 409 until there is a report."""
-        built = _build(self, table).starting_at(self.number("offset"))
-        return Response({"columns": built.columns} | self.page_from(spreadsheets.records(built)))
+        built = _build(self, table)
+        return self.paged(spreadsheets.records(Table(built.columns, self.page(built))), columns=built.columns)
 
 
 class TableFile(ApiView):

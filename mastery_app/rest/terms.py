@@ -9,11 +9,10 @@ from mastery_app import host, inputs
 from mastery_app.catalog import setup
 from mastery_app.changes import terms
 from mastery_app.importers import copying
-from mastery_app.rest.base import HEAVY, ApiView, Operation
+from mastery_app.rest.base import CHANGE_COURSE, HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, attributes, record
 from mastery_app.routing import COURSE, endpoint
 
-_CHANGE_COURSE = "mastery_app.change_course"
 _ARCHIVED = record({"archived": FLAG})
 _COPY = record({"key": KEY, "name": NAME, "family": NAME})
 
@@ -21,14 +20,14 @@ _COPY = record({"key": KEY, "name": NAME, "family": NAME})
 class _ToAnotherKey(ApiView):
     def new_key(self) -> str:
         key = inputs.valid_key("to", self.body["to"])
-        if not (self.has_permission(_CHANGE_COURSE) or host.may_use_key(self.request.user, self.course, key)):
+        if not (self.has_permission(CHANGE_COURSE) or host.may_use_key(self.request.user, self.course, key)):
             raise PermissionDenied(_("You may not use this key. Choose another."))
         return key
 
 
 class CopyCourse(_ToAnotherKey):
     @Operation(
-        _CHANGE_COURSE,
+        CHANGE_COURSE,
         host.may_change_rules,
         takes=record({"to": KEY}, {"name": NAME}),
         gives=_COPY,
@@ -46,7 +45,7 @@ class Archive(ApiView):
         """Whether the course is archived."""
         return Response(attributes(self.course, _ARCHIVED))
 
-    @Operation(_CHANGE_COURSE, host.may_change_rules, takes=_ARCHIVED, gives=_ARCHIVED)
+    @Operation(CHANGE_COURSE, host.may_change_rules, takes=_ARCHIVED, gives=_ARCHIVED)
     def put(self, request: Request, course: str) -> Response:
         """Archive a finished course, or open it again."""
         setup.set_course(self.course.key, **self.body)
@@ -55,7 +54,7 @@ class Archive(ApiView):
 
 class CourseKey(_ToAnotherKey):
     @Operation(
-        _CHANGE_COURSE,
+        CHANGE_COURSE,
         host.may_change_rules,
         takes=record({"to": KEY}),
         gives=record({"key": KEY}),

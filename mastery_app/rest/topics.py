@@ -13,22 +13,21 @@ from mastery_app.changes import by_keys, history, topics, topics_by_keys
 from mastery_app.changes.impacts import Counts
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Action
+from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation
-from mastery_app.rest.shapes import COUNT, FLAG, KEY, TEXT, Shape, list_of, or_null, record
+from mastery_app.rest.shapes import COUNT, KEY, TEXT, Shape, list_of, record
 from mastery_app.routing import COURSE, endpoint
 
 _ITEMS, _COMPONENTS = "mastery_app.change_item", "mastery_app.change_component"
 
 _KEYS = list_of(KEY)
-_HOW = {"keep_earned": FLAG | {"default": True}, "reason": TEXT}
 _TAGGING = record(
     {"items": _KEYS, "components": _KEYS},
-    {"mode": TEXT | {"enum": list(topics.MODES), "default": "set"}} | _HOW,
+    {"mode": TEXT | {"enum": list(topics.MODES), "default": "set"}} | shapes.HOW,
 )
-_MERGING = record({"components": _KEYS, "into": KEY}, _HOW)
+_MERGING = record({"components": _KEYS, "into": KEY}, shapes.HOW)
 _REMOVAL = record({"components": _KEYS}, {"reason": TEXT})
-_UNDOING = record({"action": COUNT | {"maximum": 2**62}}, {"reason": TEXT})
-_APPLIED = record({"action": or_null(COUNT)})
+_UNDOING = record({"action": COUNT}, {"reason": TEXT})
 _COUNTS = record(dict.fromkeys(Counts._fields, COUNT))
 _ORDER = record({"components": _KEYS})
 
@@ -49,7 +48,7 @@ class _Change(ApiView):
 
 
 class Tagging(_Change):
-    @_for_editors(_ITEMS, _TAGGING, _APPLIED)
+    @_for_editors(_ITEMS, _TAGGING, shapes.APPLIED)
     def post(self, request: Request, course: str) -> Response:
         """Set, add to or take from the components of many items. `action` is null if nothing changed."""
         return Response({"action": topics_by_keys.tagging(**self.given()).apply()})
@@ -63,7 +62,7 @@ class TaggingPreview(_Change):
 
 
 class Merging(_Change):
-    @_for_editors(_COMPONENTS, _MERGING, _APPLIED)
+    @_for_editors(_COMPONENTS, _MERGING, shapes.APPLIED)
     def post(self, request: Request, course: str) -> Response:
         """Give `into` the items and prerequisites of the components, and remove those."""
         return Response({"action": topics_by_keys.merging(**self.given()).apply()})
@@ -77,7 +76,7 @@ class MergingPreview(_Change):
 
 
 class Removal(_Change):
-    @_for_editors(_COMPONENTS, _REMOVAL, _APPLIED)
+    @_for_editors(_COMPONENTS, _REMOVAL, shapes.APPLIED)
     def post(self, request: Request, course: str) -> Response:
         """Remove components. Their items and answers stay, and so do the contents of a group."""
         return Response({"action": topics_by_keys.removal(**self.given()).apply()})

@@ -7,14 +7,20 @@ from contextlib import closing
 import pytest
 import schemathesis
 from django.core.wsgi import get_wsgi_application
+from django.urls import include, path
 from hypothesis import Phase, given, strategies
 from hypothesis import settings as drawing
+from rest_framework.decorators import api_view
+from rest_framework.schemas.generators import EndpointEnumerator
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from course_metrics.rest import urls as metrics_urls
 from mastery_app import api
 from mastery_app.models import Component, Course
 from mastery_app.nightly import runner
+from mastery_app.rest import urls
+from tests.support.manual import text
 
 EXAMPLES = int(os.environ.get("REST_EXAMPLES", "6"))
 CHECKS = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
@@ -76,3 +82,31 @@ def _aimed(case):
         body = body | {"components": [_new_component()]} | dict.fromkeys(body.keys() & {"into"}, "sums")
     keys = {name: EXISTING[name] for name in case.path_parameters or ()}
     yield case.operation.Case(path_parameters=keys, query=case.query, body=body, media_type=case.media_type)
+
+
+def test_the_description_gives_the_bounds_that_are_enforced(admin):
+    route = admin.ok("get", "schema")["paths"]["/courses/{course}/answers/"]["post"]
+    fields = route["requestBody"]["content"]["application/json"]["schema"]["properties"]
+    assert (fields["score"]["maximum"], fields["hints"]["maximum"]) == (1, 10_000)
+    for name in ("score", "hints"):
+        low, high = fields[name]["minimum"], fields[name]["maximum"]
+        bodies = ({"learner": "x", "item": "q", "score": 1, name: n} for n in (low - 1, low, high, high + 1))
+        assert [admin("post", "answers", body, course="alg").status_code for body in bodies] == [
+            400,
+            200,
+            200,
+            400,
+        ]
+
+
+def test_a_hosts_schema_generator_finds_none_of_our_routes():
+    ours = [path("m/", include("mastery_app.urls")), path("c/", include("course_metrics.urls"))]
+    found = EndpointEnumerator([*ours, path("own/", api_view()(lambda request: None))])
+    assert [address for address, *_ in found.get_api_endpoints()] == ["/own/"]
+
+
+def test_the_manual_lists_every_route():
+    table = text("docs/rest.md").partition("## Routes")[2]
+    for route in urls.urlpatterns + metrics_urls.urlpatterns:
+        address = re.sub(r"<[^>]*>", "{}", str(route.pattern)).replace("courses/{}", "…")
+        assert address.removesuffix("preview/").removesuffix(".{}") in re.sub(r"{\w+}", "{}", table)

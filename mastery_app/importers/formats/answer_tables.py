@@ -18,14 +18,7 @@ from mastery_app.importers.reading import cells, component_lists, headings, peop
 from mastery_app.importers.reading.source import BadFileError, Source
 from mastery_app.importers.reading.tables import Chunk, Table, simplified
 
-required_key = cells.required_key
-component_keys = component_lists.distinct
-
 _TURNS = 1000  # more answers than anyone gives within a retry interval
-
-
-def listed_components(text: str) -> tuple[str, ...]:
-    return component_keys(map(cells.key, text.split(component_lists.SEPARATOR)))
 
 
 class AnswerTable(AnswerImporter):

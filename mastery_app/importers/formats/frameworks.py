@@ -156,18 +156,11 @@ class CanvasOutcomes(Framework):
 
 
 def _is_group(text: str) -> bool:
-    if _word(text) not in ("outcome", "group"):
-        raise ValueError(
-            _("Expected one of %(choices)s, not %(text).80r.") % {"choices": "outcome, group", "text": text}
-        )
-    return _word(text) == "group"
+    return inputs.OneOf(("outcome", "group"))(_word(text)) == "group"
 
 
 def _method(text: str) -> str:
-    if (method := _word(text) or "decaying_average") not in canvas.METHODS:
-        facts = {"choices": ", ".join(canvas.METHODS), "text": text}
-        raise ValueError(_("Expected one of %(choices)s, not %(text).80r.") % facts)
-    return method
+    return inputs.OneOf(canvas.METHODS)(_word(text) or "decaying_average")
 
 
 def _ratings(row: _Row) -> list[tuple[float, str]]:

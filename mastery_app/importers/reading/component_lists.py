@@ -21,9 +21,7 @@ _LONGEST_LIST = 5000  # characters
 
 
 def distinct(keys: Iterable[str]) -> tuple[str, ...]:
-    if len(found := tuple(sorted(set(filter(None, keys))))) > inputs.MAX_COMPONENTS_PER_ANSWER:
-        raise ValueError(_("An answer trains at most %d components.") % inputs.MAX_COMPONENTS_PER_ANSWER)
-    return found
+    return inputs.clean_components(sorted(filter(None, keys)))
 
 
 def listed(source: Source, text: str) -> tuple[str, ...]:

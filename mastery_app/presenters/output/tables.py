@@ -24,8 +24,10 @@ class Table:
     # For a long table, its rows from the one with this number on, without making those before it.
     seek: Callable[[int], Iterable[Sequence[Any]]] | None = None
 
-    def starting_at(self, row: int) -> "Table":
-        return Table(self.columns, self.seek(row) if self.seek else islice(self.rows, row, None))
+    def __getitem__(self, part: slice) -> Iterable[Sequence[Any]]:
+        if self.seek:
+            return islice(self.seek(part.start), part.stop - part.start)
+        return islice(self.rows, part.start, part.stop)
 
 
 def rounded(value: float | None, decimals: int = 0) -> float | None:
