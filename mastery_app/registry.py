@@ -44,6 +44,9 @@ table_modules: list[str] = [
     "mastery_app.presenters.grades",
 ]
 
+# Tables that are not for an instructor who may only read
+tables_for_editors = {"grades", "canvas-gradebook", "moodle-gradebook"}
+
 # Modules with an `IMPORTERS` list of importers.base.Importer subclasses. The first to know a file reads it.
 importer_modules: list[str] = ["mastery_app.importers.formats"]
 

@@ -1,11 +1,12 @@
 """The tables of the export command."""
 
+from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from mastery_app import host
+from mastery_app import host, registry
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.presenters.output import spreadsheets, tables
 from mastery_app.presenters.output.tables import Table
@@ -14,7 +15,14 @@ from mastery_app.rest.shapes import ANY_RECORD, TEXT, list_of, page_of, record
 from mastery_app.views.downloads import download
 
 
+def _withheld(view: ApiView) -> set[str]:
+    sees_all = view.has_permission(VIEW_PROGRESS) or host.may_change_rules(view.request.user, view.course)
+    return set() if sees_all else registry.tables_for_editors
+
+
 def _build(view: ApiView, name: str) -> Table:
+    if name in _withheld(view):
+        raise PermissionDenied
     try:
         return tables.build(name, view.course)
     except InvalidInputError as error:
@@ -24,8 +32,9 @@ def _build(view: ApiView, name: str) -> Table:
 class Tables(ApiView):
     @Operation(VIEW_PROGRESS, host.teaches, gives=record({"course": TEXT, "results": list_of(TEXT)}))
     def get(self, request: Request, course: str) -> Response:
-        """The names of the tables."""
-        return Response({"course": self.course.key, "results": sorted(tables.builders())})
+        """The names of the tables that the caller may read."""
+        names = sorted(tables.builders().keys() - _withheld(self))
+        return Response({"course": self.course.key, "results": names})
 
 
 class TableRows(ApiView):

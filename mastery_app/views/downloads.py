@@ -8,6 +8,7 @@ from typing import Any
 from django.http import FileResponse, Http404, HttpRequest
 from django.utils.text import slugify
 
+from mastery_app import host, registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.presenters.output import spreadsheets, tables
 from mastery_app.presenters.output.tables import Table
@@ -57,6 +58,11 @@ class Downloads(CoursePage):
 
 
 class TableDownload(CoursePage):
+    def is_allowed(self) -> bool:
+        if self.kwargs["table"] in registry.tables_for_editors:
+            return host.may_change_rules(self.request.user, self.course)
+        return super().is_allowed()
+
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
             table = tables.build(kwargs["table"], self.course)

@@ -8,6 +8,7 @@ from django.utils.module_loading import import_string
 
 from course_metrics.rest import urls as metrics_urls
 from mastery_app import api
+from mastery_app.presenters import grades
 from mastery_app.rest import urls
 from tests.support.commands import printed
 
@@ -58,6 +59,19 @@ def test_every_route_as_every_kind_of_user(caller, ann, server):
                 assert {who for who, status in statuses.items() if status != 403} == expected, (method, name)
                 assert set(statuses.values()) <= {200, 400, 403}
                 assert caller()(method, name, {}, **keys).status_code == 401
+
+
+def test_the_tables_of_grades_are_not_for_those_who_only_read(caller, ann, server, client_for):
+    api.set_grading(course="alg", weights={"sums": 1})
+    api.add_instructor(user=(teacher := caller("teacher")).user, course="alg")
+    api.add_instructor(user=(editor := caller("editor")).user, course="alg", may_change_rules=True)
+    for table in grades.TABLES:
+        for call, status in ((teacher, 403), (editor, 200), (server, 200)):
+            assert (table in call.ok("get", "tables", course="alg")["results"]) == (status == 200)
+            assert read(call("get", "table", course="alg", table=table)) == status
+            assert read(call("get", "table_file", course="alg", table=table, ending="csv")) == status
+        link = reverse("mastery_app:table", args=["alg", table, "csv"])
+        assert [read(client_for(each.user).get(link)) for each in (teacher, editor)] == [403, 200]
 
 
 def test_a_learner_reads_nobody_else_and_learns_of_no_other_course(caller, ann):
