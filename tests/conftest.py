@@ -19,6 +19,7 @@ from tests.support.site import Site
 # Playwright keeps an event loop in the main thread, which Django takes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 os.environ.pop("CELERY_BROKER_URL", None)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each core has a worker already, and idle threads spin
 
 hypothesis.settings.register_profile(
     "seeded",

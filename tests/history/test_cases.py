@@ -180,10 +180,12 @@ def test_a_grade_dated_200_days_ahead_can_be_regraded(alg):
     assert on("ann").estimate == 1
 
 
-def test_a_file_dated_200_days_ahead_is_imported_once(alg, tmp_path):
-    rows = [Row("", "ann", f"q{n}", ("x",), 1, at=AHEAD + n) for n in range(3)]
-    alg.change(import_rows, folder=tmp_path, rows=rows)
-    alg.change(import_rows, folder=tmp_path, rows=rows)
+def test_a_file_from_a_clock_that_runs_fast_is_imported_once(alg, tmp_path):
+    rows = "".join(f"ann,q{n},x,1,{time_of(5 + n)}\n" for n in range(3))
+    (path := tmp_path / "answers.csv").write_text(f"learner,item,component,score,time\n{rows}")
+    for _again in range(2):
+        alg.wait(1)
+        printed("mastery_import", path, course="alg")
     assert (on("ann").attempts, masters()) == (3, {"ann": 1})
 
 

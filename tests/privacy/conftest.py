@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from course_metrics import api as metrics
 from mastery_app import api, signals
-from mastery_app.models import Action, Job, Learner
+from mastery_app.models import Action, Course, Import, Job, Learner
 from tests.privacy.keys import COMPONENT, COURSE, ITEM, NAME
 
 
@@ -58,5 +58,8 @@ def school(make_user):
         other_teacher=other_teacher,
         grant=grant,
         rule_change=Action.objects.get(kind="rule").pk,
+        upload=Course.objects.get(key=COURSE)
+        .imports.create(file_name="<i>.csv", status=Import.Status.DONE)
+        .pk,
         job=Job.objects.create(title="A job", actor=teacher).pk,
     )

@@ -25,7 +25,7 @@ WHO_MAY = {
         (TEACHER, "thresholds component_thresholds compare change_rule remove_component"),
         (TEACHER, "grades grading term"),
         (TEACHER, "rule_details auto_update weekly_mail"),
-        (TEACHER, "topics topic questions"),
+        (TEACHER, "topics topic questions uploads upload"),
     ],
     "course_metrics": [
         ({*LEARNERS, *TEACHER}, "events"),
@@ -53,6 +53,7 @@ def address(school, name, arguments, **given):
         "item": ITEM,
         "learner": school.learner_id,
         "job": school.job,
+        "number": school.upload,
         "action": school.grant if "undo" in name else school.rule_change,
         "kind": "grant",
         "table": "progress",
@@ -107,7 +108,7 @@ def test_each_url_opens_to_those_who_may_and_to_nobody_else(school, clients):
 
 def test_another_courses_rows_are_not_reached_through_ones_own(school, clients):
     for name, arguments, _view in routes():
-        if name in ALLOWED and {"learner", "action"} & set(arguments) and "course" in arguments:
+        if name in ALLOWED and {"learner", "action", "number"} & set(arguments) and "course" in arguments:
             url = address(school, name, arguments, course=COURSE.swapcase())
             assert clients["other_teacher"].get(url).status_code in (404, 405), name
             assert clients["other_teacher"].post(url, {"reason": "none"}).status_code in (404, 405), name
