@@ -53,12 +53,25 @@ def installed():
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings():
-    with installed(), servers.DATABASES[os.environ.get("TEST_DATABASE", "sqlite")]() as database:
+def database():
+    """The kind that this run is for."""
+    return os.environ.get("TEST_DATABASE", "sqlite")
+
+
+@pytest.fixture
+def database_server(database):
+    if database == "sqlite":
+        pytest.skip("TEST_DATABASE names no database server")
+    return database
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(database):
+    with installed(), servers.DATABASES[database]() as entry:
         default = settings.DATABASES["default"]
-        default.update(database)
+        default.update(entry)
         # On SQLite a file, which threads can share.
-        default["TEST"]["NAME"] = database["NAME"] if "sqlite" in database["ENGINE"] else "mastery_test"
+        default["TEST"]["NAME"] = entry["NAME"] if database == "sqlite" else "mastery_test"
         yield
 
 

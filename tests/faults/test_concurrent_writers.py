@@ -1,12 +1,8 @@
-import pytest
-
 ANSWERS = 20_000
 
 
-@pytest.mark.standalone
-@pytest.mark.parametrize("database", ["postgresql", "mariadb", "sqlite"])
 def test_nothing_is_lost_or_doubled_and_no_deadlock_reaches_the_host(make_site, database):
-    site = make_site(database)
+    site = make_site(database, TEST_HOST="plain")
     found = site.python(f"from tests.faults import writers; print(json.dumps(writers.run({ANSWERS})))")
     assert found == {
         "rule_changed": True,

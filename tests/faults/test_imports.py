@@ -9,12 +9,11 @@ import pytest
 
 from tests.importing import samples
 
-pytestmark = pytest.mark.standalone
-
 HEADER = b"learner,item,score\n"
 MEGABYTE = 1 << 20
 
 
+@pytest.mark.standalone
 def test_each_limit_refuses_under_a_memory_cap(make_site, tmp_path):
     def bomb(start, filler):
         """Half a gigabyte when unpacked."""
@@ -59,13 +58,12 @@ def test_each_limit_refuses_under_a_memory_cap(make_site, tmp_path):
         assert message in messages[name], name
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql", "mariadb"])
 def test_a_killed_import_leaves_nothing_and_the_next_completes(make_site, tmp_path, database):
     path = tmp_path / "answers.csv"
     path.write_text(
         "learner,component,item,score\n" + "".join(f"l{n % 1000},c,q{n},1\n" for n in range(2000))
     )
-    site = make_site(database)
+    site = make_site(database, TEST_HOST="plain")
     # It dies once every answer has been written, in steps.
     killed = site.run(
         "-c",

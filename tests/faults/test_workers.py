@@ -12,8 +12,6 @@ import pytest
 from tests.support import plain
 from tests.support.servers import wait_until
 
-pytestmark = pytest.mark.standalone
-
 SCORES = [[1, 1, 1, 1, 1, 1, 1, 0, 1], [0, 1, 1, 1, 1, 1, 1, 1, 1, 1], [1, 0, 1]]
 SETTINGS = {"CRITERIA": ["tests.faults.traps.Trapped"], "ANSWERS_PER_PART": 30, "WORKER_TIMEOUT": 2}
 
@@ -65,11 +63,14 @@ def trap(tmp_path):
     return Trap(tmp_path)
 
 
-@pytest.fixture(params=["postgresql", "mariadb"])
-def site(request, make_site, trap):
-    site = make_site(
-        request.param, broker=True, TEST_MASTERY=json.dumps(SETTINGS), TRAP_FOLDER=str(trap.folder)
-    )
+def trapped_site(make_site, database, trap, settings):
+    environment = {"TEST_MASTERY": json.dumps(settings), "TRAP_FOLDER": str(trap.folder)}
+    return make_site(database, broker=True, TEST_HOST="plain", **environment)
+
+
+@pytest.fixture
+def site(make_site, database_server, trap):
+    site = trapped_site(make_site, database_server, trap, SETTINGS)
     site.python(FILL)
     return site
 
@@ -167,11 +168,10 @@ print(json.dumps([*meanwhile, list(all_jobs)]))
 """
 
 
+@pytest.mark.standalone
 def test_a_long_job_runs_once_and_work_that_kills_its_worker_fails_with_the_reason(make_site, trap):
     settings = SETTINGS | {"CRITERIA": ["tests.faults.traps.Trapped", "tests.faults.traps.Deadly"]}
-    site = make_site(
-        "postgresql", broker=True, TEST_MASTERY=json.dumps(settings), TRAP_FOLDER=str(trap.folder)
-    )
+    site = trapped_site(make_site, "postgresql", trap, settings)
     trap.arm()
     with site.worker("--concurrency=4") as worker:
         long_job, runs, jobs = site.python(DEADLY.format(caught=str(trap.folder / "caught")))

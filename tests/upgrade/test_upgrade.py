@@ -10,8 +10,6 @@ import pytest
 
 from tests.support.site import ROOT
 
-pytestmark = pytest.mark.standalone
-
 HERE = Path(__file__).parent
 MIGRATE = (
     "from django.core.management import call_command; call_command('migrate', verbosity=0, skip_checks=True)"
@@ -66,11 +64,8 @@ def outcome(standings):
     }
 
 
-@pytest.mark.parametrize(
-    ("database", "host"), [("sqlite", "plain"), ("postgresql", "awkward"), ("mariadb", "plain")]
-)
-def test_a_site_with_every_kind_of_change_is_upgraded(sites, database, host):
-    released, today = sites(database, TEST_HOST=host)
+def test_a_site_with_every_kind_of_change_is_upgraded(sites, database):
+    released, today = sites(database)
     before = run(released, "released", "everything()")
     given = {name: before[name] for name in ("undoable", "site rule", "set-up file")}
     after = run(today, "upgraded", f"everything({given!r})")
@@ -147,6 +142,7 @@ def test_a_site_with_every_kind_of_change_is_upgraded(sites, database, host):
     }
 
 
+@pytest.mark.standalone
 def test_random_histories_keep_their_mastery_and_the_night_finishes_an_interrupted_upgrade(sites):
     released, today = sites()
     before = run(released, "released", f"random_histories({int(os.environ.get('UPGRADE_HISTORIES', 25))})")
