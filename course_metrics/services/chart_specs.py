@@ -13,7 +13,7 @@ from mastery_app.presenters.output.charts import COLOURS, INK, Axis, Chart, Fact
 
 BLUE, ORANGE, GREEN, VIOLET = COLOURS[:4]
 PALE_BLUE, GREY = "#9dbfe3", "#94a3b8"
-_ROW_HEIGHT, _AXIS_HEIGHT, _MOST_HEIGHT = 32, 70, 1200
+_ROW_HEIGHT, _AXIS_HEIGHT, _MOST_HEIGHT = 32, 80, 1200
 _MOST_LABELLED_UNITS = 20
 
 Parts = Mapping[str, tuple[str, str]]  # each column's label and colour

@@ -51,6 +51,6 @@ def _correlation(one: Floats | Ints, other: Floats | Ints) -> float | None:
 
 
 def _ranks(values: Floats | Ints) -> Floats:
-    from scipy.stats import rankdata  # a web process starts without scipy
-
-    return rankdata(values)
+    """Ties share their mean rank. Importing scipy.stats for this would add 50 MB to a web process."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[places]

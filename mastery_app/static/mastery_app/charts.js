@@ -44,7 +44,7 @@
   function scale(axis, isAcross) {
     const { title, kind, names } = axis;
     const isNamed = names.length > 0;
-    const lines = !isAcross && (described.height - (isMatrix ? 130 : 70)) / names.length >= 2 * LINE + 2 ? 2 : 1;
+    const lines = !isAcross && (described.height - (isMatrix ? 130 : 80)) / names.length >= 2 * LINE + 2 ? 2 : 1;
     const label = (place) => fitted(names[place], (isMatrix ? 0.24 : 0.3) * box.clientWidth, lines);
     return {
       type: "linear",
