@@ -185,7 +185,9 @@ class Slice:
                 return iter([self._few_learners])
             if self._few_learners or connection.vendor != "sqlite":
                 return (self._few_learners & Q(item__in=ids) for ids in self._items)
-            return (Q(item__in=ids) for ids in steps.to_read(self._item_ids, 50, bulk.IDS_PER_QUERY))
+            # By their ids, SQLite reads the rows in the table's order, and so each page once.
+            shares = steps.to_read(self._item_ids, 50, bulk.IDS_PER_QUERY)
+            return (Q(pk__in=Answer.everything.filter(item__in=ids).values("pk")) for ids in shares)
         # Given both lists, SQLite would look up every pair of an item and a learner, and PostgreSQL, misled
         # by its statistics in the middle of a load, would compare every such pair.
         shares = steps.to_read(sorted(self.learners), 100, bulk.IDS_PER_QUERY)
