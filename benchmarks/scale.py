@@ -18,10 +18,9 @@ USES_DATABASE = False  # it starts its own
 ANALYSE = "from benchmarks.courses import analyse_tables; analyse_tables()"
 THROUGH_WORKERS = """
 import time
-from mastery_app.storage import locks
 from tests.support.celery_app import app
 from tests.support.servers import wait_until
-locks.lock_course(models.Course.objects.get())  # as if something had changed
+models.Report.outdate(models.Course.objects.get())  # so that nothing is reused
 finished = models.Report.objects.exclude(status="running")
 before, started = finished.count(), time.perf_counter()
 app.send_task("mastery_app.nightly")

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from benchmarks import courses
 from benchmarks.harness import Bench, seconds
 from benchmarks.nightly_job import night
+from mastery_app import api
 
 LEARNERS, COMPONENTS, ANSWERS = 25, 15, 5000  # of a class
 
@@ -21,10 +22,10 @@ def run(bench: Bench) -> None:
     night(courses.store("first", _class(everyone, 0)))  # so that neither side pays for the imports
     together = courses.store("together", everyone)
     classes = [courses.store(f"class{number}", _class(everyone, number)) for number in range(count)]
-    bench.ratio(
-        f"{count} classes of {LEARNERS}",
-        seconds(lambda: night(*classes)),
-        "their answers in one course",
-        seconds(lambda: night(together)),
-        at_most=4,
-    )
+    first, as_one = seconds(lambda: night(*classes)), seconds(lambda: night(together))
+    bench.ratio(f"{count} classes of {LEARNERS}", first, "their answers in one course", as_one, at_most=4)
+    for course in classes:
+        for item in ("item0", f"item{courses.ITEMS_PER_COMPONENT}"):
+            api.record_answer(learner="learner0", course=course.key, item=item, score=1)
+    later = seconds(lambda: night(*classes))
+    bench.ratio(f"a later night, with new answers on 2 topics of {COMPONENTS}", later, "the first", first)

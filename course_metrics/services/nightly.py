@@ -3,7 +3,7 @@
 import logging
 from collections import ChainMap
 from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -38,19 +38,22 @@ _METHOD = 2
 class MetricsStep(Step):
     name = "metrics"
 
+    @cached_property
+    def _setup(self) -> dict[str, Any]:
+        return asdict(Setup.of(self.course))
+
     def inputs(self) -> Any:
         return [
             _METHOD,
             super().inputs(),
             learner_records.click_versions(self.course),
-            asdict(Setup.of(self.course)),
-            self._cohorts(),
+            self._setup,
+            self._cohorts,
         ]
 
     def parts(self) -> list[Any]:
-        setup = asdict(Setup.of(self.course))
         batches = learner_records.batches(get_host().enrolled(self.course), Event.objects.all())
-        return [{"setup": setup, "learners": ids, "number": n} for n, ids in enumerate(batches)]
+        return [{"setup": self._setup, "learners": ids, "number": n} for n, ids in enumerate(batches)]
 
     def compute(self, part: Any) -> Output:
         setup = Setup(**part["setup"])
@@ -73,7 +76,7 @@ class MetricsStep(Step):
         failures = ChainMap(*sections.all(_FAILURES).values())
         cohort, now = self._cohort(setup, sections), now_microseconds()
         tables = analyse(cohort, setup.choices)
-        dated = as_of(cohort, setup.choices, self._cohorts(), now)
+        dated = as_of(cohort, setup.choices, self._cohorts, now)
         tables["quantities"] = [
             {
                 "name": q.name,
@@ -102,7 +105,7 @@ class MetricsStep(Step):
         if last.get("clock") == [wanted]:
             return Output({FIGURES: last})
         setup = Setup(**sections.get(SETUP))
-        dated = as_of(self._cohort(setup, sections), setup.choices, self._cohorts(), now)
+        dated = as_of(self._cohort(setup, sections), setup.choices, self._cohorts, now)
         return Output({FIGURES: dated | {"clock": [wanted]}})
 
     def _cohort(self, setup: Setup, sections: Sections) -> Cohort:
@@ -130,6 +133,7 @@ class MetricsStep(Step):
             }
             NightlyScore.objects.create(course=self.course, day=day, basis=basis, **score)
 
+    @cached_property
     def _cohorts(self) -> dict[str, Ints]:
         return {
             name: read_columns(learners.order_by("pk"), {"id": np.int64})["id"]

@@ -1,5 +1,7 @@
 """The answers of several components, in an order that depends on nothing but the answers themselves."""
 
+import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -109,6 +111,23 @@ class Sample:
     def item_ranks(self) -> Ints:
         groups, _, pair = self.group_items
         return (np.arange(len(groups)) - np.searchsorted(groups, groups))[pair]
+
+    def digests(self, item_keys: Sequence[str]) -> Iterator[str]:
+        """For each group, a hash of all that the sample holds of it. The groups must be in order."""
+        owners, items, _ = self.group_items
+        by_answer = (self.scores, self.values, self.difficulties, self.item_ranks)
+        for keys, *columns in zip(
+            np.split(items, owners.searchsorted(np.arange(1, self.group_count))),
+            np.split(self.sequences.lengths, np.cumsum(self.learners)[:-1]),
+            *(np.split(column, np.cumsum(self.answers)[:-1]) for column in by_answer),
+            strict=True,
+        ):
+            digest = hashlib.sha256(
+                repr([len(columns[0]), *(item_keys[at] for at in keys.tolist())]).encode()
+            )
+            for column in columns:
+                digest.update(column.tobytes())
+            yield digest.hexdigest()
 
     def pass_marks(self) -> Floats:
         """The lowest score that a model of right and wrong takes as right, by group.

@@ -12,10 +12,9 @@ from mastery_app import conf
 from mastery_app.catalog.outline import Outline
 from mastery_app.core.advice import Advice, Preferences
 from mastery_app.core.arrays import Floats, Ints
-from mastery_app.core.practice import Practice
 from mastery_app.core.sample import Sample
 from mastery_app.core.sequences import Sequences
-from mastery_app.core.study import Study, pooled_advice
+from mastery_app.core.study import pooled_advice
 from mastery_app.models import Component, Course
 from mastery_app.nightly import topics
 from mastery_app.nightly.analyses import Batch
@@ -37,18 +36,10 @@ def preferences() -> Preferences:
     )
 
 
-def study_of(batch: Batch) -> tuple[list[Component], Study]:
-    """The batch's components, in the order of the study's groups."""
+def sample_of(batch: Batch) -> tuple[Sample, list[str]]:
+    """A group for each of the batch's components in turn, and the keys of its items."""
     components = [component for sharing, _ in batch.groups for component in sharing]
-    rules = [practice.rule for sharing, practice in batch.groups for _ in sharing]
-    sample, keys = _sample(components, [practice for _, practice in batch.groups], batch.reading.item_keys)
-    return components, Study(sample, rules, keys, preferences(), conf.FIT_FORGETTING())
-
-
-def _sample(
-    components: Sequence[Component], practices: Sequence[Practice], item_keys: Mapping[int, str]
-) -> tuple[Sample, list[str]]:
-    """A group per component, and the keys of its items."""
+    practices, item_keys = [practice for _, practice in batch.groups], batch.reading.item_keys
     logs = [practice.answers for practice in practices]
     items = sorted(item_keys, key=item_keys.__getitem__)
     owners = np.concatenate([answers.component[answers.sequences.starts] for answers in logs])

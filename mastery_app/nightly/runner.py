@@ -5,14 +5,11 @@ the first to mark the stage as done stores its output. So a killed worker or a r
 clean-up, and a second run simply joins the one that is open.
 """
 
-import hashlib
-import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from django.db import IntegrityError
@@ -28,7 +25,7 @@ from mastery_app.core.json_data import plain
 from mastery_app.importers import uploads
 from mastery_app.models import Course, Job, Part, PendingCall, Report, Section, StepResult, Submission
 from mastery_app.nightly import leftovers, reports
-from mastery_app.nightly.steps import Output, Step, registered_steps
+from mastery_app.nightly.steps import Output, Step, fingerprint_of, registered_steps
 from mastery_app.progress import refolding
 from mastery_app.storage import bulk, handlers, jobs, locks, pending, primary
 
@@ -198,25 +195,10 @@ def _is_worth_sharing(results: dict[int, int]) -> bool:
     return len(results) > len(set(results.values()))
 
 
-@cache
-def _code_version() -> str:
-    try:
-        return version("django-mastery")
-    except PackageNotFoundError:
-        return ""
-
-
-def _fingerprint(step: Step) -> str:
-    def as_json(value: Any) -> Any:
-        return value.tolist() if hasattr(value, "tolist") else str(value)
-
-    return hashlib.sha256(json.dumps([_code_version(), step.inputs()], default=as_json).encode()).hexdigest()
-
-
 def _is_current(report: Report) -> bool:
     steps = _steps(report)
     with _recording_failure(report):
-        return all(r.fingerprint == _fingerprint(steps(r.step)) for r in report.results.all())
+        return all(r.fingerprint == fingerprint_of(steps(r.step).inputs()) for r in report.results.all())
     return False
 
 
@@ -232,7 +214,7 @@ def _plan(report: Report, steps: Steps) -> None:
     reused, plans = [], []
     for name in registered_steps():
         step = steps(name)
-        fingerprint = _fingerprint(step)
+        fingerprint = fingerprint_of(step.inputs())
         if (name, fingerprint) in reusable:
             reused.append(reusable[name, fingerprint])
         else:

@@ -1,7 +1,11 @@
 """What a step of the nightly job is. List a subclass in `registry.steps`."""
 
+import hashlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Self
 
 import numpy as np
@@ -48,9 +52,10 @@ class Step:
 
     def inputs(self) -> Any:
         """Plain data that changes whenever the step's results would. While it does not, they are reused."""
-        learners = get_host().enrolled(self.course).order_by("pk")
-        columns = read_columns(learners, {"id": np.int64, "version": np.int64})
-        return [self.course.version, columns["id"], columns["version"], getattr(settings, "MASTERY", {})]
+        if __name__ not in self.memory:
+            learners = get_host().enrolled(self.course).order_by("pk")
+            self.memory[__name__] = read_columns(learners, {"id": np.int64, "version": np.int64})
+        return [self.course.version, *self.memory[__name__].values(), site_settings()]
 
     def parts(self) -> Sequence[Any]:
         """An argument (JSON) for each share of the work. Different workers may compute them at once."""
@@ -72,6 +77,27 @@ class Step:
 
         Keep no figure of a report that is `outdated` already.
         """
+
+
+def site_settings() -> Any:
+    return getattr(settings, "MASTERY", {})
+
+
+@cache
+def _code_version() -> str:
+    try:
+        return version("django-mastery")
+    except PackageNotFoundError:
+        return ""
+
+
+def fingerprint_of(inputs: Any) -> str:
+    """Of plain data and arrays. It also changes with each release."""
+
+    def as_json(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return hashlib.sha256(json.dumps([_code_version(), inputs], default=as_json).encode()).hexdigest()
 
 
 def registered_steps() -> dict[str, type[Step]]:
