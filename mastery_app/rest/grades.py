@@ -14,7 +14,6 @@ from mastery_app.rest import shapes
 from mastery_app.rest.base import CHANGE_COURSE, HEAVY, VIEW_PROGRESS, ApiView, Operation, Page
 from mastery_app.rest.people import People, Who, named
 from mastery_app.rest.shapes import FLAG, KEY, NUMBER, SHARE, by_name, or_null, page_of, record
-from mastery_app.routing import COURSE, endpoint
 
 _GRADING = record({"weights": by_name(NUMBER | {"minimum": 0, "maximum": weights.MAX_WEIGHT})})
 _GRADE = record(
@@ -81,10 +80,3 @@ class SendGrades(ApiView):
         """Send `grade_changed` for each grade that the site lacks or, with `again`, for all."""
         sending.request(inputs.Person(course=self.course.key), again=self.body.get("again", False))
         return Response({})
-
-
-urlpatterns = [
-    endpoint(f"{COURSE}grading/", GradingView, "grading"),
-    endpoint(f"{COURSE}grades/", Grades, "grades"),
-    endpoint(f"{COURSE}grades/send/", SendGrades, "send_grades"),
-]

@@ -11,7 +11,6 @@ from mastery_app.changes import terms
 from mastery_app.importers import copying
 from mastery_app.rest.base import CHANGE_COURSE, HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import FLAG, KEY, NAME, attributes, record
-from mastery_app.routing import COURSE, endpoint
 
 _ARCHIVED = record({"archived": FLAG})
 _COPY = record({"key": KEY, "name": NAME, "family": NAME})
@@ -64,10 +63,3 @@ class CourseKey(_ToAnotherKey):
         """Give the course another key. All its addresses change with it."""
         terms.change_key(self.course.key, key := self.new_key())
         return Response({"key": key})
-
-
-urlpatterns = [
-    endpoint(f"{COURSE}copy/", CopyCourse, "copy_course"),
-    endpoint(f"{COURSE}archive/", Archive, "archive"),
-    endpoint(f"{COURSE}key/", CourseKey, "course_key"),
-]

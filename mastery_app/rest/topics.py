@@ -16,7 +16,6 @@ from mastery_app.models import Action
 from mastery_app.rest import shapes
 from mastery_app.rest.base import HEAVY, ApiView, Operation
 from mastery_app.rest.shapes import COUNT, KEY, TEXT, Shape, list_of, record
-from mastery_app.routing import COURSE, endpoint
 
 _ITEMS, _COMPONENTS = "mastery_app.change_item", "mastery_app.change_component"
 
@@ -123,16 +122,3 @@ class Order(ApiView):
         """Put these first in their groups, in this order. It gives the order of all."""
         setup.order_components(self.course.key, self.body["components"])
         return Response({"components": [each.key for each in Outline.of(self.course).components]})
-
-
-urlpatterns = [
-    endpoint(f"{COURSE}tag/", Tagging, "tag"),
-    endpoint(f"{COURSE}tag/preview/", TaggingPreview, "tag_preview"),
-    endpoint(f"{COURSE}merge/", Merging, "merge"),
-    endpoint(f"{COURSE}merge/preview/", MergingPreview, "merge_preview"),
-    endpoint(f"{COURSE}remove/", Removal, "remove"),
-    endpoint(f"{COURSE}remove/preview/", RemovalPreview, "remove_preview"),
-    endpoint(f"{COURSE}undo/", Undoing, "undo"),
-    endpoint(f"{COURSE}undo/preview/", UndoingPreview, "undo_preview"),
-    endpoint(f"{COURSE}order/", Order, "order"),
-]

@@ -10,8 +10,7 @@ from django.urls import reverse
 from mastery_app import api
 from mastery_app.models import Component, Course, Learner
 from mastery_app.presenters import grades
-from mastery_app.rest import grades as rest_grades
-from mastery_app.rest import terms as rest_terms
+from mastery_app.rest import urls as rest_urls
 from mastery_app.views import grades as grade_views
 from mastery_app.views import terms as term_views
 from tests.grades.conftest import answer
@@ -53,7 +52,11 @@ def test_every_new_url_is_for_those_who_may_change_the_course(ann, editor, make_
     api.add_instructor(user=(other := make_user()), course="geo", may_change_rules=True)
     pages = [url(route.name) for route in grade_views.urlpatterns + term_views.urlpatterns]
     pages.append(url("grades") + "?download=canvas-gradebook.csv")
-    endpoints = [url(f"v1:{route.name}") for route in rest_grades.urlpatterns + rest_terms.urlpatterns]
+    ours = ("mastery_app.rest.grades.", "mastery_app.rest.terms.")
+    endpoints = [
+        url(f"v1:{route.name}") for route in rest_urls.urlpatterns if route.lookup_str.startswith(ours)
+    ]
+    assert len(endpoints) == 6
     for client in map(client_for, (ann, reader, other)):
         for address in pages:
             sent = {"do": "archive", "all": "stop", "confirmed": ""}
