@@ -9,7 +9,7 @@ from mastery_app.answers.folds import Folds, fold
 from mastery_app.inputs import Retraction
 from mastery_app.models import Answer, Course, EarlyRetraction, Learner, Withdrawal
 from mastery_app.progress import refolding
-from mastery_app.storage import bulk, locks
+from mastery_app.storage import bulk
 
 
 class Marked(NamedTuple):
@@ -52,9 +52,7 @@ def apply(retraction: Retraction, folds: Folds | None = None) -> bool:
         "learner", flat=True
     )
     learners = Learner.objects.filter(pk__in=[learner.pk] if learner else list(owners))
-    locks.lock_learners(learners)
-    for behind in learners.filter(behind=True).values_list("pk", flat=True):
-        refolding.catch_up(behind)
+    refolding.lock_and_catch_up(learners)
     items = defaultdict(list)
     for answer in mark(course, [retraction.key], learner, restore=retraction.restore)[0]:
         if retraction.restore or not answer.was_withdrawn:

@@ -299,8 +299,7 @@ def _locked(courses: QuerySet[Course], learner: Learner | None, work: Callable[[
         return refolding.exclusively(courses, work)
 
     def for_one() -> T:
-        locks.lock_learners(Learner.objects.filter(pk=learner.pk))
-        refolding.catch_up(learner.pk)
+        refolding.lock_and_catch_up(Learner.objects.filter(pk=learner.pk))
         return work()
 
     return locks.retrying(for_one)

@@ -140,6 +140,12 @@ def catch_up(learner_id: int) -> None:
             logger.exception("Could not bring progress up to date in course %r.", learner.course.key)
 
 
+def lock_and_catch_up(learners: QuerySet[Learner]) -> None:
+    locks.lock_learners(learners)
+    for behind in learners.filter(behind=True).values_list("pk", flat=True):
+        catch_up(behind)
+
+
 def _lock_and_fold(course: Course, learner_id: int) -> None:
     locks.lock_learners(Learner.objects.filter(pk=learner_id))
     _in_groups(course, [learner_id], is_locked=True)

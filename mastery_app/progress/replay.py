@@ -1,7 +1,6 @@
 """Fill `Progress` from the fold. Whoever stores holds the locks of the learners concerned."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,8 +15,6 @@ from mastery_app.core.progress import ProgressRow
 from mastery_app.models import Component, Course, Progress
 from mastery_app.progress import announce, grade_notices, log
 from mastery_app.storage import bulk
-
-_ANSWERS_PER_GROUP = 250_000
 
 
 @dataclass
@@ -120,20 +117,3 @@ def replay_learner(learner_id: int, item_ids: Iterable[int]) -> None:
     """After a late answer, a regrade or a retraction. A learner who is behind stays so, for the rest."""
     components = Component.objects.filter(pk__in=tags.ever_trained(item_ids)).select_related("course")
     replay(components, [learner_id])
-
-
-def replay_learners(
-    components: Collection[Component],
-    answers_by_learner: Counter[int],
-    on_progress: Callable[[float], None] = lambda share: None,
-) -> None:
-    """After a load, which sends no signals. A few learners at a time, so that memory stays bounded."""
-    group: list[int] = []
-    size = 0
-    for done, (learner, answers) in enumerate(sorted(answers_by_learner.items()), start=1):
-        group.append(learner)
-        size += answers
-        if size >= _ANSWERS_PER_GROUP or len(group) == bulk.IDS_PER_QUERY or done == len(answers_by_learner):
-            replay(components, group, notify=False)
-            on_progress(done / len(answers_by_learner))
-            group, size = [], 0

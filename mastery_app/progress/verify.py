@@ -22,9 +22,7 @@ def verify(course: Course, *, repair: bool = False) -> list[Pair]:
     # An answer between the two reads looks like a difference too, so look again with writers held off.
     def confirm(learners: Sequence[int]) -> list[Pair]:
         locks.lock_course(course)
-        locks.lock_learners(rows := Learner.objects.filter(pk__in=learners))
-        for behind in rows.filter(behind=True).values_list("pk", flat=True):
-            refolding.catch_up(behind)
+        refolding.lock_and_catch_up(Learner.objects.filter(pk__in=learners))
         components = replay.components_of(course, set().union(*map(suspects.__getitem__, learners)))
         found = [
             pair for batch in log.batches(components, learners) for pair in _differences(batch, learners)

@@ -13,7 +13,7 @@ from django.views.generic.edit import FormMixin
 
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import Draft
-from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.core.errors import MasteryError
 from mastery_app.host import get_host
 from mastery_app.models import Action, Item, Submission
 from mastery_app.presenters.history import Moves
@@ -80,13 +80,8 @@ class ActionPage(FormMixin, ClassPage):  # type: ignore[type-arg]
                 action = history.apply(self.draft(actor=request.user, **form.cleaned_data))
                 return once.outcome(action, self.get_success_url())
 
-            try:
+            with once.refusal_in(form):
                 return once.act(request, work)
-            except InvalidInputError as error:
-                for field, problem in error.problems.items():
-                    form.add_error(field if field in form.fields else None, problem)
-            except MasteryError as error:
-                form.add_error(None, str(error))
         return self.form_invalid(form)
 
 

@@ -1,16 +1,19 @@
 """A form that changes something acts once, however often a double click or a reload sends it."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.db import IntegrityError, transaction
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from mastery_app.changes import background
+from mastery_app.core.errors import InvalidInputError, MasteryError
 from mastery_app.models import Action, Job, Submission
 from mastery_app.storage import locks
 
@@ -34,6 +37,18 @@ def act(request: HttpRequest, work: Callable[[], Submission]) -> HttpResponse:
         return done
 
     return _answer(request, locks.retrying(attempt))
+
+
+@contextmanager
+def refusal_in(form: BaseForm) -> Iterator[None]:
+    """Show a refusal in the form, each problem beside its field."""
+    try:
+        yield
+    except InvalidInputError as error:
+        for field, problem in error.problems.items():
+            form.add_error(field if field in form.fields else None, problem)
+    except MasteryError as error:
+        form.add_error(None, str(error))
 
 
 def earlier_answer(request: HttpRequest) -> HttpResponse | None:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from mastery_app import host
 from mastery_app.catalog import setup
 from mastery_app.changes import terms
-from mastery_app.core.errors import InvalidInputError, MasteryError
+from mastery_app.core.errors import InvalidInputError
 from mastery_app.importers import copying
 from mastery_app.models import Course, Submission
 from mastery_app.models.fields import MAX_KEY_LENGTH
@@ -67,15 +67,10 @@ class TermPage(ClassPage):
 
     def _with_form(self, form: forms.Form, work: Callable[..., Submission]) -> HttpResponse:
         if form.is_valid():
-            try:
+            with once.refusal_in(form):
                 if not host.may_use_key(self.request.user, self.course, form.cleaned_data["to"]):
                     raise InvalidInputError({"to": gettext("You may not use this key. Choose another.")})
                 return once.act(self.request, partial(work, **form.cleaned_data))
-            except InvalidInputError as error:
-                for field, problem in error.problems.items():
-                    form.add_error(field if field in form.fields else None, problem)
-            except MasteryError as error:
-                form.add_error(None, str(error))
         return self.render_to_response(self.get_context_data(**{f"{form.prefix}_form": form}))
 
     def _copy(self, to: str, name: str) -> Submission:

@@ -92,8 +92,7 @@ def _tidied(text: str) -> str:
 
 def display_name(text: str) -> str:
     """On one line, and cut to fit. Nothing is known by it, so a letter that was lost before may go."""
-    text = " ".join(inputs.clean_text(_tidied(text.replace(_REPLACED, ""))).split())
-    return text if len(text) <= MAX_KEY_LENGTH else f"{text[: MAX_KEY_LENGTH - 1]}…"
+    return inputs.clean_title(_tidied(text.replace(_REPLACED, "")))
 
 
 def shortened(text: str) -> str:
