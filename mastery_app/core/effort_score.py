@@ -11,6 +11,7 @@ from mastery_app.core.arrays import Floats, Ints
 from mastery_app.core.sequences import Trace
 
 FOLLOW_UP = 5
+_EVERY_BYTE = np.uint64(0x0101010101010101)
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,16 @@ def effort_score(
 
 def _running_totals(scores: Floats) -> NDArray[Any]:
     """From 0. Most logs are of right and wrong, for which a byte will do: it wraps, but differences hold."""
-    whole = scores.astype(np.uint8)
-    scores = whole if np.array_equal(whole, scores) else scores  # type: ignore[assignment]
-    running = np.zeros(len(scores) + 1, scores.dtype)
-    np.cumsum(scores, dtype=scores.dtype, out=running[1:])
+    right = scores == 1
+    if not (right | (scores == 0)).all():
+        return np.append(0.0, np.cumsum(scores))
+    running = np.zeros(8 * (len(scores) // 8 + 1), np.uint8)
+    running[1 : len(scores) + 1] = right
+    # Eight at a time: multiplying adds each byte of a word to those after it, so the last holds their sum.
+    words = running.view("<u8")
+    words *= _EVERY_BYTE
+    earlier = np.cumsum(running[7:-1:8], dtype=np.uint8)
+    running[8:] += (earlier.astype(np.uint64) * _EVERY_BYTE).view(np.uint8)
     return running
 
 

@@ -105,7 +105,8 @@ class Trace:
                     self._final[:, width : len(heads)] = state[:, width:]
                     state, heads, average = state[:, :width], heads[:width], average[:width]
                 difficulty = average if difficulties is None else difficulties[position:].take(heads)
-                state = criterion.step(state, values[position:].take(heads), difficulty)
+                value = values[position:].take(heads, mode="clip")  # a third faster than checking the bounds
+                state = criterion.step(state, value, difficulty)
                 self._estimates[step] = criterion.estimate(state)
             self._final[:, : len(heads)] = state
             require_finite(self._estimates.sum())
@@ -129,7 +130,7 @@ class Trace:
 
         They come in blocks that fit the processor's cache, which matters from a million answers on.
         """
-        sequences = self.sequences
+        sequences, marks = self.sequences, np.asarray(thresholds, dtype=np.float64)[:, None] - TOLERANCE
         best: NDArray[np.unsignedinteger] = np.zeros(
             len(sequences), dtype=np.min_scalar_type(len(thresholds))
         )
@@ -137,9 +138,7 @@ class Trace:
             offset = steps[0].start
             estimates = self._estimates[offset : steps[-1].stop]
             # Counting by comparison in small integers is several times faster than a binary search.
-            met = np.zeros(len(estimates), dtype=best.dtype)
-            for threshold in thresholds:
-                met += (estimates >= threshold - TOLERANCE).view(np.uint8)
+            met = np.add.reduce((estimates >= marks).view(np.uint8), dtype=best.dtype)
             before = np.empty_like(met)
             for step in steps:
                 within = slice(step.start - offset, step.stop - offset)

@@ -8,7 +8,7 @@ from mastery_app.core import forecast, ledger, promise
 from mastery_app.core.advice import AVERAGES, Preferences, learners_seen
 from mastery_app.core.arrays import product, shares, sigmoid, stable_order
 from mastery_app.core.criteria import PAPER_THRESHOLDS, Calibrated
-from mastery_app.core.effort_score import effort_score
+from mastery_app.core.effort_score import _running_totals, effort_score
 from mastery_app.core.fitting import models
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
@@ -42,6 +42,12 @@ def test_the_sigmoid_is_scipys_and_never_overflows(kind):
     logits = np.array([-np.inf, -1e30, -100, -20, -1, 0, 2, 20, 100, 1e30, np.inf], kind)
     assert sigmoid(logits).dtype == kind
     np.testing.assert_allclose(sigmoid(logits), expit(logits), rtol=1e-6, atol=1e-25)
+
+
+@pytest.mark.parametrize("answers", [0, 1, 7, 8, 9, 1000])
+def test_running_totals_of_right_answers_wrap_at_a_byte(answers):
+    scores = (np.random.default_rng(0).random(answers) < 0.8).astype(float)
+    assert np.array_equal(_running_totals(scores)[: answers + 1], np.append(0, np.cumsum(scores)) % 256)
 
 
 def test_answers_are_ordered_by_pair_then_time_then_arrival():
