@@ -44,6 +44,7 @@ def _read(app: Sphinx, name: str, source: list[str]) -> None:
     """Links are written for the repository, where three pages lie outside this folder."""
     text = source[0]
     if name in AT_THE_ROOT:
+        app.env.note_dependency(ROOT / AT_THE_ROOT[name])
         text = (ROOT / AT_THE_ROOT[name]).read_text(encoding="utf-8").replace("](docs/", "](")
     for page, file in AT_THE_ROOT.items():
         text = text.replace(f"../{file}", f"{page}.md").replace(f"]({file}", f"]({page}.md")

@@ -60,6 +60,7 @@ from mastery_app import api
 import mastery_app
 assert "site-packages" in mastery_app.__file__, mastery_app.__file__
 assert finders.find("mastery_app/mastery.css")
+call_command("mastery_import", "{path}", "--course", "{course}", stdout=io.StringIO())
 call_command("mastery_nightly", "--course", "{course}", verbosity=0)
 rows = io.StringIO()
 call_command("mastery_export", "effort-score", course="{course}", format="json", stdout=rows)
@@ -87,11 +88,8 @@ class Project:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def manage(self, *arguments):
-        return self.run(self.python, "manage.py", *arguments)
-
     def shell(self, code):
-        return json.loads(self.manage("shell", "-v0", "-c", code))
+        return json.loads(self.run(self.python, "manage.py", "shell", "-v0", "-c", code))
 
     def follow_tutorial(self):
         """Write its files and run its commands, but for installing and serving."""
@@ -104,8 +102,7 @@ class Project:
 
     def report_on(self, path, course):
         """The rows at the default threshold by component, and the instructor's page."""
-        self.manage("mastery_import", path, "--course", course)
-        rows, page = self.shell(REPORT.format(course=course))
+        rows, page = self.shell(REPORT.format(path=path, course=course))
         at_default = {row["component"]: row for row in rows if row["threshold"] == 0.9}
         return at_default, BeautifulSoup(page, "html.parser")
 
