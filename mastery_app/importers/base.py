@@ -22,11 +22,18 @@ class Reading(NamedTuple):
 
 
 class Importer:
-    """Reads one file of one format. List it in `IMPORTERS`, in a module in `registry.importer_modules`."""
+    """Reads one file of one format. List it in `IMPORTERS`, in a module in `registry.importer_modules`.
 
-    name: ClassVar[str]  # the value of the option "format"; unique among those of its kind
+    Attributes:
+        name: The value of the option "format". It is unique among the formats of its kind.
+        label: What pages call the format.
+        kind: What it brings, as an `Import.Kind`.
+        source: The open file, on an instance.
+    """
+
+    name: ClassVar[str]
     label: ClassVar[Promise | str]
-    kind: ClassVar[str]  # an `Import.Kind`
+    kind: ClassVar[str]
     # Whether its rows have the record's origin, and readers leave out those of a `Hidden` one. Undoing then
     # hides them, and `delete_hidden` follows in steps.
     can_hide: ClassVar[bool] = False
@@ -39,6 +46,7 @@ class Importer:
 
     @classmethod
     def recognises(cls, source: Source) -> bool:
+        """Say whether the file looks like this format. The first format that says so reads it."""
         raise NotImplementedError
 
     @classmethod
