@@ -5,7 +5,6 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from django.core.management import call_command
-from django.utils import timezone
 
 from mastery_app import api
 from mastery_app.changes import drafts, history
@@ -42,7 +41,7 @@ def import_rows(folder, rows):
         table.writerow(["key", "learner", "item", "component", "score", "time", "graded_at", "hints"])
         for row in rows:
             # A file may hold no time in the future, and a live answer's becomes that of its arrival.
-            times = [at and min(at, timezone.now()) for at in (time_of(row.at), time_of(row.graded_at))]
+            times = [at and min(at, datetime.now(UTC)) for at in (time_of(row.at), time_of(row.graded_at))]
             table.writerow([*row[:3], "~~".join(row.components), row.score, *times, row.hints])
     printed("mastery_import", path, course=KEY)
 
