@@ -1,7 +1,9 @@
 from django.urls import include, path
 
 from course_metrics.views.outline import pages as outline
+from course_metrics.views.outline.holidays import Holidays
 from course_metrics.views.reports import pages
+from course_metrics.views.reports.quiet import Quiet
 from course_metrics.views.tracking import RecordEvents
 from mastery_app.routing import COURSE, endpoint, page
 
@@ -12,7 +14,7 @@ _in_course = [
     page("", pages.Overview, pages.Overview.name),
     *(
         page(f"{view.name.replace('_', '-')}/", view, view.name)
-        for view in (*pages.PAGES[1:], *outline.PAGES)
+        for view in (*pages.PAGES[1:], Quiet, *outline.PAGES, Holidays)
     ),
 ]
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 
 from course_metrics.core import navigation, statistics
+from course_metrics.core.absence import Absence
 from course_metrics.core.drop_off import DropOff
 from course_metrics.core.findings import find_faults
 from course_metrics.core.journeys import ENOUGH_SECONDS
@@ -26,7 +27,7 @@ class Choices:
     balance: float | None = None
     skipped_units: Collection[int] = ()
     placement_units: Collection[int] = ()
-    active_days: float = 14
+    absence: Absence = field(default_factory=Absence)
     h: Concentration = square
 
 
@@ -45,7 +46,7 @@ def as_of(cohort: Cohort, choices: Choices, groups: Mapping[str, Ints], now: int
 
     `groups` holds each host cohort's learner ids.
     """
-    drop_off = DropOff(cohort, now, choices.active_days)
+    drop_off = DropOff(cohort, now, choices.absence)
     settled, diagnosed = cohort.settled(drop_off.has_left), diagnose(cohort, drop_off, choices)
     members = {name: np.isin(cohort.measured.learners["learner"], ids) for name, ids in groups.items()}
     return {

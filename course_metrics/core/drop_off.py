@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from course_metrics.core.absence import Absence
 from course_metrics.core.measurements import JOURNEY, Cohort
 from course_metrics.core.tables import NOWHERE, Row, find, plain, ratio
 from mastery_app.core.arrays import Bools, Ints
-from mastery_app.core.times import DAY, NO_TIME, SECOND
-
-HOUR = 3600 * SECOND
+from mastery_app.core.times import NO_TIME
 
 FEWEST_LEARNERS = 10
 # With fewer than this, the first to arrive speak for a unit only once they are a good share of all who did.
@@ -19,19 +18,11 @@ PLENTY_OF_LEARNERS = 100
 SHARE_TO_TEST, SHARE_TO_SHOW = 0.5, 0.8
 # This share of learners take no longer over a unit than the time that it is allowed.
 WITHIN_ITS_TIME = 0.95
-# As shares of the absence that means leaving. By default 8 and 10 days: more than a weekly class waits.
-QUIET_IN_A_UNIT, QUIET_AFTER_A_UNIT = 4 / 7, 5 / 7
 
 
 def are_enough(known: int, reached: int, share: float = SHARE_TO_TEST) -> bool:
     """Whether so many learners can speak for all who have reached a unit."""
     return known >= FEWEST_LEARNERS and (known >= share * reached or known >= PLENTY_OF_LEARNERS)
-
-
-def last_change(cohort: Cohort, active_days: float) -> int:
-    """The time from which the date alone changes nothing more, since all have finished or left."""
-    learners = cohort.measured.learners
-    return int(learners["last_seen"][~learners["finished"]].max(initial=0)) + round(active_days * DAY) + HOUR
 
 
 class DropOff:
@@ -41,13 +32,10 @@ class DropOff:
     make every recent unit look sound.
     """
 
-    def __init__(self, cohort: Cohort, now: int, active_days: float) -> None:
+    def __init__(self, cohort: Cohort, now: int, absence: Absence) -> None:
         self._cohort, learners, pairs = cohort, cohort.measured.learners, cohort.measured.units
-        now, absence = now // HOUR * HOUR, active_days * DAY
         self._place, self._finished = learners[JOURNEY + "place"], learners["finished"]
-        self.has_left: Bools = ~self._finished & (learners["last_seen"] < now - round(absence))
-        patience = np.where(learners[JOURNEY + "is_between"], QUIET_AFTER_A_UNIT, QUIET_IN_A_UNIT) * absence
-        self._is_quiet = ~self._finished & (learners["last_seen"] < now - patience.round().astype(np.int64))
+        self.has_left, self._is_quiet = absence.has_left(learners, now), absence.is_quiet(learners, now)
 
         who = cohort.pair_learner
         is_active = (self._place != NOWHERE) & ~self._finished & ~self.has_left
@@ -56,12 +44,12 @@ class DropOff:
         is_known = pairs["reached"] & ~(self._is_here & is_active[who] & ~pairs[JOURNEY + "went_on"])
         self._is_judged = is_known
         if not self._is_over:
-            latest_arrival = now - round(absence) - self._allowed(is_known)
-            self._is_judged = is_known & (pairs[JOURNEY + "arrived"] < latest_arrival[pairs["unit"]])
+            arrived, departed = (absence.term_time(pairs[JOURNEY + name]) for name in ("arrived", "departed"))
+            latest_arrival = absence.ago(now) - self._allowed(is_known, arrived, departed)
+            self._is_judged = is_known & (arrived < latest_arrival[pairs["unit"]])
 
-    def _allowed(self, is_known: Bools) -> Ints:
+    def _allowed(self, is_known: Bools, arrived: Ints, departed: Ints) -> Ints:
         """How long each unit takes, breaks included."""
-        arrived, departed = (self._cohort.measured.units[JOURNEY + name] for name in ("arrived", "departed"))
         timed = is_known & (arrived != NO_TIME) & (departed != NO_TIME)
         spans = [(departed[rows] - arrived[rows])[timed[rows]] for rows in self._cohort.by_unit]
         return np.array(

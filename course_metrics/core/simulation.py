@@ -57,6 +57,7 @@ class Calendar:
     week_off: float = 0.05  # who come to a unit a week late
     looking_ahead: float = 0.05  # who look at the first slide of up to three later units, once
     adaptive: bool = True  # or nobody is sent anywhere, and all take the units in order
+    holiday: tuple[int, int] = (0, 0)  # its first day and its length; all that follows is put off by it
 
     def opens(self, unit: int, units: int) -> float:
         """On which day."""
@@ -280,6 +281,12 @@ class _TaughtClass(_Class):
         self.looks_from = np.full(learners, -1)
         curious = self.curiosity.permutation(learners)[: round(calendar.looking_ahead * learners)]
         self.looks_from[curious] = self.curiosity.integers(self.last_unit - 1, size=len(curious))
+
+    def run(self) -> Simulated:
+        made, (first_day, days) = super().run(), self.calendar.holiday
+        for rows in (made.events, made.answers, made.recommendations):
+            rows["at"][rows["at"] >= self.start + first_day * DAY] += days * DAY
+        return made
 
     def visit(self, who: Ints, unit: int) -> tuple[Ints, Ints]:
         opens = self.start + round(self.calendar.opens(unit, len(self.shape.slides)) * DAY)

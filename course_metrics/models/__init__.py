@@ -1,6 +1,6 @@
 from course_metrics.models.events import Clickstream, Event, Recommendation
 from course_metrics.models.external import ExternalQuantity, ExternalValue
-from course_metrics.models.outline import AdaptivePath, QuizItem, Slide, Unit
+from course_metrics.models.outline import AdaptivePath, Holiday, QuizItem, Slide, Unit
 from course_metrics.models.results import FoldedEvents, LearnerMeasurements, NightlyScore, ScoreChoices
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "ExternalQuantity",
     "ExternalValue",
     "FoldedEvents",
+    "Holiday",
     "LearnerMeasurements",
     "NightlyScore",
     "QuizItem",

@@ -126,3 +126,18 @@ class AdaptivePath(models.Model):
 
     def __str__(self) -> str:
         return str(self.course)
+
+
+class Holiday(models.Model):
+    """Whole days, in the site's time zone, that count towards nobody's absence."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="holidays", db_index=False)
+    first_day = models.DateField()
+    last_day = models.DateField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["course", "first_day", "last_day"], name="course_metrics_holiday_key"
+            )
+        ]

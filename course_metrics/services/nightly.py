@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from course_metrics.core.absence import HOUR
 from course_metrics.core.activity import Activity
 from course_metrics.core.analysis import analyse, as_of
-from course_metrics.core.drop_off import HOUR, last_change
 from course_metrics.core.measurements import Cohort, measure
 from course_metrics.core.quantities import Quantity
 from course_metrics.core.tables import Row
@@ -88,7 +88,7 @@ class MetricsStep(Step):
             for q in cohort.quantities
         ]
         tables["failures"] = [{"name": name, "error": error} for name, error in sorted(failures.items())]
-        until = last_change(cohort, setup.choices.active_days)
+        until = setup.choices.absence.last_change(cohort.measured.learners)
         clock = {"analysed": now, "until": until, "hour": min(now, until) // HOUR, "tables": list(dated)}
         return Output({FIGURES: tables | dated | {"clock": [clock]}})
 

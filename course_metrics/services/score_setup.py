@@ -1,6 +1,7 @@
 """What a course is measured by: its outline, its quantities and the instructor's choices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.utils.module_loading import import_string
 
 from course_metrics import conf
 from course_metrics.core import quantities as core_quantities
+from course_metrics.core.absence import Absence
 from course_metrics.core.analysis import Choices
 from course_metrics.core.outline import EXPECTED_SECONDS, Outline
 from course_metrics.core.quantities import External, Quantity
@@ -17,6 +19,7 @@ from course_metrics.core.tables import Row
 from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, ScoreChoices, Slide, Unit
 from mastery_app.conf import ACTIVE_DAYS
 from mastery_app.models import Course
+from mastery_app.models.fields import to_microseconds
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Setup:
     external: list[Row]
     weights: dict[str, float]
     balance: float | None
+    holidays: list[list[int]] = field(default_factory=list)  # as `Absence` takes them
 
     @classmethod
     def of(cls, course: Course) -> "Setup":
@@ -65,6 +69,10 @@ class Setup:
             list(external.values("id", "key", "label", "category", "maximum")),
             chosen.weights,
             chosen.balance,
+            [
+                [_midnight(first), _midnight(last + timedelta(days=1))]
+                for first, last in course.holidays.order_by("pk").values_list("first_day", "last_day")
+            ],
         )
 
     @cached_property
@@ -92,9 +100,13 @@ class Setup:
             balance=self.balance,
             skipped_units={number for number, unit in enumerate(self.units) if unit["skipped"]},
             placement_units={number for number, unit in enumerate(self.units) if unit["placement"]},
-            active_days=ACTIVE_DAYS(),
+            absence=Absence(ACTIVE_DAYS(), self.holidays),
             h=import_string(conf.CONCENTRATION()),
         )
+
+
+def _midnight(day: date) -> int:
+    return to_microseconds(datetime.combine(day, time.min))
 
 
 def choose(

@@ -24,10 +24,10 @@ def ignored_recommendations(seed):
 FAULTS = (a_leaving_slide, a_hard_quiz, ignored_recommendations)
 
 
-def report(simulated, now=SIMULATED_END):
+def report(simulated, now=SIMULATED_END, **chosen):
     """The findings and the tables behind them, which take a third of the time of a whole report."""
-    cohort, choices = simulated_cohort(simulated.until(now)), Choices()
-    return diagnose(cohort, DropOff(cohort, now, choices.active_days), choices)
+    cohort, choices = simulated_cohort(simulated.until(now)), Choices(**chosen)
+    return diagnose(cohort, DropOff(cohort, now, choices.absence), choices)
 
 
 def findings(learners, seed, fault=None):

@@ -17,24 +17,18 @@ from course_metrics import api as metrics_api
 from course_metrics.core.simulation import Calendar, HardQuiz, IgnoredRecommendations, LeavingSlide
 from course_metrics.models import Event, ExternalQuantity, NightlyScore, ScoreChoices
 from course_metrics.views.outline import pages as outline
+from course_metrics.views.outline.holidays import Holidays
 from course_metrics.views.reports.pages import PAGES
+from course_metrics.views.reports.quiet import Quiet
 from mastery_app import api
 from mastery_app.models import Answer, Course
 from tests.metrics.courses import click, exported, night, outlined, simulated
+from tests.metrics.pages import address, saved, words
 
 pytestmark = pytest.mark.django_db
 
 CUT_OFF = """[...document.querySelectorAll(".mastery-scroll")]
     .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.ariaLabel)"""
-
-
-def address(name="course_report", course="chess"):
-    return reverse(f"course_metrics:{name}", kwargs={"course": course})
-
-
-def words(response):
-    assert response.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", response.text)).split())
 
 
 @pytest.fixture
@@ -195,11 +189,6 @@ def test_day_12_gives_an_early_warning_and_says_what_cannot_be_judged(client):
     assert exported(course, "slides")[1]["title"] == "Forks & pins"
 
 
-def saved(client, page, name):
-    file = client.get(page, {"download": f"{name}.csv"})
-    return list(csv.reader(io.StringIO(file.getvalue().decode("utf-8-sig"))))
-
-
 @pytest.mark.standalone
 def test_each_download_is_the_table_above_it_and_research_opens_with_its_conclusion(client):
     night(simulated(learners=30, cohorts=["a", "b"], calendar=Calendar(), days=30))
@@ -320,7 +309,7 @@ def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_serv
     api.add_instructor(user=instructor, course="chess", may_change_rules=True)
     night(course)
     sign_in(instructor)
-    for report in (*PAGES, *outline.PAGES):
+    for report in (*PAGES, Quiet, *outline.PAGES, Holidays):
         page.goto(live_server.url + address(report.name))
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
         page.set_viewport_size({"width": 1280, "height": 700})

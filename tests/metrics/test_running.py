@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from course_metrics.core.absence import Absence
 from course_metrics.core.analysis import Choices, as_of
 from course_metrics.core.journeys import AT_QUIZ
-from mastery_app.core.times import DAY, SECOND
+from mastery_app.core.times import DAY, NO_TIME, SECOND
 from tests.metrics import planted, terms
 from tests.metrics.arrays import cohort_of, event, outline_of, stays_of
 
@@ -222,7 +223,25 @@ def test_a_unit_is_finished_with_by_leaving_the_course():
     assert [each.get("completion") for each in means] == [None, 0.25]
 
 
-# `python -m benchmarks findings` has these figures over 100 seeds, and for 25 and 200 learners too.
+def test_the_clock_stands_still_once_on_a_day_in_two_holidays():
+    absence = Absence(holidays=[(30, 50), (10, 20), (15, 25), (35, 40)])
+    assert absence.term_time(np.array([NO_TIME, 5, 12, 27, 45, 60])).tolist() == [NO_TIME, 5, 10, 12, 15, 25]
+
+
+@pytest.mark.parametrize("days", [7, 16])
+def test_a_known_holiday_gives_the_reports_of_a_term_without_it(days):
+    plain, paused = terms.term(50, 1), terms.term(50, 1, holiday=(21, days))
+    known = Absence(holidays=[(21 * DAY, (21 + days) * DAY)])
+    for day in (21, 22, 25, 32):
+        expected, found = (
+            planted.report(plain, day * DAY),
+            planted.report(paused, (day + days) * DAY, absence=known),
+        )
+        assert (found["funnel"], found["findings"]) == (expected["funnel"], [])
+    assert any(planted.report(paused, (day + days) * DAY)["findings"] for day in (21, 22, 23))
+
+
+# `python -m benchmarks findings` has these figures over 200 seeds, and for 25 and 200 learners too.
 
 
 def test_a_healthy_term_rarely_gets_a_false_finding():

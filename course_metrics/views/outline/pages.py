@@ -26,6 +26,7 @@ MOST_UNLISTED = 50
 class OutlinePage(MetricsPage):
     template_name = "course_metrics/outline.html"
     name, title, shows_figures = "outline", _("Outline"), False
+    under = "outline"
     listed_kind = "unit"  # what the page's buttons move and take out
 
     @cached_property

@@ -32,7 +32,8 @@ def funnel(figures: Figures) -> Panel:
         _("Where learners leave"),
         _(
             "Everyone who has worked in each unit, and what became of them. Someone has left once they "
-            "have not been seen for %s days. A look ahead does not count as reaching a unit."
+            "have not been seen for %s days, not counting holidays. A look ahead does not count as "
+            "reaching a unit."
         )
         % ACTIVE_DAYS(),
         "drop-off",

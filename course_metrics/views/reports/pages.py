@@ -23,12 +23,14 @@ from mastery_app.views.downloads import Downloads
 
 MOST_FINDINGS = 5
 MOST_RUNS = 20
+ABSENCES = ("loss", "quiet")  # the kinds of finding about learners who are away
 
 
 class MetricsPage(Downloads):
     template_name = "course_metrics/report.html"
     tab = "course_metrics:course_report"
     name = ""  # of its URL
+    under = ""  # the name of the link that is marked as current, for a page that has none of its own
     needs_outline = False
     shows_figures = True
     for_researchers = False
@@ -59,6 +61,14 @@ class MetricsPage(Downloads):
             for key, label in options.items()
         ]
 
+    def funnel(self) -> Panel:
+        panel = journeys.funnel(self.figures)
+        panel.actions = [
+            Link(str(_("See who has gone quiet or left")), self.url("quiet")),
+            Link(str(_("Holidays")), self.url("holidays")),
+        ]
+        return panel
+
     def quantities_in(self, table: str) -> dict[str, str]:
         used = {row.get(column) for row in self.figures[table] for column in ("quantity", "other_quantity")}
         return {name: quantity["label"] for name, quantity in self.figures.quantities.items() if name in used}
@@ -73,7 +83,7 @@ class MetricsPage(Downloads):
 
     def _links(self, *, for_researchers: bool) -> list[Link]:
         return [
-            Link(str(page.title), self.url(page.name), page.name == self.name)
+            Link(str(page.title), self.url(page.name), page.name in (self.name, self.under))
             for page in PAGES
             if page.for_researchers == for_researchers
             and (self.figures.setup["units"] or not page.needs_outline or page.name == self.name)
@@ -83,11 +93,11 @@ class MetricsPage(Downloads):
         research = self._links(for_researchers=True)
         return super().get_context_data(**kwargs) | {
             "is_guessed": outlines.is_guessed(self.course),
-            "is_outline": self.name.startswith("outline"),
+            "is_outline": self.under == "outline",
             "failures": self.figures["failures"],
             "pages": [
                 *self._links(for_researchers=False),
-                Link(str(_("Outline")), self.url("outline"), self.name.startswith("outline")),
+                Link(str(_("Outline")), self.url("outline"), self.under == "outline"),
                 Link(str(_("For researchers")), research[0].url, self.for_researchers),
             ],
             "research_pages": research if self.for_researchers else [],
@@ -100,7 +110,7 @@ class Overview(MetricsPage):
     name, title = "course_report", _("Findings")
 
     def panels(self) -> list[Panel]:
-        funnel = journeys.funnel(self.figures)
+        funnel = self.funnel()
         return [
             funnel if funnel.rows else distributions.cdfs(self.figures, ["grade"], str(_("Grades"))),
             distributions.means(self.figures),
@@ -120,7 +130,11 @@ class Overview(MetricsPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {
-            "findings": [row | {"url": self._evidence(row)} for row in self.findings[:MOST_FINDINGS]],
+            "findings": [
+                row | {"url": self._evidence(row), "learners_url": self._learners(row)}
+                for row in self.findings[:MOST_FINDINGS]
+            ],
+            "may_be_holiday": any(row["kind"] in ABSENCES and 2 * row["value"] > 1 for row in self.findings),
             "more_findings": len(self.findings[MOST_FINDINGS:]),
             "checked": wording.checked(self.figures),
             "unjudged": wording.unjudged(self.figures),
@@ -128,6 +142,11 @@ class Overview(MetricsPage):
             "is_by_results": self.figures.setup.get("balance") == RESULTS_ALONE,
             "has_outline": bool(self.figures.setup["units"]),
         }
+
+    def _learners(self, finding: dict[str, Any]) -> str | None:
+        if finding["kind"] not in ABSENCES:
+            return None
+        return self.url("quiet", unit=self.figures.setup["units"][finding["unit"]]["key"])
 
     def _evidence(self, finding: dict[str, Any]) -> str:
         if finding["kind"] == "ignored":
@@ -149,7 +168,7 @@ class DropOff(MetricsPage):
     name, title, needs_outline = "drop_off", _("Drop-off"), True
 
     def panels(self) -> list[Panel]:
-        return [journeys.funnel(self.figures)]
+        return [self.funnel()]
 
 
 class Units(MetricsPage):

@@ -112,6 +112,7 @@ class Panel:
     empty: str = ""  # what it says without rows; with nothing to say, it is left out
     table_first: bool = False  # the table is open, and not behind a click
     links: Sequence[Link] = field(default_factory=list)
+    actions: Sequence[Link] = ()  # where to go from here
     conclusions: Sequence[str] = ()  # what it comes to, said first
     terms: Sequence[tuple[str, str]] = ()  # each word of the table that needs defining, and its meaning
 
