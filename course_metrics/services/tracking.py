@@ -29,6 +29,7 @@ MAX_UNLISTED = 2_000  # slides, and units, that browsers may name outside a cour
 
 _MINUTE = 60 * SECOND
 _JITTER = 2 * SECOND
+_LONGEST_DELAY = 30 * SECOND  # a request can be much slower than the last, but hardly faster
 _MILLISECONDS = Between(-1e15, 1e15)
 
 
@@ -109,7 +110,7 @@ def _parse(body: bytes) -> dict[str, Any]:
 def _clock_error(stream: Clickstream, measured: int) -> int:
     """Each request is delayed by a different time. Keeping the last correction keeps events in order."""
     known = None if stream.at_rest else stream.clock_error
-    return known if known is not None and abs(measured - known) < _JITTER else measured
+    return known if known is not None and -_JITTER < measured - known < _LONGEST_DELAY else measured
 
 
 def _click(given: object, now: int, clock_error: int, erased_at: int) -> Click:

@@ -7,9 +7,11 @@ from django.conf import global_settings
 
 from course_metrics.core.event_types import EventType
 from course_metrics.models import Event, Slide
-from course_metrics.services import learner_records
+from course_metrics.services import learner_records, tracking
 from mastery_app import api as mastery
+from mastery_app.core.times import SECOND
 from mastery_app.models import Learner
+from mastery_app.models.fields import now_microseconds
 from tests.conftest import installed
 from tests.support import servers
 from tests.support.commands import export, printed
@@ -59,41 +61,45 @@ def until(page, condition):
         page.wait_for_timeout(50)
 
 
-def test_the_stored_time_is_right_after_a_rough_session(page, visit):
-    page.context.add_init_script("const now = Date.now; Date.now = () => now() - 3 * 3600e3")  # a wrong clock
-    spent = dict.fromkeys(["s1", "s2", "s3", None], 0)
-    clock = {}
+def test_the_stored_time_is_right_after_a_rough_session(page, visit, monkeypatch):
+    # Both clocks move only when the test says so. The browser's is three hours slow.
+    now = [now_microseconds()]
+    monkeypatch.setattr(tracking, "now_microseconds", lambda: now[0])
+    page.clock.install(time=now[0] // SECOND - 4 * 3600)
+    page.clock.pause_at(now[0] // SECOND - 3 * 3600)
 
-    def now_on(slide):
-        if clock:
-            spent[clock["slide"]] += time.monotonic() - clock["since"]
-        clock.update(slide=slide, since=time.monotonic())
+    def wait(seconds):
+        now[0] += seconds * SECOND
+        page.clock.run_for(1000 * seconds)
+
+    def do(script, event):
+        """And wait until the video has told the page."""
+        page.evaluate(f"""() => new Promise(done => {{
+            const video = document.querySelector("video");
+            video.addEventListener("{event}", () => done(), {{once: true}});
+            {script}
+        }})""")
 
     visit("deck")
-    now_on("s1")
-    page.wait_for_timeout(2500)
+    wait(3)
     page.evaluate(TURN_TO, "s2")
-    now_on("s2")
-    page.evaluate("document.querySelector('video').play()")
-    page.wait_for_timeout(1000)
-    page.evaluate("document.querySelector('video').currentTime = 6")
-    page.wait_for_timeout(1200)
-    page.evaluate("document.querySelector('video').pause()")
-    page.wait_for_timeout(100)
+    do("video.playbackRate = 1 / 16; video.play()", "playing")  # so slowly that it never ends
+    wait(1)
+    do("video.currentTime = 6", "seeked")
+    wait(1)
+    do("video.pause()", "pause")
     page.evaluate(SET_HIDDEN, True)
-    now_on(None)
-    page.wait_for_timeout(3000)
+    until(page, "localStorage.length == 0")
+    wait(60)
     page.evaluate(SET_HIDDEN, False)
-    now_on("s2")
     page.context.set_offline(True)
     page.evaluate(TURN_TO, "s3")
-    now_on("s3")
-    page.wait_for_timeout(2500)
-    page.close(run_before_unload=True)
-    now_on(None)
+    wait(5)
+    with page.expect_event("close"):
+        page.close(run_before_unload=True)
 
     later = page.context.new_page()
-    later.wait_for_timeout(2500)
+    wait(300)
     assert "slide s3" not in stored("background")
     page.context.set_offline(False)
     visit("home", later)
@@ -111,10 +117,10 @@ def test_the_stored_time_is_right_after_a_rough_session(page, visit):
     seconds = {
         keys[stay["slide"]]: stay["duration"] / 1e6 for stay in timeline.stays(folded) if stay["slide"]
     }
-    del spent[None]
-    assert seconds == pytest.approx(spent, abs=2)
+    # The script waits 0.2 s for a page to settle before it reports a slide without a playing video.
+    assert seconds == pytest.approx({"s1": 3, "s2": 2.2, "s3": 4.8}, abs=0.01)
     printed("mastery_nightly")
-    assert export("quantities")[0]["time_spent"] == pytest.approx(sum(spent.values()), abs=2)
+    assert export("quantities")[0]["time_spent"] == pytest.approx(10, abs=0.01)
 
 
 def test_closing_the_page_sends_what_is_left(page, visit, settings):

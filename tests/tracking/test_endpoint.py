@@ -69,6 +69,14 @@ def test_a_wrong_clock_is_corrected_and_network_delay_reorders_nothing(client, c
     assert seconds == [-4, -1, -0.9, 2.1, -0.9]
 
 
+def test_a_request_that_is_held_up_does_not_move_its_events_past_the_next(client, clock):
+    start = clock[0]
+    for name, sent, delay in (("a", 0, 0), ("b", 10, 8), ("c", 12, 0)):
+        clock[0] = start + (sent + delay) * 1_000_000
+        post(client, [slide(name, at=1000 * sent)], sent=1000 * sent)
+    assert [(to_microseconds(event.at) - start) / 1e6 for event in clicks()] == [0, 10, 12]
+
+
 def test_only_the_signed_in_and_enrolled_are_recorded(client, client_for, learner, make_user):
     stranger, instructor = make_user(), make_user()
     mastery.add_instructor(user=instructor, course="alg")
