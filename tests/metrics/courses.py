@@ -69,7 +69,7 @@ def exported(course, name):
     return list(spreadsheets.records(tables.build(name, course)))
 
 
-# The worked example of docs/methods/course-metrics.md, for `click`.
+# For `click`: 30 s, 3 s and 60 s on three slides, and 600 s more after a hidden tab returns.
 EXAMPLE = [
     (0, "slide", "u0s0"),
     (30, "slide", "u0s1"),
