@@ -30,7 +30,7 @@ WHO_MAY = {
     "course_metrics": [
         ({*LEARNERS, *TEACHER}, "events"),
         (TEACHER, "course_report drop_off units slides paths whole_course compare metric choices"),
-        (TEACHER, "differences outline outline_unit outline_slide"),
+        (TEACHER, "differences quiet outline outline_unit outline_slide holidays"),
     ],
 }
 ALLOWED = {
