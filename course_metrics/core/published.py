@@ -34,20 +34,21 @@ class _Pool:
         self.bins = series.bins
         self.counts = np.bincount(self.bins)
         self.sums = np.bincount(self.bins, self.z)
-        self.drawable = np.flatnonzero(series.values)
+        # Where every value is 0, that is all there is to draw.
+        drawable = np.flatnonzero(series.values) if series.values.any() else np.zeros(1, dtype=np.int64)
+        self.drawable = self.codes[drawable], self.bins[drawable], self.z[drawable]
         self.sets = [ALL, *({series.quantity.category} & {BEHAVIOURAL, PERFORMANCE})]
 
-    def draw(self, size: int, generator: np.random.Generator) -> Ints:
-        # Where every value is 0, that is all there is to draw.
-        source = self.drawable if len(self.drawable) else np.zeros(1, dtype=np.int64)
-        return source[generator.integers(len(source), size=size)]
+    def draw(self, size: int, generator: np.random.Generator) -> tuple[Ints, Ints, Floats]:
+        """The codes and z of so many values, and the bins of those that `alone` takes."""
+        codes, bins, z = self.drawable
+        drawn = generator.integers(len(z), size=size)
+        return codes[drawn], bins[drawn[: len(self.z)]], z[drawn]
 
-    def alone(self, drawn: Ints, h: Concentration) -> float:
+    def alone(self, bins: Ints, z: Floats, h: Concentration) -> float:
         """Mˢ of this series by itself, pooled with as many draws as it has values."""
-        drawn = drawn[: len(self.z)]
-        bins = self.bins[drawn]
         counts = self.counts + np.bincount(bins, minlength=len(self.counts))
-        sums = self.sums + np.bincount(bins, self.z[drawn], len(self.counts))
+        sums = self.sums + np.bincount(bins, z[: len(bins)], len(self.counts))
         return float((h(counts / (2 * len(self.z))) * sums / counts.clip(min=1)).sum())
 
 
@@ -76,9 +77,8 @@ def published_profile(
         for name in joint:
             cells[name][n:], z[name][n:] = 0, 0
         for number, pool in enumerate(pools):
-            drawn = pool.draw(n, generator)
-            single[number, sample] = pool.alone(drawn, h)
-            codes, worth = pool.codes[drawn], pool.z[drawn]
+            codes, bins, worth = pool.draw(n, generator)
+            single[number, sample] = pool.alone(bins, worth, h)
             for name in pool.sets:
                 cells[name][n:] += codes
                 z[name][n:] += worth

@@ -122,13 +122,17 @@ def _answers(course: Course, learners: QuerySet[Learner], quizzes: QuerySet[Quiz
     """Each answer to a quiz, since its time ends a visit, and a learner's other answers in one row."""
     answers = Answer.objects.filter(learner__in=learners, retracted=False).order_by()
     items = read_columns(quizzes, {"item": np.int64, "unit": np.int64})
+    has_others = course.items.filter(voided=False, quiz_item=None).exists()
     found = [table(TALLY)]
     if len(items["item"]):
+        # Choosing by item more than doubles the cost, so it is done only where it leaves something out.
+        is_mixed = has_others or course.items.filter(voided=True).exists()
+        in_quizzes = answers.filter(item__in=quizzes.values("item")) if is_mixed else answers
         columns = ("learner_id", "item_id", "score", Value(1), bulk.microseconds("at"))
-        found[0] = rows = _read(answers.filter(item__in=quizzes.values("item")).values_list(*columns), TALLY)
+        found[0] = rows = _read(in_quizzes.values_list(*columns), TALLY)
         # An item that has joined a quiz between the two queries counts for no unit tonight.
         rows["unit"] = np.append(items["unit"], 0)[find(items["item"], rows["unit"])]
-    if course.items.filter(voided=False, quiz_item=None).exists():
+    if has_others:
         others = answers.exclude(item__in=course.items.filter(Q(voided=True) | Q(quiz_item__isnull=False)))
         sums = others.values(who=F("learner_id"), unit=Value(0)).annotate(
             earned=Sum("score"), out_of=Count("pk"), last=Max(bulk.microseconds("at"))

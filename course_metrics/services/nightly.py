@@ -52,7 +52,8 @@ class MetricsStep(Step):
         ]
 
     def parts(self) -> list[Any]:
-        batches = learner_records.batches(get_host().enrolled(self.course), Event.objects.all())
+        # With the hidden events too, since the index alone can then count them.
+        batches = learner_records.batches(get_host().enrolled(self.course), Event.everything.all())
         return [{"setup": self._setup, "learners": ids, "number": n} for n, ids in enumerate(batches)]
 
     def compute(self, part: Any) -> Output:

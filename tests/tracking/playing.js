@@ -12,6 +12,7 @@ async function turnTo(key) {
 }
 await until("slide", "s1");
 await turnTo("s2");
+video.playbackRate = 1 / 16; // or it could end before a busy machine gets to pause it
 await video.play();
 await next(video, "timeupdate");
 video.currentTime = 6;
