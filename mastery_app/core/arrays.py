@@ -21,12 +21,14 @@ def sigmoid(logit: Floats) -> Floats:
 
 
 def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-    """`left @ right` for matrices of one type, a few rows at a time.
+    """`left @ right` for arrays of one type, a few rows at a time.
 
     BLAS gives a larger product to its threads. On a busy machine, waiting for them makes it ten times slower.
     """
     rows = max(_ON_ONE_THREAD // right.size, 1)
-    found = np.empty((len(left), right.shape[1]), left.dtype)
+    if len(left) <= rows:
+        return left @ right
+    found = np.empty((len(left), *right.shape[1:]), left.dtype)
     for first in range(0, len(left), rows):
         np.matmul(left[first : first + rows], right, out=found[first : first + rows])
     return found

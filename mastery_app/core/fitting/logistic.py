@@ -27,9 +27,8 @@ def _sunflower(count: int, width: float) -> tuple[Floats, Floats]:
 NODES, WEIGHTS = _sunflower(256, 1.3)
 # Single precision takes half the time, and errs far less than integrating on these nodes does.
 NODES, LOG_WEIGHTS = NODES.astype(np.float32), np.log(WEIGHTS).astype(np.float32)
-# How skill and gain move with their mean and with their spread, by node
-_MOVES = np.column_stack([np.ones_like(LOG_WEIGHTS), NODES[0], np.ones_like(LOG_WEIGHTS), NODES[1]])
-_RANGE = np.float32(-30), np.float32(30)  # exp(-30) is as good as 0, and much smaller numbers are slow
+_ONES = np.ones_like(LOG_WEIGHTS)
+_FAR = 30  # exp(-_FAR) is as good as 0, and much smaller numbers are slow to work with
 
 
 def _parameters(points: Floats) -> Floats:
@@ -43,17 +42,11 @@ def rounded(points: Floats) -> Floats:
     return _parameters(points).round(5).clip(max=20)
 
 
-def _traits(parameters: Floats) -> Floats:
-    """Each node's skill, and in a second row its gain."""
-    means, spreads = parameters.astype(np.float32).reshape(2, 2, 1).transpose(1, 0, 2)
-    traits = means + spreads * NODES
-    np.maximum(traits[1], 0, out=traits[1])
-    return np.asarray(traits)
-
-
-def _practice(answers: int) -> Floats:
-    """Its product with the traits is the logit by answer and node."""
-    return np.column_stack([np.ones(answers), np.arange(answers)]).astype(np.float32)
+def _logits(parameters: Floats, answers: int) -> tuple[Floats, Floats, Floats]:
+    """Each node's skill and gain, and its logit by answer."""
+    mean_skill, skill_spread, mean_gain, gain_spread = parameters.tolist()
+    skill, gain = mean_skill + skill_spread * NODES[0], np.maximum(0, mean_gain + gain_spread * NODES[1])
+    return skill, gain, skill + np.arange(answers, dtype=np.float32)[:, None] * gain
 
 
 def fit(sample: Sample) -> Optimum:
@@ -85,43 +78,39 @@ class _Tallies:
         self.learners = table[3]
         self.sums = table[[1, 1, 2, 2]].T.astype(np.float32)  # right answers, and the sum of their positions
         lengths, self.length = distinct(table[0].astype(np.int64))
-        self.practice = _practice(lengths[-1])
+        positions = np.arange(lengths[-1], dtype=np.float32)
         # Products with these sum over the answers that each length has: plainly, and by position.
-        self.given = (self.practice[:, 1] < lengths[:, None]).astype(np.float32)
-        self.given_when = self.given * self.practice[:, 1]
-        self.row_starts = len(WEIGHTS) * np.arange(len(self.learners))
+        self.given = (positions < lengths[:, None]).astype(np.float32)
+        self.given_when = self.given * positions
 
-    def _joint(self, traits: Floats) -> tuple[Floats, Floats, Floats]:
-        """By tally and node, as a share of each tally's peak; the peaks' logs; the chances by answer."""
-        logits = self.practice @ traits
-        odds = np.exp(logits.clip(*_RANGE))
+    def _joint(self, parameters: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """By tally and node, as a share of each tally's peak; the peaks' logs; the gains; the chances."""
+        skill, gain, logits = _logits(parameters, self.given.shape[1])
+        odds = np.exp(logits.clip(-_FAR, _FAR))
         whole = 1 + odds
         softplus = np.maximum(np.log(whole), logits)
         joint = (LOG_WEIGHTS - product(self.given, softplus)).take(self.length, axis=0)
-        joint += product(self.sums[:, 1:3], traits)
-        peak = joint.take(self.row_starts + joint.argmax(axis=1))  # three times as fast as `max`
+        joint += product(self.sums[:, 1:3], np.array([skill, gain]))
+        peak = joint[np.arange(len(joint)), joint.argmax(axis=1)]  # three times as fast as `max`
         joint -= peak[:, None]
-        np.exp(joint.clip(*_RANGE, out=joint), out=joint)
-        return joint, peak, odds / whole
+        np.exp(joint.clip(-_FAR, 0, out=joint), out=joint)
+        return joint, peak, gain, odds / whole
 
     def heights(self, parameters: Floats) -> Floats:
         """Each tally's log-likelihood."""
-        joint, peak, _ = self._joint(_traits(parameters))
+        joint, peak, _, _ = self._joint(parameters)
         return np.asarray(peak + np.log(joint.sum(axis=1, dtype=np.float64)))
 
     def likelihood(self, parameters: Floats) -> tuple[float, Floats, Floats]:
-        traits = _traits(parameters)
-        joint, peak, chances = self._joint(traits)
-        moves = _MOVES.copy()
-        moves[traits[1] == 0, 2:] = 0
-        # A slope is how a trait moves, times (observed − expected).
-        means = product(joint, moves).astype(np.float64)
-        slopes = self.sums * means
-        for given, own in ((self.given, slice(2)), (self.given_when, slice(2, 4))):
+        joint, peak, gain, chances = self._joint(parameters)
+        # How skill and gain move with their two parameters; a slope is that times (observed − expected).
+        moves = np.array([_ONES, NODES[0], gain > 0, (gain > 0) * NODES[1]])
+        means, expected = product(joint, moves.T).astype(np.float64), []
+        for given, own in ((self.given, moves[:2]), (self.given_when, moves[2:])):
             weighted = product(given, chances).take(self.length, axis=0)
             weighted *= joint
-            slopes[:, own] -= product(weighted, moves[:, own])
-        slopes /= means[:, :1]
+            expected += [product(weighted, move) for move in own]
+        slopes = (self.sums * means - np.transpose(expected)) / means[:, :1]
         heights = peak + np.log(means[:, 0])
         return float(self.learners @ heights), self.learners @ slopes, (slopes.T * self.learners) @ slopes
 
@@ -143,10 +132,9 @@ def _tallies(sample: Sample) -> tuple[list[_Tallies], Ints]:
 
 def predict(tree: Prefixes, parameters: Floats) -> Floats:
     """The chance of a right answer at each node of the tree, given the answers that led there."""
-    practice = _practice(len(tree.levels))
-    logits = np.array([practice @ _traits(row) for row in parameters]).clip(-20, 20)
-    outcomes = sigmoid(np.stack([-logits, logits]))
-    chances = outcomes[1]
+    logits = np.array([_logits(row, len(tree.levels))[2] for row in parameters], dtype=np.float64)
+    chances = sigmoid(logits).clip(1e-9, 1 - 1e-9)
+    outcomes = np.stack([1 - chances, chances])
     predicted = np.empty(len(tree.groups))
     belief = np.tile(WEIGHTS, (tree.levels[0].stop, 1))
     for depth, level in enumerate(tree.levels):
