@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from mastery_app.core.arrays import Bools, Floats
-from mastery_app.core.criteria import Criterion
+from mastery_app.core.criteria import Calibrated, Criterion
 from mastery_app.core.decisions import declared_moments
 from mastery_app.core.rule import MasteryRule
 
@@ -22,12 +22,22 @@ def _guesses(choices: int, answers: int) -> Bools:
     return np.random.default_rng(0).permuted(np.tile(right, (answers, 1)), axis=1)
 
 
+@lru_cache(maxsize=32)
+def _hopeful(target: float, choices: int, answers: int) -> Bools:
+    """The few who meet a target under the laxest fit. No other fit passes anyone else."""
+    guesses = _guesses(choices, answers)
+    return guesses[:, declared_moments(Calibrated.laxest(), guesses, [target])[0] < answers]
+
+
 def pass_chances(
     criterion: Criterion, thresholds: Sequence[float], *, choices: int = CHOICES, answers: int = ANSWERS
 ) -> Floats:
     """For each threshold, the share of simulated guessers who meet it within this many answers."""
-    moments = declared_moments(criterion, _guesses(choices, answers), thresholds)
-    return np.asarray((moments < answers).mean(axis=1))
+    guesses = _guesses(choices, answers)
+    if type(criterion) is Calibrated:
+        guesses = _hopeful(min(thresholds), choices, answers)
+    moments = declared_moments(criterion, guesses, thresholds)
+    return np.asarray((moments < answers).sum(axis=1) / GUESSERS)
 
 
 def pass_chance(rule: MasteryRule, *, choices: int = CHOICES, answers: int = ANSWERS) -> float:

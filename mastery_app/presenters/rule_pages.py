@@ -32,7 +32,7 @@ MOST_RULES_GUESSED = 30
 # Another course's curve for fewer learners would come too close to showing one of them.
 FEWEST_SHARED = 5
 # For a larger component, a page takes its warnings from last night too.
-MOST_ANSWERS_REREAD = 20_000
+MOST_ANSWERS_REREAD = 3_000
 
 
 @dataclass(frozen=True)

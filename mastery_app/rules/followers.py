@@ -1,6 +1,7 @@
 """A target gives each component its own rule only to hold its fit. Those still follow the wider rule."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db.models import Q
@@ -17,7 +18,7 @@ def has_target(rule: MasteryRule) -> bool:
 
 
 def with_fit(rule: MasteryRule, params: Mapping[str, Any]) -> MasteryRule:
-    return backends.build_rule(rule.spec() | {"params": params})
+    return replace(rule, criterion=type(rule.criterion)(**params))
 
 
 def follows(own: MasteryRule, wider: MasteryRule) -> bool:

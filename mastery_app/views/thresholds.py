@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mastery_app.advice import adoption, offers, proposals, targets
+from mastery_app.advice import offers, proposals, targets
 from mastery_app.advice.offers import Concern
 from mastery_app.advice.proposals import Target
 from mastery_app.catalog import outline, setup
@@ -133,7 +133,7 @@ class ComponentThresholdsPage(ThresholdsTab):
         family = rule_pages.family_graphs(component, self.sections.get("curve", component.pk))
         return super().get_context_data(**kwargs) | {
             "topic": targets.Prospects(self.course).of([component])[0],
-            "adoptable": adoption.adoptable(component) if self.may_change else {},
+            "compared": [model["model"] for model in self.fits.get("models", ()) if model.get("criterion")],
             "family": family,
             "family_chart": graphs.overlay({each.name: each.curve for each in family if each.curve}),
             "component": component,

@@ -90,6 +90,11 @@ class Calibrated(Criterion):
     parameters = {**CURVE, **WEIGHTS, "full_value": FULL_VALUE}
     threshold = Number(gettext_noop("Target"), default=0.85, minimum=0.5, maximum=0.99)
 
+    @classmethod
+    def laxest(cls) -> "Calibrated":
+        """Its estimate is always at the ceiling, which no other fit passes."""
+        return cls(**{name: ease.maximum for name, ease in CURVE.items()}, **dict.fromkeys(WEIGHTS, 0))
+
     @cached_property
     def _curve(self) -> Floats:
         return np.asarray(CURVE_BASIS @ [self.params[name] for name in CURVE])

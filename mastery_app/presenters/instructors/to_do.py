@@ -16,7 +16,7 @@ from mastery_app import registry
 from mastery_app.advice import offers
 from mastery_app.catalog.outline import Outline
 from mastery_app.core.i18n import percent
-from mastery_app.models import Answer
+from mastery_app.models import Answer, Tag
 from mastery_app.nightly.reports import Sections
 from mastery_app.presenters.instructors import health, needs_help
 from mastery_app.presenters.instructors.roll import Roll
@@ -70,8 +70,9 @@ class ToDo:
         return ""
 
     def _untagged(self) -> Iterator[Line]:
-        answered = Exists(Answer.objects.filter(item=OuterRef("pk")))
-        if count := self._course.items.filter(answered, tags=None, voided=False).count():
+        tagged, answered = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Tag, Answer))
+        # In this order, SQLite looks for the answers of untagged items alone.
+        if count := self._course.items.filter(~tagged, answered, voided=False).count():
             action = ngettext("Give %d question a topic", "Give %d questions a topic", count) % count
             why = ngettext(
                 "Its answers count for nothing yet.", "Their answers count for nothing yet.", count
