@@ -43,6 +43,7 @@ def enter(page: Page, account: str) -> None:
 
 def take(page: Page, name: str, selector: str = ".mastery", *, down_to: str = "") -> None:
     """Of the first such element, down to the end of another. A page that lacks either stops the command."""
+    expect(page.locator(".mastery-chart__plot:not([style])")).to_have_count(0)  # every chart is drawn
     box, last = (page.locator(each).first.bounding_box() for each in (selector, down_to or selector))
     scrolled = page.evaluate("scrollY")
     clip = {

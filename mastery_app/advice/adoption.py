@@ -1,14 +1,15 @@
 """A fitted model as a component's rule, with a threshold that suits the model."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mastery_app import conf
 from mastery_app.advice import previews, proposals, targets
 from mastery_app.changes.targets import DEFAULT
-from mastery_app.core import guessing
+from mastery_app.core import guessing, target_rules
 from mastery_app.core.advice import GUESSER_RUN
 from mastery_app.core.advice_words import WEAK_AFTERWARDS
 from mastery_app.core.criteria import PAPER_THRESHOLDS, ConsecutiveCorrect
@@ -26,10 +27,19 @@ THRESHOLDS = (*PAPER_THRESHOLDS, 0.995, 0.998, 0.999)
 _LAXEST = MasteryRule(ConsecutiveCorrect(), GUESSER_RUN)
 
 
-@lru_cache(maxsize=4096)
+# Stored rules are shared by their digest, so a page seldom has to simulate.
+_chances: WeakKeyDictionary[MasteryRule, float] = WeakKeyDictionary()
+
+
 def guesser_chance(rule: MasteryRule) -> float:
-    """Stored rules are shared by their digest, so a page seldom has to simulate."""
-    return guessing.pass_chance(rule)
+    if rule not in _chances:
+        _chances[rule] = guessing.pass_chance(rule)
+    return _chances[rule]
+
+
+def simulate_guessers(rules: Iterable[MasteryRule]) -> None:
+    """Ahead of `guesser_chance`: those with a target take far less time together."""
+    _chances.update(target_rules.pass_chances(rule for rule in rules if rule not in _chances))
 
 
 def is_too_easy(rule: MasteryRule) -> bool:

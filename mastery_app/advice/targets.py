@@ -14,7 +14,7 @@ from mastery_app.catalog import groups
 from mastery_app.changes import drafts, history
 from mastery_app.changes.drafts import RuleChange
 from mastery_app.changes.targets import DEFAULT, Targets, clean_accuracy
-from mastery_app.core import promise
+from mastery_app.core import promise, target_rules
 from mastery_app.core.promise import Outcome
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import Component, Course
@@ -124,7 +124,10 @@ class Prospects:
         now = {str(component.pk): component.rule_digest for component in components}
         if self.is_withdrawn or (digests == now and self._under_target(found, WHOLE)):
             return found
-        if sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
+        was_small = (
+            targets.fit.answers.get(targets.course.pk, 0) <= MOST_ANSWERS_REREAD
+        )  # and so worth counting
+        if was_small and sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
             return nightly.figures(targets, list(read(targets.course, components)))
         if digests != now:
             for key, each in found["promise"].items():
@@ -161,4 +164,5 @@ class Prospects:
                     questions[component.pk],
                 )
             )
+        target_rules.fill_run_lengths(rule for each in found for rule in (each.rule, each.offered))
         return found

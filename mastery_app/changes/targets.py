@@ -85,7 +85,8 @@ class Targets:
                 kept = {name: current.spec()[name] for name in ("values", "retry_interval")}
                 aimed = backends.build_rule(own | kept).with_levels_of(current)
             self._aimed[current, accuracy] = aimed
-        return followers.with_fit(self._aimed[current, accuracy], self.params(component))
+        aimed, params = self._aimed[current, accuracy], self.params(component)
+        return aimed if aimed.criterion.params == params else followers.with_fit(aimed, params)
 
     def setting(self, accuracy: float, components: Sequence[Component] = ()) -> list[RuleChange]:
         """Without components it is for all of them, and for the course, whose rule later ones get."""

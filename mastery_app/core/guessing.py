@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
-from mastery_app.core.arrays import Bools, Floats
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints
 from mastery_app.core.criteria import Calibrated, Criterion
+from mastery_app.core.criteria.calibrated import FIRST_CEILING, next_ceiling
 from mastery_app.core.decisions import declared_moments
 from mastery_app.core.rule import MasteryRule
 
@@ -23,21 +25,30 @@ def _guesses(choices: int, answers: int) -> Bools:
 
 
 @lru_cache(maxsize=32)
-def _hopeful(target: float, choices: int, answers: int) -> Bools:
-    """The few who meet a target under the laxest fit. No other fit passes anyone else."""
+def hopeful(target: float, choices: int, answers: int) -> tuple[Bools, Ints]:
+    """The guesses that differ under `Calibrated`, and how many guessers make each.
+
+    Whatever the fit, a target is first met while the ceiling reaches it, so later guesses change nothing.
+    """
     guesses = _guesses(choices, answers)
-    return guesses[:, declared_moments(Calibrated.laxest(), guesses, [target])[0] < answers]
+    ceilings = list(
+        accumulate(guesses.astype(np.float64), next_ceiling, initial=np.full(GUESSERS, FIRST_CEILING))
+    )[1:]
+    matters = np.logical_or.accumulate(np.array(ceilings[::-1]) >= target - TOLERANCE)[::-1]
+    kept = np.ascontiguousarray((guesses & matters).T)
+    _, first, counts = np.unique(kept.view(f"V{answers}").ravel(), return_index=True, return_counts=True)
+    return kept[first].T, counts
 
 
 def pass_chances(
     criterion: Criterion, thresholds: Sequence[float], *, choices: int = CHOICES, answers: int = ANSWERS
 ) -> Floats:
     """For each threshold, the share of simulated guessers who meet it within this many answers."""
-    guesses = _guesses(choices, answers)
+    guesses, counts = _guesses(choices, answers), np.ones(GUESSERS, np.int64)
     if type(criterion) is Calibrated:
-        guesses = _hopeful(min(thresholds), choices, answers)
+        guesses, counts = hopeful(min(thresholds), choices, answers)
     moments = declared_moments(criterion, guesses, thresholds)
-    return np.asarray((moments < answers).sum(axis=1) / GUESSERS)
+    return np.asarray((moments < answers) @ counts / GUESSERS)
 
 
 def pass_chance(rule: MasteryRule, *, choices: int = CHOICES, answers: int = ANSWERS) -> float:

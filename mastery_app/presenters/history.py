@@ -1,12 +1,14 @@
 """Changes in words: what differed, and who gained and lost."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Prefetch, Q, prefetch_related_objects
+from django.db.models import Count, OuterRef, Prefetch, Q, Subquery, prefetch_related_objects
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -188,15 +190,28 @@ def entries(
     return found
 
 
+def _first_learners(own: Sequence[Impact], side: str) -> dict[int, list[tuple[int, str]]]:
+    """By impact, with their components. It finds where each list ends: a sliced prefetch reads every row."""
+    rows = LearnerImpact.objects.exclude(**{side: ""})
+    found: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    last = rows.filter(impact=OuterRef("pk")).order_by("learner").values("learner")
+    ends = Impact.objects.filter(pk__in=[impact.pk for impact in own]).values_list(
+        "pk", Subquery(last[MOST_NAMED_IN_A_LIST - 1 : MOST_NAMED_IN_A_LIST])
+    )
+    if lists := [Q(impact=pk, learner__lte=end) if end else Q(impact=pk) for pk, end in ends]:
+        for impact, learner, ids in rows.filter(reduce(or_, lists)).values_list("impact", "learner", side):
+            insort(found[impact], (learner, ids))
+    return found
+
+
 def _add_moves(found: list[Entry], course: Course | None) -> None:
     own = [impact for entry in found for impact in entry.action.impacts.all()] if course else []
     sides = {}
     for side in ("gained", "lost"):
-        first = LearnerImpact.objects.exclude(**{side: ""}).order_by("learner")[:MOST_NAMED_IN_A_LIST]
-        prefetch_related_objects(own, Prefetch("learners", first, f"who_{side}"))
+        first = _first_learners(own, side)
         for impact in own:
-            rows = getattr(impact, f"who_{side}")
-            pairs = [(pk, row.learner_id) for row in rows for pk in sorted(named_ids(getattr(row, side)))[:4]]
+            rows = first[impact.pk]
+            pairs = [(pk, learner) for learner, ids in rows for pk in sorted(named_ids(ids))[:4]]
             sides[impact.action_id, impact.undoing, side] = pairs
     named = dict(zip(sides, people(sides.values()), strict=True))
     subjects = Learner.objects.filter(pk__in={entry.action.learner_id for entry in found})

@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from mastery_app.core.arrays import Floats
-from mastery_app.core.criteria import Criterion
+from mastery_app.core.criteria import Calibrated, Criterion
 from mastery_app.core.errors import MasteryError, describe_error
 from mastery_app.core.rule import MasteryRule
 from mastery_app.models import RuleRevision
@@ -66,7 +66,9 @@ def rules_for(digests: Iterable[str]) -> dict[str, MasteryRule]:
 
 def rule_for(digest: str) -> MasteryRule:
     try:
-        return backends.rule_for(digest).tried
+        rule = backends.rule_for(digest)
+        # A course has a rule with a target for each topic, and trying them all would slow its pages.
+        return rule if type(rule.criterion) is Calibrated and not rule.values else rule.tried
     except DatabaseError:
         raise
     except Exception as error:

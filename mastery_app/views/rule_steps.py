@@ -60,7 +60,9 @@ def question_context(request: HttpRequest, course: Course, only: Sequence[Compon
         else {}
     )
     links = [(each, f"?{urlencode(kept | {'accuracy': each})}") for each in question.prospects.choices]
-    return {"question": question, "choices": links, "page": paged(request, question.topics), "course": course}
+    page = paged(request, question.topics)
+    adoption.simulate_guessers(topic.rule for topic in page.rows)
+    return {"question": question, "choices": links, "page": page, "course": course}
 
 
 def _as_spec(text: str) -> dict[str, Any]:

@@ -127,9 +127,16 @@ def fitted(db):
     return Component.objects.get()
 
 
+def models_on_offer(client, page):
+    link = page.find("a", string="Compare the models, and adopt one")
+    comparison = read(client, link["href"])
+    assert "Fitted: Bayesian knowledge tracing" in words(comparison)
+    return [link["href"] for link in comparison.select("a[href*=adopt]")]
+
+
 def test_every_model_on_offer_can_be_applied_and_keeps_the_levels(fitted, client):
     page = read(client, url("component_thresholds", "c", component="fractions"))
-    links = [link["href"] for link in page.select("a[href*=adopt]")]
+    links = models_on_offer(client, page)
     assert len(links) >= 2
     for link in links:
         assert apply(client, client.get(link), url("change_rule", "c")).status_code == 302
@@ -145,7 +152,7 @@ def test_a_model_is_not_offered_where_no_threshold_suits_it(db, admin_client):
     simulated([(-2.5, 0)], learners=80, course="c")
     night("c")
     page = read(admin_client, url("component_thresholds", "c", component="component0"))
-    assert ("predicts best" in words(page), page.select("a[href*=adopt]")) == (True, [])
+    assert ("predicts best" in words(page), models_on_offer(admin_client, page)) == (True, [])
 
 
 def test_a_rule_is_adopted_from_the_comparison(fitted, client):

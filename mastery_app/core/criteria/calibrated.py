@@ -76,6 +76,10 @@ def tally(tallies: Floats, earned: Floats) -> Floats:
     return np.array([kept + 1, right, 0.7 * recent + 0.3 * earned, 0.9 * steady + 0.1 * earned])
 
 
+def next_ceiling(ceiling: Floats, earned: Floats) -> Floats:
+    return _within(ceiling + CEILING_STEP * (2 * earned - 1), LOWEST_CEILING, 1.0)
+
+
 def evidence(tallies: Floats) -> Floats:
     """What the `WEIGHTS` multiply, a row for each."""
     answers, right, recent, steady = tallies
@@ -89,11 +93,6 @@ class Calibrated(Criterion):
     label = gettext_noop("Predicted share right on the next five questions")
     parameters = {**CURVE, **WEIGHTS, "full_value": FULL_VALUE}
     threshold = Number(gettext_noop("Target"), default=0.85, minimum=0.5, maximum=0.99)
-
-    @classmethod
-    def laxest(cls) -> "Calibrated":
-        """Its estimate is always at the ceiling, which no other fit passes."""
-        return cls(**{name: ease.maximum for name, ease in CURVE.items()}, **dict.fromkeys(WEIGHTS, 0))
 
     @cached_property
     def _curve(self) -> Floats:
@@ -120,7 +119,7 @@ class Calibrated(Criterion):
         share = sigmoid(self._logit(tallies))
 
         floor = earned * (DOUBT * floor + (1 - DOUBT))
-        ceiling = _within(ceiling + CEILING_STEP * (2 * earned - 1), LOWEST_CEILING, 1.0)
+        ceiling = next_ceiling(ceiling, earned)
         share = _within(share, floor, np.where(answers < FEWEST_ANSWERS, OPENING * answers, ceiling))
         # A wrong answer never raises the estimate, and a right one never lowers it.
         share = _within(share, before - (1 - earned), before + earned)

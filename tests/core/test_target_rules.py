@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from mastery_app.core import guessing
+from mastery_app.core import guessing, target_rules
 from mastery_app.core.criteria import Calibrated
 from mastery_app.core.criteria.calibrated import CURVE, WEIGHTS
+from mastery_app.core.rule import MasteryRule
 
 
 class EveryGuesser(Calibrated):
@@ -23,3 +24,17 @@ def test_leaving_out_the_hopeless_changes_no_chance(target):
                 for kind in (Calibrated, EveryGuesser)
             )
             assert found == plain
+
+
+def test_many_rules_at_once_get_the_figures_of_each_alone():
+    def rules():
+        random = np.random.default_rng(1)
+        return [
+            MasteryRule(Calibrated(**dict(zip(CURVE, random.uniform(-2, 4, 6), strict=True))), target)
+            for target in (0.6, 0.8, 0.85, 0.85, 0.99)
+        ]
+
+    together, alone = rules(), rules()
+    target_rules.fill_run_lengths(together)
+    assert [vars(rule)["run_length"] for rule in together] == [rule.run_length for rule in alone]
+    assert list(target_rules.pass_chances(together).values()) == list(map(guessing.pass_chance, alone))
