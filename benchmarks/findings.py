@@ -32,7 +32,8 @@ def _taught_course(bench: Bench, learners: int, seeds: range) -> None:
     )
     moved = max(terms.moves_by_looks(learners, seeds[:10]))
     bench.figure(f"{name}, greatest move of the score by looks ahead", moved, "", at_most=0.02)
-    days = terms.loss_errors(learners, seeds[:30]).values()
+    # On the first days, few small classes show a loss at all, so it takes more of them.
+    days = terms.loss_errors(learners, seeds[: 100 if learners < 200 else 30]).values()
     bias = max(abs(np.mean(errors)) for errors in days)
     bench.figure(f"{name}, mean error of a loss on the worst day", 100 * bias, "points", at_most=3)
     distance = max(np.abs(errors).mean() for errors in days)

@@ -73,7 +73,7 @@ def moves_by_looks(learners, seeds):
             yield from (abs(a["score"] - b["score"]) for a, b in zip(plain, curious, strict=True))
 
 
-def loss_errors(learners, seeds, days=range(1, DAYS), loss=0.15):
+def loss_errors(learners, seeds, days=range(ACTIVE_DAYS, DAYS), loss=0.15):
     """By day, each loss that is shown, less the share that the unit has really lost by the end."""
     errors = defaultdict(list)
     for seed in seeds:

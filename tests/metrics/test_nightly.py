@@ -67,6 +67,15 @@ def test_answers_alone_give_the_metric_of_grades():
     assert (score["consistency"], score["score"]) == pytest.approx((0.5, 0.441667), abs=1e-6)
 
 
+def test_a_voided_question_of_a_quiz_counts_in_no_grade():
+    course = outlined(questions=(2,))
+    answer("chess", "ann", "u0q0", 1)
+    answer("chess", "ann", "u0q1", 0)
+    Item.objects.filter(key="u0q1").update(voided=True)
+    night(course)
+    assert [exported(course, name)[0]["grade"] for name in ("quantities", "course-quantities")] == [1, 1]
+
+
 def test_each_cohort_is_scored_by_its_own_learners():
     for learner, (cohort, score) in enumerate(
         [("a", 1), ("b", 0.5), ("a", 1), ("b", 0.1), ("alone", 1), ("", 0)]

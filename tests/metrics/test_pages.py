@@ -272,8 +272,11 @@ def test_only_those_who_teach_the_course_get_in(make_user, client_for, instructo
 
 
 def test_a_trend_and_other_runs_of_ones_own_are_compared(client, instructor):
-    for seed, key in enumerate(("chess", "last-term", "not-mine")):
-        night(simulated(key, learners=15, seed=seed))
+    for key in ("chess", "last-term", "not-mine"):
+        course = outlined(key, slides=(1,), questions=(1,))
+        for learner in range(3):
+            api.record_answer(learner=str(learner), course=key, item="u0q0", score=learner / 2)
+        night(course)
     api.add_instructor(user=instructor, course="last-term")
     NightlyScore.objects.update(day=timezone.now().date() - timedelta(days=3))
     night(Course.objects.get(key="chess"))
