@@ -86,7 +86,7 @@ class ApiView(APIView):
         inputs.cleaned(dict.fromkeys(kwargs, inputs.clean_key), kwargs)
         if not query.is_valid():
             raise InvalidInputError({name: " ".join(texts) for name, texts in query.errors.items()})
-        self.query, self.paginator = query.validated_data, protocol.Pagination()
+        self.parameters, self.paginator = query.validated_data, protocol.Pagination()
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         add_never_cache_headers(response)

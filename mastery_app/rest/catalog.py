@@ -111,7 +111,7 @@ class Items(ApiView):
     def get(self, request: Request, course: str) -> Response:
         """The course's items, with the components that each trains. `search` looks in names and keys."""
         found = topics.find_items(
-            self.course, self.query["search"], untagged=self.query["untagged"] == "true"
+            self.course, self.parameters["search"], untagged=self.parameters["untagged"] == "true"
         )
         return self.paged(info._asdict() for info in topics.item_infos(self.page(found)))
 

@@ -57,7 +57,7 @@ class Grades(ApiView):
     def get(self, request: Request, course: str) -> Response:
         """The grades of the enrolled learners, or that of the person named."""
         found = self.course
-        if who := named(self.query):
+        if who := named(self.parameters):
             grade = grading.grade_of(inputs.person(course=course, **People().resolved(who)))
             return Response({"next": None, "results": [_described(grade)]})
         roster.admit(found)

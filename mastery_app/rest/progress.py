@@ -52,7 +52,7 @@ class _NextUpQuery(Who):
 
 class _AboutSomeone(ApiView):
     def board(self, keys: list[str] | None = None) -> Board:
-        course, who, caller = self.course, named(self.query), self.request.user
+        course, who, caller = self.course, named(self.parameters), self.request.user
         if who and not (self.has_permission(VIEW_PROGRESS) or host.teaches(caller, course)):
             raise PermissionDenied
         person = inputs.person(course=course.key, **(People().resolved(who) if who else {"user": caller}))
@@ -73,11 +73,11 @@ class Progress(_AboutSomeone):
 
         It lists topics. A `component` that is a group stands for all the topics in it.
         """
-        component = self.query.get("component")
+        component = self.parameters.get("component")
         board = self.board(None if component is None else [inputs.valid_key("component", component)])
         shown = (
             progress.of_components(board.person, list(board.asked.values()))
-            if named(self.query)
+            if named(self.parameters)
             else [board.visible[key] for key in board.asked if key in board.visible]
         )
         hidden = [key for key in board.asked if key in board.hidden]
@@ -92,6 +92,6 @@ class NextUp(_AboutSomeone):
         """What to practise, best first."""
         results = [
             attributes(one, _SUGGESTION) | {"progress": attributes(one.progress, _PROGRESS)}
-            for one in suggestions.suggest(self.board(), self.query["limit"])
+            for one in suggestions.suggest(self.board(), self.parameters["limit"])
         ]
         return Response({"results": results})

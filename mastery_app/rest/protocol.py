@@ -65,7 +65,7 @@ class Pagination(pagination.LimitOffsetPagination):
     """It reads one row beyond the page in place of a total, for which a table would make every row."""
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        start, limit = view.query["offset"], view.query["limit"]
+        start, limit = view.parameters["offset"], view.parameters["limit"]
         found = list(queryset[start : start + limit + 1])
         self.request, self.offset, self.limit, self.count = request, start, limit, start + len(found)
         return found[:limit]

@@ -40,7 +40,7 @@ def test_a_picture_can_be_a_png(tmp_path):
 
 def test_a_picture_without_the_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(CommandError, match=r"django-mastery\[pictures\]"):
+    with pytest.raises(CommandError, match="needs Matplotlib"):
         printed("mastery_experiment", "figure1", "--picture", "one.png")
 
 

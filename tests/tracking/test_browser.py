@@ -93,6 +93,8 @@ def test_the_stored_time_is_right_after_a_rough_session(page, visit, monkeypatch
     wait(60)
     page.evaluate(SET_HIDDEN, False)
     page.context.set_offline(True)
+    # Now and then a closing page outlives the emulation.
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('offline')) }")
     page.evaluate(TURN_TO, "s3")
     wait(5)
     with page.expect_event("close"):

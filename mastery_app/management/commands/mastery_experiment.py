@@ -36,7 +36,7 @@ class Command(MasteryCommand):
         if picture and picture.suffix.lower() not in (".png", ".svg"):
             raise CommandError("The picture's name must end in .png or .svg.")
         if picture and not find_spec("matplotlib"):
-            raise CommandError('A picture needs an extra: pip install "django-mastery[pictures]".')
+            raise CommandError("A picture needs Matplotlib: install it, or this package's extra “pictures”.")
         setup = Setup(checked_scenarios(options), options["weight"], learners, 5 * learners, options["seed"])
         rows = list(EXPERIMENTS[options["name"]](setup))
         if picture:
