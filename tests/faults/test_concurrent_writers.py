@@ -1,4 +1,6 @@
-ANSWERS = 20_000
+import os
+
+ANSWERS = int(os.environ.get("WRITTEN_ANSWERS", "20000"))
 
 
 def test_nothing_is_lost_or_doubled_and_no_deadlock_reaches_the_host(make_site, database):

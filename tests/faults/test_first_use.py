@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from mastery_app import api
 from mastery_app.models import Answer, Course, PendingCall
 from mastery_app.storage import locks
+from tests.support.servers import wait_until
 from tests.support.stored import assert_progress_is_a_replay
 
 WRITERS, ROUNDS = 5, 30
@@ -45,6 +46,7 @@ def test_every_answer_arrives_and_progress_equals_a_replay():
     with ThreadPoolExecutor(WRITERS + 1) as pool:
         for done in [pool.submit(administer), *(pool.submit(answer, writer) for writer in range(WRITERS))]:
             done.result()
+    wait_until(lambda: not PendingCall.objects.filter(failures=0).exists())  # those that met a lock
     assert list(PendingCall.objects.values_list("error", flat=True)) == []
     assert Answer.objects.count() == 2 * WRITERS * ROUNDS
     assert_progress_is_a_replay()
