@@ -6,9 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db import connection
-from django.db.models import BooleanField, Q
-from django.db.models.expressions import RawSQL
+from django.db.models import F, Lookup, Q
 
 from mastery_app.models import Answer
 from mastery_app.progress import log
@@ -31,21 +29,28 @@ def stored(
         conditions = [log.of_learners(learners)]
         if Answer.everything.filter(*conditions)[affordable:].exists():
             pairs = sorted(pair for pair in identities if learners[0] <= pair[0] <= learners[-1])
-            conditions = list(map(_any_of, bulk.batched(pairs, bulk.PAIRS_PER_QUERY)))
+            conditions = [Q(_AnyOf(some)) for some in bulk.batched(pairs, bulk.PAIRS_PER_QUERY)]
         for condition in conditions:
             for row in bulk.raw_rows(answers.filter(condition).values_list("learner", "key", *columns)):
                 if row[:2] in identities:
                     yield row[:2], row[2:]
 
 
-def _any_of(pairs: list[Identity]) -> Q:
-    """In SQL, because the ORM takes longer to build this than the database takes to run it."""
-    quote, parts, params = connection.ops.quote_name, [], []
-    table = quote(Answer._meta.db_table)
-    for learner, same in groupby(pairs, itemgetter(0)):
-        keys = [key for _learner, key in same]
-        parts.append(
-            f"{table}.learner_id = %s AND {table}.{quote('key')} IN ({', '.join(['%s'] * len(keys))})"
-        )
-        params += [learner, *keys]
-    return Q(RawSQL(" OR ".join(parts), params, BooleanField()))
+class _AnyOf(Lookup):  # type: ignore[type-arg]
+    """In SQL, because the ORM takes longer to build this than the database takes to run it.
+
+    Django would compare a `RawSQL` with TRUE on MySQL, which then reads the whole table.
+    """
+
+    def __init__(self, pairs: list[Identity]) -> None:
+        super().__init__(F("learner"), F("key"))
+        self.pairs = pairs
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        learner_column, key_column = (compiler.compile(side)[0] for side in (self.lhs, self.rhs))
+        parts, params = [], []
+        for learner, same in groupby(self.pairs, itemgetter(0)):
+            keys = [key for _learner, key in same]
+            parts.append(f"{learner_column} = %s AND {key_column} IN ({', '.join(['%s'] * len(keys))})")
+            params += [learner, *keys]
+        return f"({' OR '.join(parts)})", tuple(params)
