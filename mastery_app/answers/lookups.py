@@ -36,7 +36,7 @@ def stored(
                     yield row[:2], row[2:]
 
 
-class _AnyOf(Lookup):  # type: ignore[type-arg]
+class _AnyOf(Lookup):
     """In SQL, because the ORM takes longer to build this than the database takes to run it.
 
     Django would compare a `RawSQL` with TRUE on MySQL, which then reads the whole table.
