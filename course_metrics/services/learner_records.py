@@ -26,6 +26,7 @@ from mastery_app.catalog.outline import IS_TOPIC, topics
 from mastery_app.core.arrays import ranges
 from mastery_app.core.times import NO_TIME
 from mastery_app.models import Answer, Course, Learner, Progress, Tag
+from mastery_app.progress import log
 from mastery_app.storage import bulk
 from mastery_app.storage.arrays import read_columns
 
@@ -38,7 +39,9 @@ _NO_UNIT_YET = -2
 
 def batches(learners: QuerySet[Learner], events: QuerySet[Event]) -> list[list[int]]:
     """Split the learners' ids, ascending, so that no batch has many more of these events than the others."""
-    counted = events.filter(learner__in=learners).order_by().values_list("learner").annotate(Count("pk"))
+    counted = (
+        events.filter(learner__in=learners).order_by().values_list("learner").annotate(events=Count("*"))
+    )
     counts = dict(bulk.raw_rows(counted))
     found: list[list[int]] = [[]]
     load = 0
@@ -70,7 +73,7 @@ def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -
     columns = ("id", "learner_id", "at", "type", "tab", _id("slide_id"), _id("unit_id"))
     # As one flat run of integers, which numpy takes much faster than rows.
     cells = chain.from_iterable(
-        bulk.raw_rows(events.filter(learner__in=learners).order_by().values_list(*columns))
+        bulk.raw_rows(events.filter(log.of_learners(learners)).order_by().values_list(*columns))
     )
     read = np.fromiter(cells, np.int64).reshape(-1, len(columns))
     raw = np.pad(read, ((0, 0), (0, 1))).view(EVENT).ravel()  # none is settled
