@@ -97,14 +97,14 @@ def apply(draft: Draft) -> Action | None:
     return _completed(_locked(plans.courses_of(draft), draft.learner, partial(_entered, draft)))
 
 
+def in_course(key: str, work: Callable[[Course], T]) -> T:
+    """Run `work` under all the locks of the course, which is created if need be."""
+    return refolding.exclusively(Course.objects.filter(key=key), lambda: work(catalog.locked_course(key)))
+
+
 def apply_in_course(key: str, prepare: Callable[[Course], Draft | None]) -> Action | None:
-    """`prepare` may create what the change names, in the same transaction. So is the course, if need be."""
-
-    def work() -> Action | None:
-        draft = prepare(catalog.locked_course(key))
-        return _entered(draft) if draft else None
-
-    return _completed(refolding.exclusively(Course.objects.filter(key=key), work))
+    """`prepare` may create what the change names, in the same transaction."""
+    return _completed(in_course(key, lambda course: _entered(draft) if (draft := prepare(course)) else None))
 
 
 def _entered(draft: Draft) -> Action | None:

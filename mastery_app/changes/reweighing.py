@@ -23,15 +23,14 @@ def replace_by_keys(course_key: str, given: object, **signature: Any) -> Action 
     """It creates the course and the components on first use."""
     wanted, signed = weights.cleaned(given), drafts.signed(**signature)
 
-    def work() -> Action | None:
-        course = catalog.locked_course(course_key)
+    def work(course: Course) -> Action | None:
         ids = catalog.ensure_components(course, wanted)
         none = dict.fromkeys(Grading(course).weights, 0.0)
         return _enter(course, none | {ids[key]: weight for key, weight in wanted.items()}, signed)
 
     if wanted == grading.weights_of(course_key):  # a host may repeat its set-up on every request
         return None
-    return refolding.exclusively(Course.objects.filter(key=course_key), work)
+    return history.in_course(course_key, work)
 
 
 def _enter(course: Course, wanted: Mapping[int, float], signed: dict[str, Any]) -> Action | None:
