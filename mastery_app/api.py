@@ -47,7 +47,7 @@ from mastery_app.presenters.output import frames, tables
 from mastery_app.presenters.topics import ComponentInfo, ItemInfo
 from mastery_app.progress import ProgressInfo, grading, refolding
 from mastery_app.progress.grading import Grade
-from mastery_app.rules import backends, in_force
+from mastery_app.rules import backends
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -301,8 +301,11 @@ def get_rule(*, course: Key | None = None, component: Key | None = None) -> Mast
 
     Returns:
         Its own rule, or else the one that it inherits.
+
+    Raises:
+        InvalidInputError: The component is a group.
     """
-    return in_force.at(*_place(course, component))
+    return by_keys.get_rule(*_place(course, component))
 
 
 def _place(course: Key | None, component: Key | None) -> tuple[str | None, str | None]:

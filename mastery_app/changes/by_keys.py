@@ -6,12 +6,20 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from mastery_app import catalog
-from mastery_app.catalog import setup
+from mastery_app.catalog import groups, setup
+from mastery_app.catalog.outline import IS_GROUP
 from mastery_app.changes import drafts, history
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.core.rule import MasteryRule
 from mastery_app.inputs import Person
-from mastery_app.models import Action, Course, Item, Tag
+from mastery_app.models import Action, Component, Course, Item, Tag
+from mastery_app.rules import in_force
+
+
+def get_rule(course_key: str | None, component_key: str | None) -> MasteryRule:
+    group = Component.objects.filter(IS_GROUP, course__key=course_key, key=component_key)
+    groups.refuse_groups("component", list(group.values_list("pk", flat=True)))
+    return in_force.at(course_key, component_key)
 
 
 def set_rule(course_key: str | None, component_key: str | None, rule: MasteryRule | None, **how: Any) -> None:
@@ -74,7 +82,7 @@ def void(course: str, item: str, **how: Any) -> int:
 def action(course_key: str | None, action_id: object) -> Action:
     """One that was made in this course or, without one, for the site or several courses."""
     course = None if course_key is None else catalog.existing_course(course_key)
-    found = history.of_course(course).filter(pk=action_id).first() if isinstance(action_id, int) else None
+    found = history.of_course(course).filter(pk=action_id).first() if type(action_id) is int else None
     if found is None:
         raise InvalidInputError({"action": _("This course has no such action.")})
     if found.course != course:

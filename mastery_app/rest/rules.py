@@ -67,7 +67,9 @@ class RuleView(ApiView):
     @Operation(_VIEW, host.teaches, gives=_IN_FORCE)
     def get(self, request: Request, course: str | None = None, component: str | None = None) -> Response:
         """The rule in force here."""
-        rule = in_force.at(course and self.course.key, component)
+        return self._described(by_keys.get_rule(course and self.course.key, component), course, component)
+
+    def _described(self, rule: MasteryRule, course: str | None, component: str | None) -> Response:
         is_own = Rule.objects.filter(course__key=course, component__key=component).exists()
         return Response(
             {
@@ -100,8 +102,7 @@ class RuleView(ApiView):
     def _change(self, rule: MasteryRule | None, **how: Any) -> Response:
         course, component = self.kwargs.get("course"), self.kwargs.get("component")
         by_keys.set_rule(course, component, rule, actor=self.request.user, **how)
-        vars(self).pop("found_course", None)  # it may be new
-        return self.get(self.request, course, component)
+        return self._described(in_force.at(course, component), course, component)
 
 
 def _effect(effect: Effect) -> dict[str, Any]:

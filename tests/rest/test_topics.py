@@ -1,6 +1,9 @@
 """Setting topics up over REST."""
 
+from django.utils.timezone import now
+
 from mastery_app import api
+from mastery_app.models import Action, Course
 
 
 def test_from_untagged_questions_to_merged_topics_and_back(admin, ann):
@@ -40,3 +43,19 @@ def test_undoing_takes_the_permission_for_the_change(caller, ann):
     removal = api.remove_components(course="alg", components=["sums"])
     assert tagger("post", "undo", {"action": rule.id}, course="alg").status_code == 400
     assert tagger("post", "undo", {"action": removal}, course="alg").status_code == 403
+
+
+def test_true_is_not_the_id_of_a_change(admin, ann):
+    Action.objects.update_or_create(
+        pk=1, defaults={"kind": "tag", "course": Course.objects.get(), "at": now()}
+    )
+    refusal = admin("post", "undo_preview", {"action": True}, course="alg").json()
+    assert refusal["problems"] == {"action": "This course has no such action."}
+
+
+def test_a_group_has_no_rule_to_read_but_may_shed_one_from_before(admin, ann):
+    place = {"course": "alg", "component": "numbers"}
+    api.set_rule(**place, criterion="ncc", threshold=7)
+    api.set_component(course="alg", component="sums", parent="numbers")
+    assert admin("get", "component_rule", **place).status_code == 400
+    assert admin.ok("delete", "component_rule", **place)["inherited"]

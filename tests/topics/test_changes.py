@@ -138,6 +138,7 @@ def test_a_group_has_no_questions_rule_prerequisites_or_mastery(tagged):
     for call in (
         lambda: api.set_item(course="alg", item="q1", components=["g"]),
         lambda: api.tag_items(course="alg", items=["q1"], components=["g"], mode="add"),
+        lambda: api.get_rule(**place),
         lambda: api.set_rule(**place, criterion="ncc"),
         lambda: api.set_target(course="alg", components=["g"]),
         lambda: api.set_prerequisites(**place, requires=["halving"]),
