@@ -44,6 +44,12 @@ def test_find_the_stuck_learner_and_see_why_by_keyboard(stories, page, visit):
     expect(page.get_by_text("Reason: Showed it at the board")).to_be_visible()
 
 
+def test_right_and_wrong_answers_keep_their_colours_for_an_instructor(stories, page, visit):
+    visit(url("standing", learner="slipper", component="fractions"))
+    expect(page.locator(".mastery-mark--right").first).to_have_css("color", "rgb(22, 101, 52)")
+    expect(page.locator(".mastery-mark--wrong").first).to_have_css("color", "rgb(166, 27, 27)")
+
+
 def test_void_an_item_and_see_the_class_replayed(stories, page, visit):
     for name in ("one", "two", "three"):
         answer(name, "adding", "11011")
