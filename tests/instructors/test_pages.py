@@ -115,6 +115,24 @@ def test_a_new_site_gets_first_steps_and_hears_of_untagged_answers(make_user, cl
     assert "Nobody is stuck" not in text
 
 
+def test_a_class_is_said_to_be_fine_only_once_it_has_answered(client):
+    def says(sentence):
+        pages = reverse("mastery_app:home"), url("course_report"), url("help")
+        return [sentence in words(read(client, page)) for page in pages]
+
+    api.tag_items(course=COURSE, items=range(20), components=["adding"])
+    api.enrol(course=COURSE, learner="early")
+    assert (says("There are no answers yet."), says("Nobody is stuck.")) == ([True] * 3, [False] * 3)
+    answer("early", "adding", "1")
+    assert (says("There are no answers yet."), says("Nobody is stuck.")) == ([False] * 3, [True] * 3)
+
+
+def test_a_question_that_names_only_a_group_still_needs_a_topic(client):
+    api.set_component(course=COURSE, component="adding", parent="numbers")
+    answer("early", "numbers", "1")
+    assert "Give 1 question a topic" in words(read(client, url("course_report")))
+
+
 def test_the_host_decides_who_is_shown_and_how(stories, client, settings):
     settings.MASTERY = {"HOST": f"{__name__}.SchoolHost"}
     assert [row[0] for row in grid(client, cohort="S", search="eleve")[1:]] == [

@@ -60,6 +60,9 @@ class Roll:
             return {pk: name for pk, name in names.items() if all(word in _folded(name) for word in words)}
         return names
 
+    def has_answers(self) -> bool:
+        return self.learners.filter(Exists(Answer.objects.filter(learner=OuterRef("pk")))).exists()
+
     def never_started(self) -> QuerySet[Learner]:
         # Progress rules out most learners at a third of the cost of looking for their answers.
         signs = Progress.objects.filter(attempts__gt=0), Answer.objects.all()

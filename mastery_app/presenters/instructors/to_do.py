@@ -1,11 +1,9 @@
 """What an instructor should do next in a course: a line for each kind of thing, the most pressing first."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef
-from django.urls import NoReverseMatch, reverse
 from django.utils.formats import number_format
 from django.utils.module_loading import import_string
 from django.utils.text import Truncator
@@ -14,10 +12,12 @@ from django.utils.translation import ngettext
 
 from mastery_app import registry
 from mastery_app.advice import offers
+from mastery_app.catalog import questions
 from mastery_app.catalog.outline import Outline
 from mastery_app.core.i18n import percent
-from mastery_app.models import Answer, Tag
+from mastery_app.models import Answer
 from mastery_app.nightly.reports import Sections
+from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.presenters.instructors import health, needs_help
 from mastery_app.presenters.instructors.roll import Roll
 
@@ -62,17 +62,12 @@ class ToDo:
         ]
 
     def _url(self, name: str, **arguments: Any) -> str:
-        with suppress(NoReverseMatch):  # a system check names the missing include
-            return reverse(
-                name if ":" in name else f"mastery_app:{name}",
-                kwargs={"course": self._course.key, **arguments},
-            )
-        return ""
+        return url_or_blank(name, course=self._course.key, **arguments)
 
     def _untagged(self) -> Iterator[Line]:
-        tagged, answered = (Exists(model.objects.filter(item=OuterRef("pk"))) for model in (Tag, Answer))
+        answered = Exists(Answer.objects.filter(item=OuterRef("pk")))
         # In this order, SQLite looks for the answers of untagged items alone.
-        if count := self._course.items.filter(~tagged, answered, voided=False).count():
+        if count := self._course.items.filter(questions.is_untagged(self._course), answered).count():
             action = ngettext("Give %d question a topic", "Give %d questions a topic", count) % count
             why = ngettext(
                 "Its answers count for nothing yet.", "Their answers count for nothing yet.", count
