@@ -104,6 +104,11 @@ def as_number(value: Any) -> float:
         return math.nan
 
 
+def as_id(text: str) -> int | None:
+    """None for whatever a database could not take as one."""
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else None
+
+
 def in_seconds(duration: object) -> object:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
+from mastery_app import host
+from mastery_app.models import Course
 from mastery_app.storage import locks
 
 # Only the type checker's versions of these take parameters.
@@ -18,6 +21,10 @@ if TYPE_CHECKING:
 else:
     ModelAdmin, ModelForm = admin.ModelAdmin, forms.ModelForm
     TabularInline, InlineFormSet = admin.TabularInline, forms.BaseInlineFormSet
+
+
+def may_see_names(user: Any, course: Course) -> bool:
+    return user.has_perm("mastery_app.view_learner") or host.teaches(user, course)
 
 
 class ListedRowForm(ModelForm):
@@ -88,6 +95,12 @@ class MasteryAdmin(ModelAdmin):
         if obj is not None and view is not self:
             return True
         return self.may_delete and super().has_delete_permission(request, obj)
+
+    def page(self, request: HttpRequest, name: str, title: Any, **context: Any) -> TemplateResponse:
+        """One of our own, from the folder of this model's admin templates."""
+        request.current_app, opts = self.admin_site.name, self.opts
+        context = self.admin_site.each_context(request) | {"title": title, "opts": opts} | context
+        return TemplateResponse(request, f"admin/{opts.app_label}/{opts.model_name}/{name}.html", context)
 
 
 class ReadOnlyAdmin(MasteryAdmin):

@@ -1,5 +1,6 @@
 """Upload a file, see what it holds, import it and undo that. Also the download of a course's set-up."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -9,14 +10,13 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host
-from mastery_app.admin.base import ReadOnlyAdmin
+from mastery_app import host, inputs
+from mastery_app.admin.base import ReadOnlyAdmin, may_see_names
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers import course_setup, runs, uploads
 from mastery_app.models import Course, Import, Job, Submission
@@ -76,7 +76,7 @@ class ImportAdmin(ReadOnlyAdmin):
             (None, {"fields": [name for name in _FIRST_FIELDS if name in form.fields]}),
             (_("If the file needs explaining"), {"fields": rest, "classes": ["collapse"]}),
         ]
-        return self._page(request, "upload", _("Import a file"), form=AdminForm(form, fieldsets, {}))  # type: ignore[arg-type]
+        return self.page(request, "upload", _("Import a file"), form=AdminForm(form, fieldsets, {}))  # type: ignore[arg-type]
 
     def _upload(self, request: HttpRequest, given: dict[str, Any]) -> Submission:
         course = given["new_course"] if given["course"] is None else given["course"].key
@@ -90,9 +90,8 @@ class ImportAdmin(ReadOnlyAdmin):
         return Submission(url=self._url("change", record.pk) + more)
 
     def _refusal(self, request: HttpRequest) -> HttpResponse | None:
-        number = request.GET.get("job", "")
         own = Job.objects.filter(actor=request.user.pk, status=Job.Status.FAILED)
-        if not (job := number.isdecimal() and len(number) < 19 and own.filter(pk=number).first()):
+        if not (job := own.filter(pk=inputs.as_id(request.GET.get("job", "")) or 0).first()):
             return None
         self.message_user(request, f"{job.message} {_('No course was created.')}", messages.ERROR)
         return redirect(self._url("add"))
@@ -115,16 +114,14 @@ class ImportAdmin(ReadOnlyAdmin):
         if request.method == "POST":
             return self._take_step(request, record, steps)
         if "undo" in request.GET and "undo" in steps:
-            may_see = request.user.has_perm("mastery_app.view_learner") or host.teaches(
-                request.user, record.course
-            )
+            may_see = partial(may_see_names, request.user)
             try:
-                moves = Moves.foreseen(runs.preview_undo(record.course, record.pk), lambda course: may_see)
+                moves = Moves.foreseen(runs.preview_undo(record.course, record.pk), may_see)
             except MasteryError as error:
                 self.message_user(request, refusal(error), messages.ERROR)
             else:
-                return self._page(request, "undo", record.file_name, record=record, moves=moves)
-        response = self._page(
+                return self.page(request, "undo", record.file_name, record=record, moves=moves)
+        response = self.page(
             request,
             "import",
             record.file_name,
@@ -167,7 +164,7 @@ class ImportAdmin(ReadOnlyAdmin):
             raise PermissionDenied
         form = SetupForm(request.GET or None)
         if not form.is_valid():
-            return self._page(request, "setup", _("Download a course's set-up"), form=form)
+            return self.page(request, "setup", _("Download a course's set-up"), form=form)
         course = form.cleaned_data["course"]
         disposition = content_disposition_header(True, f"{slugify(course.key) or 'course'}-setup.json")
         text = course_setup.export(course)
@@ -175,8 +172,3 @@ class ImportAdmin(ReadOnlyAdmin):
 
     def _url(self, view: str, *args: Any) -> str:
         return reverse(f"admin:mastery_app_import_{view}", args=args, current_app=self.admin_site.name)
-
-    def _page(self, request: HttpRequest, name: str, title: Any, **context: Any) -> TemplateResponse:
-        request.current_app = self.admin_site.name
-        context = self.admin_site.each_context(request) | {"title": title, "opts": self.opts} | context
-        return TemplateResponse(request, f"admin/mastery_app/import/{name}.html", context)

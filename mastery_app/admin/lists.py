@@ -9,8 +9,10 @@ from django.contrib.auth import get_user_model
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html_join
+
+from mastery_app import inputs
+from mastery_app.presenters.addresses import url_or_blank
 
 USERNAME = get_user_model().USERNAME_FIELD
 
@@ -26,11 +28,7 @@ def links(pairs: Iterable[tuple[str, Any]]) -> str:
 
 
 def report_link(name: str, label: str, **keys: str) -> list[tuple[str, str]]:
-    """Empty where the site has not included our URLs, which a system check says."""
-    try:
-        return [(reverse(f"mastery_app:{name}", kwargs=keys), label)]
-    except NoReverseMatch:
-        return []
+    return [(url, label)] if (url := url_or_blank(name, **keys)) else []
 
 
 class IdFilter(admin.SimpleListFilter):
@@ -45,8 +43,7 @@ class IdFilter(admin.SimpleListFilter):
         return self.model.objects.filter(pk__in=[pk] if pk else [])
 
     def _pk(self) -> int | None:
-        value = self.value() or ""
-        return int(value) if value.isascii() and value.isdigit() and len(value) < 19 else None
+        return inputs.as_id(self.value() or "")
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(str(row.pk), str(row)) for row in self.choices_in(self._pk())]

@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from mastery_app.admin.base import may_see_names
 from mastery_app.advice.proposals import Target
 from mastery_app.models import Action, Component, Course, Rule
 from mastery_app.views.history import UndoSteps
@@ -32,7 +33,7 @@ class AdminSteps(Steps):
         return super().dispatch(request, *args, **kwargs)
 
     def may_see_names(self, course: Course) -> bool:
-        return self.request.user.has_perm("mastery_app.view_learner") or super().may_see_names(course)
+        return may_see_names(self.request.user, course)
 
     def back_url(self) -> str:
         return reverse(f"{self.site.name}:mastery_app_rule_changelist")

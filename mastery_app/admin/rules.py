@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -78,14 +77,7 @@ class RuleAdmin(MasteryAdmin):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
-        request.current_app = self.admin_site.name
-        context = {
-            "title": gettext("Add a rule"),
-            "opts": self.opts,
-            "courses": Course.objects.order_by("pk"),
-        }
-        template = "admin/mastery_app/rule/add.html"
-        return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
+        return self.page(request, "add", gettext("Add a rule"), courses=Course.objects.order_by("pk"))
 
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
@@ -95,15 +87,8 @@ class RuleAdmin(MasteryAdmin):
         if not (rule := self.get_object(request, object_id)):
             raise Http404
         if not self.has_change_permission(request):
-            request.current_app = self.admin_site.name
             target = proposals.Target(rule.course, [rule.component] if rule.component else [])
-            context = {
-                "title": str(rule),
-                "opts": self.opts,
-                "evidence": rule_pages.evidence(target),
-            }
-            template = "admin/mastery_app/rule/view.html"
-            return TemplateResponse(request, template, self.admin_site.each_context(request) | context)
+            return self.page(request, "view", str(rule), evidence=rule_pages.evidence(target))
         query = f"?components={rule.component_id}" if rule.component_id else f"?course={rule.course_id}"
         return redirect(
             reverse(f"{self.admin_site.name}:mastery_app_rule_edit") + query * bool(rule.course_id)

@@ -5,13 +5,13 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import catalog, host
+from mastery_app import catalog
+from mastery_app.admin.base import may_see_names
 from mastery_app.catalog import outline, tags
 from mastery_app.changes import drafts, history, topics
 from mastery_app.changes.drafts import Draft
@@ -105,8 +105,7 @@ class Tagging:
         return once.outcome(action, f"{self.list_url}?course__id__exact={self.course.pk}")
 
     def _preview(self, form: TagForm, selection: dict[str, Any], confirm: ConfirmForm) -> HttpResponse:
-        user = self.request.user
-        may_see = user.has_perm("mastery_app.view_learner") or host.teaches(user, self.course)
+        may_see = may_see_names(self.request.user, self.course)
         new = topics.imagined(self.course, [form.cleaned_data["new"]] if form.cleaned_data["new"] else [])
         chosen = [*form.cleaned_data["components"], *new]
         forecast = Forecast.of(topics.trying(self.course, self.items, chosen, "set"), may_see_names=may_see)
@@ -122,12 +121,9 @@ class Tagging:
             messages.warning(self.request, text, fail_silently=True)
 
     def _page(self, selection: dict[str, Any], **context: Any) -> HttpResponse:
-        context |= self.admin.admin_site.each_context(self.request) | selection
-        context |= {
-            "title": gettext("Set the components of items"),
-            "opts": Item._meta,
+        context |= selection | {
             "items": Item.objects.filter(pk__in=self.items[:ITEMS_NAMED]),
             "count": len(self.items),
             "list_url": self.list_url,
         }
-        return TemplateResponse(self.request, "admin/mastery_app/item/tag.html", context)
+        return self.admin.page(self.request, "tag", gettext("Set the components of items"), **context)

@@ -61,8 +61,14 @@ def differences(before: MasteryRule, after: MasteryRule) -> list[Difference]:
     return found
 
 
+def levels(rule: MasteryRule) -> str:
+    """Each named level, with where it starts."""
+    scale = rule.criterion.level_scale()
+    return ", ".join(f"{name} ({scale.in_words(start)})" for name, start in rule.levels.items())
+
+
 def _aspects(rule: MasteryRule) -> dict[str, str]:
-    none, held, scale = _("None"), len(rule.difficulties), rule.criterion.level_scale()
+    none, held = _("None"), len(rule.difficulties)
     parameters = ", ".join(
         _in_words(rule.criterion.parameters[name], value)
         for name, value in rule.criterion.params.items()
@@ -73,8 +79,7 @@ def _aspects(rule: MasteryRule) -> dict[str, str]:
         _("Parameters"): parameters or none,
         _("Answer values"): " ".join(step.describe() for step in rule.values) or none,
         _("Retry interval"): _("%s min") % number(round(rule.retry_interval / 60, 2)),
-        _("Levels"): ", ".join(f"{name} ({scale.in_words(start)})" for name, start in rule.levels.items())
-        or none,
+        _("Levels"): levels(rule) or none,
         _("Question difficulties"): ngettext("For %d question", "For %d questions", held) % held
         if held
         else none,

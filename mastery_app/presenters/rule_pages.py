@@ -70,7 +70,7 @@ def _too_easy(rule: MasteryRule) -> list[str]:
 
 
 def guessers(rule: MasteryRule) -> str:
-    """Empty for a rule that cannot run."""
+    """A sentence on how many blind guessers would meet the rule. It is empty for one that cannot run."""
     if isinstance(rule, stand_ins.StandIn):
         return ""
     try:

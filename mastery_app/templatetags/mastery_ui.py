@@ -10,13 +10,14 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
 from mastery_app.core.json_data import plain
-from mastery_app.core.rule import MasteryRule
-from mastery_app.presenters import rule_pages
+from mastery_app.presenters import history, rule_pages
 from mastery_app.presenters.output.charts import Chart
 from mastery_app.templatetags.mastery_assets import request_of
 from mastery_app.views import chart_library
 
 register = template.Library()
+register.filter(history.levels)
+register.filter(rule_pages.guessers)
 
 UNDEFINED = "–"
 
@@ -55,19 +56,6 @@ def percent(share: float | None, decimals: int = 0) -> str:
 def percentage(hundredths: float | None, decimals: int = 0) -> str:
     """Of a figure that is one already, such as a bar's, which is rounded down."""
     return UNDEFINED if hundredths is None else _("%(number)s%%") % {"number": figure(hundredths, decimals)}
-
-
-@register.filter
-def guessers(rule: MasteryRule) -> str:
-    """A sentence on how many blind guessers would meet the rule."""
-    return rule_pages.guessers(rule)
-
-
-@register.filter
-def levels(rule: MasteryRule) -> str:
-    """Each named level, with where it starts."""
-    scale = rule.criterion.level_scale()
-    return ", ".join(f"{name} ({scale.in_words(start)})" for name, start in rule.levels.items())
 
 
 @register.filter

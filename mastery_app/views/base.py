@@ -1,6 +1,5 @@
 """What every page shares: signing in, the host's frame, and for a course its permission, tabs and report."""
 
-from contextlib import suppress
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any
@@ -10,7 +9,6 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
-from django.urls import NoReverseMatch, reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext as _
@@ -22,6 +20,7 @@ from mastery_app.catalog import roster
 from mastery_app.models import Course, Report
 from mastery_app.nightly import reports
 from mastery_app.nightly.reports import Sections
+from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.progress import refolding
 from mastery_app.views import frame
 
@@ -90,6 +89,7 @@ class CoursePage(Page):
     """For those who teach the course. Its template extends `mastery_app/course_page.html`."""
 
     tab = ""  # the URL name of the tab that this page belongs under, if not its own
+    for_editors = False  # open only to those who may change the course
 
     @cached_property
     def course(self) -> Course:
@@ -104,8 +104,12 @@ class CoursePage(Page):
         """Empty until the first report is published."""
         return reports.sections_of(self.report)
 
+    @cached_property
+    def may_change(self) -> bool:
+        return host.may_change_rules(self.request.user, self.course)
+
     def is_allowed(self) -> bool:
-        return host.teaches(self.request.user, self.course)
+        return self.may_change if self.for_editors else host.teaches(self.request.user, self.course)
 
     def taught_course(self) -> Course | None:
         return self.course if host.teaches(self.request.user, self.course) else None
@@ -113,7 +117,7 @@ class CoursePage(Page):
     def why_refused(self) -> str:
         if not self.taught_course():
             return _("This page is for the course’s instructors, and you are not listed as one of them.")
-        if not host.may_change_rules(self.request.user, self.course):
+        if not self.may_change:
             return _(
                 "You may read this course’s reports, but not change its rules or set-up. "
                 "Whoever runs your site can give you that right."
@@ -125,20 +129,18 @@ class CoursePage(Page):
         refolding.finish_for_reading([self.course])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        is_editor = host.may_change_rules(self.request.user, self.course)
         return super().get_context_data(**kwargs) | {
             "course": self.course,
             "report": self.report,
-            "is_editor": is_editor,
-            "tabs": self._tabs(is_editor),
+            "is_editor": self.may_change,
+            "tabs": self._tabs(),
         }
 
-    def _tabs(self, is_editor: bool) -> list[dict[str, Any]]:
+    def _tabs(self) -> list[dict[str, Any]]:
         current = self.tab or getattr(self.request.resolver_match, "view_name", "")
-        tabs = []
-        shown = (tab for tab in registry.tabs if is_editor or not tab.for_editors)
-        for tab in sorted(shown, key=lambda tab: tab.order):
-            with suppress(NoReverseMatch):  # a system check names the missing include
-                url = reverse(tab.url_name, kwargs={"course": self.course.key})
-                tabs.append({"label": tab.label, "url": url, "current": tab.url_name == current})
-        return tabs
+        shown = (tab for tab in registry.tabs if self.may_change or not tab.for_editors)
+        return [
+            {"label": tab.label, "url": url, "current": tab.url_name == current}
+            for tab in sorted(shown, key=lambda tab: tab.order)
+            if (url := url_or_blank(tab.url_name, course=self.course.key))
+        ]

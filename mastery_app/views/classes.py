@@ -6,7 +6,7 @@ from typing import Any
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from mastery_app import conf, host
+from mastery_app import conf
 from mastery_app.catalog.outline import Outline, topics
 from mastery_app.host import get_host
 from mastery_app.models import Component, Learner
@@ -40,10 +40,6 @@ class ClassPage(Downloads):
     def roll(self) -> Roll:
         """The whole class."""
         return Roll(self.course)
-
-    @cached_property
-    def may_change(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
 
     def url(self, name: str, **arguments: Any) -> str:
         return reverse(f"mastery_app:{name}", kwargs={"course": self.course.key, **arguments})

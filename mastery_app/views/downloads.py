@@ -8,7 +8,7 @@ from typing import Any
 from django.http import FileResponse, Http404, HttpRequest
 from django.utils.text import slugify
 
-from mastery_app import host, registry
+from mastery_app import registry
 from mastery_app.core.errors import MasteryError
 from mastery_app.presenters.output import spreadsheets, tables
 from mastery_app.presenters.output.tables import Table
@@ -59,9 +59,9 @@ class Downloads(CoursePage):
 
 class TableDownload(CoursePage):
     def is_allowed(self) -> bool:
-        if self.kwargs["table"] in registry.tables_for_editors:
-            return host.may_change_rules(self.request.user, self.course)
-        return super().is_allowed()
+        return (
+            self.may_change if self.kwargs["table"] in registry.tables_for_editors else super().is_allowed()
+        )
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:

@@ -151,13 +151,12 @@ class ContentPage(ClassPage):
             "items": health.with_items(self.course, suspects.rows),
             "page": paged(self.request, self.summary.by_verdict()),
             "emptied": tags.emptied_components(self.course),
-            "may_change": self.may_change,
             "voided": self.course.items.filter(voided=True).count(),
             "map": self._map(),
         }
 
     def _map(self) -> Map | None:
-        if not prerequisites.of_course(self.course):
+        if not (builds_on := prerequisites.of_course(self.course)):
             return None
         notes = {
             each.component.pk: prerequisite_map.Note(
@@ -165,4 +164,5 @@ class ContentPage(ClassPage):
             )
             for each in self.summary.components
         }
-        return prerequisite_map.draw(self.course, notes)
+        names = {pk: name or key for pk, key, name in self.course.components.values_list("pk", "key", "name")}
+        return prerequisite_map.laid_out(builds_on, names, notes)

@@ -29,9 +29,7 @@ _GRADEBOOKS = ("canvas-gradebook", "moodle-gradebook")
 
 class _GradingPage(ClassPage):
     tab = "mastery_app:grades"
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     @cached_property
     def grading(self) -> Grading:

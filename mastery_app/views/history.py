@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext_lazy as _
 
 from mastery_app.catalog import tags
@@ -15,6 +14,7 @@ from mastery_app.changes import background, history, topics
 from mastery_app.changes.drafts import Draft
 from mastery_app.core.errors import MasteryError
 from mastery_app.models import Action, Course, Submission
+from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.presenters.history import Entry, Moves, entries, refusal
 from mastery_app.views import once
 from mastery_app.views.classes import ClassPage
@@ -65,25 +65,17 @@ class HistoryTab(ClassPage):
     def _undo_url(self, action: Action) -> str:
         if self.may_undo_here(action):
             return self.url("undo_action", action=action.pk)
-        if action.kind == Kind.IMPORT and self.may_change:
+        if action.kind != Kind.IMPORT:
+            is_for_admin = action.course_id is None and self._is_staff_with("change_rule")
+            return url_or_blank("admin:mastery_app_action_undo", action=action.pk) if is_for_admin else ""
+        if self.may_change:
             return self.url("upload", number=action.record.pk) + "?undo"
+        url = url_or_blank("admin:mastery_app_import_change", object_id=action.record.pk)
+        return f"{url}?undo" if url and self._is_staff_with("delete_import") else ""
+
+    def _is_staff_with(self, permission: str) -> bool:
         user: Any = self.request.user
-        try:
-            if action.kind == Kind.IMPORT:
-                permission, url = (
-                    "delete_import",
-                    reverse("admin:mastery_app_import_change", args=[action.record.pk]) + "?undo",
-                )
-            else:
-                permission, url = "change_rule", reverse("admin:mastery_app_action_undo", args=[action.pk])
-        except NoReverseMatch:  # the site has no admin
-            return ""
-        is_in_admin = action.kind == Kind.IMPORT or action.course_id is None
-        return (
-            url
-            if is_in_admin and getattr(user, "is_staff", False) and user.has_perm(f"mastery_app.{permission}")
-            else ""
-        )
+        return getattr(user, "is_staff", False) and user.has_perm(f"mastery_app.{permission}")
 
 
 class HistoryPage(HistoryTab):
@@ -100,7 +92,6 @@ class HistoryPage(HistoryTab):
             "set_up": set_up,
             "history": self.listed(page.rows),
             "emptied": tags.emptied_components(self.course),
-            "may_change": self.may_change,
         }
 
 
@@ -124,9 +115,7 @@ class UndoPage(HistoryTab, UndoSteps):
 
 class RemoveComponent(HistoryTab):
     http_method_names = ["post"]
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         def draft(course: Course) -> Draft | None:

@@ -134,5 +134,4 @@ class MyBars(Fragment):
 
 class MyNextUp(Fragment):
     def html(self, renderer: Renderer) -> SafeString:
-        limit = self.request.GET.get("limit", "3")
-        return renderer.next_up(self.course.key, int(limit) if limit.isdecimal() and len(limit) < 9 else 0)
+        return renderer.next_up(self.course.key, inputs.as_id(self.request.GET.get("limit", "3")) or 0)

@@ -13,7 +13,7 @@ from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.utils.translation import gettext as _
 from django.views.generic import TemplateView
 
-from mastery_app import host
+from mastery_app import host, inputs
 from mastery_app.advice import adoption, proposals, targets
 from mastery_app.advice.proposals import Target
 from mastery_app.changes import background, drafts
@@ -31,10 +31,8 @@ _OF_SOURCE = ("source", "accuracy", "rule")
 
 def picked(components: QuerySet[Component], given: QueryDict) -> list[Component]:
     """Those that the `components` parameter names by id, once or with commas."""
-    ids = {part for value in given.getlist("components") for part in value.split(",") if part}
-    if not all(pk.isascii() and pk.isdigit() and len(pk) < 19 for pk in ids):
-        raise Http404
-    found = components.select_related("course").in_bulk(map(int, ids))
+    ids = {inputs.as_id(part) for value in given.getlist("components") for part in value.split(",") if part}
+    found = components.select_related("course").in_bulk(ids - {None})
     if len(found) < len(ids):
         raise Http404
     return sorted(found.values(), key=lambda component: (component.course_id, component.pk))

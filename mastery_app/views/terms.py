@@ -40,9 +40,7 @@ class KeyForm(forms.Form):
 class TermPage(ClassPage):
     template_name = "mastery_app/terms/term.html"
     title = _("Next term")
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         siblings = host.courses_taught(self.request.user).filter(pk__in=self.course.siblings().values("pk"))

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import host
 from mastery_app.catalog import subscriptions
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.routing import page
@@ -17,9 +16,7 @@ from mastery_app.views.classes import ClassPage
 class WeeklyMailPage(ClassPage):
     template_name = "mastery_app/weekly_mail/page.html"
     title = _("Weekly e-mail")
-
-    def is_allowed(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
+    for_editors = True
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**kwargs) | {

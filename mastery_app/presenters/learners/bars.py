@@ -1,7 +1,6 @@
 """Progress bars as HTML, for template tags, for other template engines and for our own pages."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
@@ -10,7 +9,7 @@ from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
@@ -19,6 +18,7 @@ from mastery_app import catalog, inputs, progress
 from mastery_app.core.mastery import Source
 from mastery_app.inputs import Key
 from mastery_app.models import Component
+from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.presenters.learners import suggestions, wording
 from mastery_app.presenters.learners.board import Board
 from mastery_app.progress import ProgressInfo
@@ -128,9 +128,7 @@ def flattened(bars: Iterable[Bar]) -> Iterator[Bar]:
 
 
 def page_of(board: Board, key: str) -> str:
-    with suppress(NoReverseMatch):  # a system check names the missing include
-        return reverse("mastery_app:my_component", args=[board.person.course, key])
-    return ""
+    return url_or_blank("my_component", course=board.person.course, component=key)
 
 
 def _is_just_earned(info: ProgressInfo) -> bool:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from textwrap import wrap
 from typing import NamedTuple
 
-from mastery_app.catalog import prerequisites
 from mastery_app.core import graph
-from mastery_app.models import Course
 
 BOX_WIDTH, BOX_HEIGHT = 164, 68
 _GAP, _GUTTER, _MARGIN = 44, 20, 4
@@ -39,16 +37,8 @@ class Map:
     arrows: str  # one SVG path
 
 
-def draw(course: Course, notes: Mapping[int, Note] | None = None) -> Map | None:
-    """Components that have no part in any prerequisite are left out."""
-    if not (builds_on := prerequisites.of_course(course)):
-        return None
-    names = {pk: name or key for pk, key, name in course.components.values_list("pk", "key", "name")}
-    return laid_out(builds_on, names, notes or {})
-
-
 def laid_out(builds_on: graph.Graph, names: Mapping[int, str], notes: Mapping[int, Note]) -> Map:
-    """All are by component id."""
+    """All are by component id. Components that have no part in any prerequisite are left out."""
     corners = {
         node: (_MARGIN + column * (BOX_WIDTH + _GAP), _MARGIN + row * (BOX_HEIGHT + _GUTTER))
         for node, (column, row) in graph.layout(builds_on).items()

@@ -3,12 +3,11 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
-from django.urls import NoReverseMatch, get_script_prefix, reverse
+from django.urls import get_script_prefix
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -24,6 +23,7 @@ from mastery_app.models import Report, Subscription
 from mastery_app.models.fields import to_microseconds
 from mastery_app.nightly import reports
 from mastery_app.nightly.open_alerts import active_since
+from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.presenters.instructors import health
 from mastery_app.storage import bulk
 
@@ -69,10 +69,8 @@ class News:
 
     def url(self, name: str, **arguments: Any) -> str:
         """Empty for a page that the site has given no address."""
-        with suppress(NoReverseMatch):
-            path = reverse(name, kwargs={"course": self._course.key, **arguments})
-            return f"{self._subscription.site_url}/{path.removeprefix(get_script_prefix())}"
-        return ""
+        path = url_or_blank(name, course=self._course.key, **arguments)
+        return path and f"{self._subscription.site_url}/{path.removeprefix(get_script_prefix())}"
 
     @cached_property
     def stuck(self) -> dict[Pair, int | None]:
