@@ -8,7 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app import conf, host
+from mastery_app import conf
+from mastery_app.catalog.outline import topics
 from mastery_app.core.errors import MasteryError
 from mastery_app.importers import previews, runs, uploads
 from mastery_app.importers.options import Options
@@ -27,9 +28,7 @@ _FOR_THE_COMMAND_LINE = re.compile(r" \(--[^()]*\)")
 class _ImportTab(ClassPage):
     tab = "mastery_app:uploads"
     title = _("Import")
-
-    def is_allowed(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
+    for_editors = True
 
     def check(self, record: Import, options: Options) -> None:
         """A file whose columns are not known yet waits for its mapping."""
@@ -140,9 +139,7 @@ class UploadPage(_ImportTab):
         if form:
             problem = _FOR_THE_COMMAND_LINE.sub("", form.preview.problem or problem)
             more["settings"], more["rare_settings"] = form.settings(problem)
-            more["topics"] = self.course.components.order_by("key").values_list("key", flat=True)[
-                :MOST_COLUMNS
-            ]
+            more["topics"] = topics(self.course).order_by("key").values_list("key", flat=True)[:MOST_COLUMNS]
         findings = (
             Findings(record.summary) if record.summary and not (form and (problem or form.errors)) else None
         )

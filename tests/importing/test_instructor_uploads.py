@@ -163,3 +163,11 @@ def test_only_those_who_may_change_the_set_up_of_this_course_upload(visit, make_
     assert client_for(colleague).get(visit.address).status_code == 404
     assert "marks.csv" not in client_for(colleague).get(url("uploads")).text
     assert "marks.csv" in visit.client.get(url("uploads")).text
+
+
+def test_only_topics_are_suggested_for_a_files_answers(visit):
+    for key in ("adding", "dropped"):
+        api.set_component(course="alg", component=key, parent="numbers")
+    api.remove_components(course="alg", components=["dropped"])
+    visit.upload(UNFAMILIAR)
+    assert [option["value"] for option in visit.soup.select("datalist option")] == ["adding"]
