@@ -12,6 +12,7 @@ from mastery_app.models import Course, Item, Learner, Progress
 from tests.importing import layouts
 from tests.importing.layouts import WORTH
 from tests.importing.stored import answers, attempts, everything, last_import, times
+from tests.support.manual import examples
 
 ANN, BOB = "ann@example.org", "bob@example.org"
 RESULTS = {ANN: [1, 2, 4], BOB: [0, 1, None]}
@@ -40,6 +41,17 @@ def test_every_layout_gives_the_same_progress(load, seed):
         found = {row[0]: row[1:] for row in rows.values_list("learner__outside_id", "attempts", "estimate")}
         assert found == {learner: pytest.approx(state) for learner, state in expected.items()}, layout
     assert "secret" not in str(everything())
+
+
+def test_a_heading_with_points_is_a_question_beside_a_series_unless_it_is_a_sum(load):
+    load("Student,Q1,Q2,Q3,Q4,Essay (5 pts),Score (9 pts),Days late\nAnn,1,0,1,1,4,7,0\nBob,0,0,1,1,5,7,1\n")
+    assert items() == ["Q1", "Q2", "Q3", "Q4", "Essay"]
+
+
+def test_the_manuals_sheet_is_read_whole(load):
+    load(examples("docs/importing.md", "text")[0])
+    tags = Item.objects.order_by("pk").values_list("key", "tags__component__key")
+    assert list(tags) == [("Q1", "adding"), ("Q2", "adding"), ("Essay", "proofs")]
 
 
 def test_a_sheet_imports_once_and_is_undone_without_a_trace(load, command):

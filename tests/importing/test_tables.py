@@ -48,6 +48,8 @@ def test_every_spelling_gives_the_same_answers(load, name):
         ("Schüler,Aufgabe\nann,1\n".encode("cp1252"), "Row 1.*--encoding"),
         (CLEAN + "ann,add,q", "Row 4, column “score”: The row ends"),
         (CLEAN.replace("0.5", "0,5"), "Row 2: There are 8 cells under 7"),
+        ("Student,Q1,Q2\nAnn,1,0\n,,,a note\n", "Row 3: There are 4 cells under 3"),
+        (CLEAN + ",,,,,,,a note\n", "There are 8 cells under 7"),
         (CLEAN.replace("q1", '"q1'), "Row 2: A quotation mark"),
         (with_times("02/03/2024", "03/04/2024"), "Row 2, column “time”: .*day or the month"),
         (with_times("14/03/2024", "03/14/2024"), "Row 3, column “time”"),

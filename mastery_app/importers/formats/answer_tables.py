@@ -155,7 +155,7 @@ class OwnTable(AnswerTable):
     def located(cls, source: Source) -> tuple[Table, dict[str, int]]:
         table, found = cls.guessed(source)
         for name in cls._lacking(table, found):
-            raise table.missing(name, _("If it has another name there, map it, as in %s=NAME.") % name)
+            raise table.missing(name, ours=name)
         for place in found.values():
             if table.names.count(table.names[place]) > 1 and not source.options.columns:
                 problem = _("Two columns have this name. If each is a question, set the option “questions”.")

@@ -89,7 +89,7 @@ def _of_microsoft_forms(table: Table, free: list[int]) -> list[Question]:
 
 
 def _of_a_matrix(table: Table, free: list[int]) -> list[Question]:
-    """Where most headings are a series such as Q1, Q2, a column with another name holds something else."""
+    """Where most headings are a series such as Q1, Q2, a column needs some sign of being a question."""
     maxima = next((row for row in table.sample if _label(row) in headings.MAXIMUM), None)
     places = [
         n
@@ -102,13 +102,18 @@ def _of_a_matrix(table: Table, free: list[int]) -> list[Question]:
     if maxima or not (series := Counter(filter(None, map(_series, questions)))):
         return questions
     in_series = [question for question in questions if series[_series(question)] > 1]
-    return [q for q in questions if _series(q)] if 2 * len(in_series) > len(questions) else questions
+    return list(filter(_is_evident, questions)) if 2 * len(in_series) > len(questions) else questions
 
 
 def _series(question: Question) -> str:
     """What stands before its number."""
     numbered = re.match(r"(\D{0,12})\d", question.key)
     return f"{simplified(numbered[1])}#" if numbered else ""
+
+
+def _is_evident(question: Question) -> bool:
+    """Its heading has a number, or says what it is worth and names no total."""
+    return bool(_series(question)) or (question.maximum > 0 and simplified(question.key) not in _NO_QUESTION)
 
 
 class PlainSheet(Sheet):
@@ -141,9 +146,7 @@ class PlainSheet(Sheet):
         if not source.options.columns.keys() <= set(COLUMNS) or not (layout := cls.found(source)):
             return False
         table, questions = layout.table, layout.questions
-        if source.options.questions:
-            return True
-        if questions and _is_form(layout):
+        if source.options.questions or (questions and _is_form(layout)):
             return True
         if not layout.columns.keys() & {"learner", *people.NAME_COLUMNS}:
             return False
@@ -158,7 +161,7 @@ class PlainSheet(Sheet):
         has_responses = total is not None and any(map(scores.OUT_OF.fullmatch, table.sampled(total)))
         is_gradebook = any(_label(row) in headings.MAXIMUM for row in table.sample)
         is_plain = not any(map(table.sampled, unknown)) and _is_one_row_each(layout)
-        return not has_responses and (is_gradebook or is_plain or all(map(_series, questions)))
+        return not has_responses and (is_gradebook or is_plain or all(map(_is_evident, questions)))
 
     def read(self) -> None:
         super().read()

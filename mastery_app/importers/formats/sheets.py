@@ -127,9 +127,7 @@ class Sheet(AnswerImporter):
         layout = self.layout = self.located(self.source)
         table, positions = layout.table, dict(layout.columns)
         if not positions.keys() & {"learner", *people.NAME_COLUMNS}:
-            raise table.missing(
-                "learner", _("If it has another name there, map it, as in %s=NAME.") % "learner"
-            )
+            raise table.missing("learner", ours="learner")
         if not layout.questions:
             raise BadFileError(
                 _("No column holds a question's marks. Name them with the option “questions”.")

@@ -134,9 +134,8 @@ def _question(statement: xapi.Statement, around: dict[str, Any]) -> tuple[str, s
     """Moodle grades a slot of one attempt. Returns that slot of the quiz, and a key for the attempt's."""
     quiz = next((key for key, activity in around.items() if xapi.kind_of(activity) == "assessment"), "")
     slot = parse_qs(statement.activity.partition("?")[2]).get("slot")
-    return cells.shortened(
-        f"{quiz}#slot={slot[0]}"
-    ) if quiz and slot else statement.activity, statement.activity
+    item = cells.shortened(f"{quiz}#slot={slot[0]}") if quiz and slot else statement.activity
+    return item, statement.activity
 
 
 def _components(statement: xapi.Statement) -> tuple[str, ...]:

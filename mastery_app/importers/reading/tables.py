@@ -76,7 +76,7 @@ class Table:
         """The first rows, for guessing what the columns hold."""
         rows = _first_rows(self.source, self.separator, self.header_row + _ROWS_SAMPLED)[self.header_row :]
         width = len(self.header)
-        return [[c.strip() for c in (row + [""] * width)[:width]] for row in rows if "".join(row).strip()]
+        return list(filter(any, ([c.strip() for c in (row + [""] * width)[:width]] for row in rows)))
 
     def sampled(self, position: int) -> list[str]:
         """The cells of a column that have a value."""
@@ -100,7 +100,9 @@ class Table:
             raise self.missing(name)
         return places[0]
 
-    def missing(self, name: str, remedy: str = "") -> BadFileError:
+    def missing(self, name: str, ours: str = "") -> BadFileError:
+        """With `ours`, it says how to map another column to that one."""
+        remedy = ours and _("If it has another name there, map it, as in %s=NAME.") % ours
         parsed(self.header_row, name, cells.decoded, "".join(self.header))
         problem = _("The column “%(name).80s” is missing. The header has: %(header).500s.")
         facts = {"name": name, "header": ", ".join(self.header)}
@@ -124,7 +126,7 @@ class Table:
                     raise BadFileError(_("Two columns have this name."), self.header_row, self.names[place])
                 found[ours] = place
             elif ours in required and ours not in found:
-                raise self.missing(names[0], _("If it has another name there, map it, as in %s=NAME.") % ours)
+                raise self.missing(names[0], ours)
         return found
 
     def listed(self, positions: Iterable[int]) -> str:
@@ -274,9 +276,8 @@ def find(source: Source, *names: str) -> Table | None:
 
 def closest(source: Source, *names: str) -> Table:
     """The table whose header has most of these names, and of those that the user has mapped."""
-    wanted = set(map(simplified, (*names, *source.options.columns.values(), *source.options.questions))) - {
-        ""
-    }
+    given = (*names, *source.options.columns.values(), *source.options.questions)
+    wanted = set(map(simplified, given)) - {""}
     if not (tables := candidates(source)):
         raise BadFileError(_("There is no table here: expected a row of column names."))
     # A header may leave its corner empty, and is then no narrower than the rows below it.
@@ -364,6 +365,6 @@ class Chunk:
             return self
         columns = {}
         for name, (codes, texts) in self._columns.items():
-            used, new_codes = coded(codes[where].tolist())[::-1]
+            new_codes, used = coded(codes[where].tolist())
             columns[name] = new_codes, [texts[code] for code in used]
         return Chunk(self.table, self.positions, self.rows[where], columns)
