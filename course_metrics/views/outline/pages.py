@@ -72,7 +72,7 @@ class OutlinePage(MetricsPage):
             return redirect(self.url(OutlinePage.name))
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {"may_edit": self.may_edit} | self.details()
+        return super().get_context_data(**kwargs) | self.details()
 
     def details(self) -> dict[str, Any]:
         slides = self.course.slides.filter(position=None)
@@ -126,7 +126,7 @@ class PartPage(OutlinePage):
         return self.act(self.form.edit(), done, self.after_saving())
 
     def details(self) -> dict[str, Any]:
-        return {"form": self.form, "back": self.url(OutlinePage.name)}
+        return {"form": self.form}
 
 
 class UnitPage(PartPage):
