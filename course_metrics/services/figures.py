@@ -174,7 +174,8 @@ def runs(course: Course, others: QuerySet[Course], search: str, limit: int) -> l
             "title": title,
             **details[score.course_id],
             "day": score.day,
-            "comparable": score.basis == scores[0].basis,
+            "is_own": score in own,
+            "comparable": score.basis == own[0].basis if own else None,
         }
         | {name: getattr(score, name) for name in SCORE}
         for score, title in zip(scores, titles, strict=True)

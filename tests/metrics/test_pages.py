@@ -290,6 +290,16 @@ def test_a_trend_and_other_runs_of_ones_own_are_compared(client, instructor):
     assert "No other course" in words(client.get(address("compare"), {"search": "mine\0"}))
 
 
+def test_a_course_without_a_score_lists_the_others_but_is_like_none_of_them(client, instructor):
+    for learner in range(3):
+        api.record_answer(learner=str(learner), course="last-term", item="q", score=learner / 2)
+    api.add_instructor(user=instructor, course="last-term")
+    night(Course.objects.get(key="last-term"))
+    assert "No other course" not in words(client.get(address("compare"), {"search": "last"}))
+    row = dict(zip(*saved(client, address("compare"), "runs"), strict=True))
+    assert (row["Course"], row["Scored alike"]) == ("last-term", "")
+
+
 def test_an_unknown_unit_or_quantity_in_the_address_shows_the_first(client):
     night(simulated(learners=5))
     assert "slides of Unit 0" in words(client.get(address("slides"), {"unit": "gone"}))
@@ -311,6 +321,8 @@ def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_serv
     course = simulated(learners=30, titles=[*titles, "0f" * 30], cohorts=["Monday mornings", "Fridays"])
     api.add_instructor(user=instructor, course="chess", may_change_rules=True)
     night(course)
+    night(simulated("last-term", learners=3))
+    api.add_instructor(user=instructor, course="last-term")
     sign_in(instructor)
     for report in (*PAGES, Quiet, *outline.PAGES, Holidays):
         page.goto(live_server.url + address(report.name))
@@ -319,6 +331,9 @@ def test_an_instructor_changes_the_scoring_in_a_browser(page, sign_in, live_serv
         assert page.evaluate(CUT_OFF) == [], report.name
         page.set_viewport_size({"width": 375, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, report.name
+        if report.name == "compare":
+            assert page.get_by_role("region", name="Other runs and courses").is_visible()
+            assert [title for title in page.evaluate(CUT_OFF) if "loses people" not in title] == []
     (before,) = exported(course, "course-score")
     page.goto(live_server.url + address("choices"))
     page.get_by_label("Grade").fill("2.5")

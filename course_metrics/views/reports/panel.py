@@ -1,7 +1,7 @@
 """A panel is one card of a report: a heading, how to read it, charts, their table and its download."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -111,7 +111,8 @@ class Panel:
     charts: Sequence[tuple[str, Callable[[], Chart]]] = ()
     empty: str = ""  # what it says without rows; with nothing to say, it is left out
     table_first: bool = False  # the table is open, and not behind a click
-    links: Sequence[Link] = field(default_factory=list)
+    stacks: bool = False  # on a phone, each row of the table is a block of labelled figures
+    links: Sequence[Link] = ()
     actions: Sequence[Link] = ()  # where to go from here
     conclusions: Sequence[str] = ()  # what it comes to, said first
     terms: Sequence[tuple[str, str]] = ()  # each word of the table that needs defining, and its meaning
@@ -125,12 +126,14 @@ class Panel:
 
     def body(self) -> SafeString:
         """Made here, because a template loop is slow over the cells of a 500-slide unit."""
-        cells = ['<td class="mastery-number">{}</td>' if c.is_number else "<td>{}</td>" for c in self.columns]
-        markup = '<tr{}><th scope="row">{}</th>' + "".join(cells[1:]) + "</tr>"
+        marks = [
+            ' class="mastery-number"' * c.is_number + f' data-label="{escape(c.label)}"' * self.stacks
+            for c in self.columns[1:]
+        ]
 
         @cache
         def text(kind: str, value: Any) -> str:
-            return escape(_FORMATS[kind](value))
+            return escape(shown(kind, value))
 
         def cell(column: Column, row: Row) -> str:
             kind, value = column.content(row)
@@ -141,14 +144,13 @@ class Panel:
                 return f'<a href="{escape(url)}">{text(kind, value)}</a>'
             return text(kind, value)
 
-        chosen = ' id="chosen" class="mastery-current"'
-        rows = (
-            markup.format(
-                chosen if row.get("is_chosen") else "", *(cell(column, row) for column in self.columns)
-            )
-            for row in self.rows
-        )
-        return mark_safe("\n".join(rows))
+        def line(row: Row) -> str:
+            chosen = ' id="chosen" class="mastery-current"' if row.get("is_chosen") else ""
+            first, *others = (cell(column, row) for column in self.columns)
+            cells = "".join(f"<td{mark}>{content}</td>" for mark, content in zip(marks, others, strict=True))
+            return f'<tr{chosen}><th scope="row">{first}</th>{cells}</tr>'
+
+        return mark_safe("\n".join(map(line, self.rows)))
 
 
 def definitions(quantities: Iterable[Row]) -> list[tuple[str, str]]:

@@ -32,9 +32,9 @@ def _compared(
     averages = [Column("grade", _("Average grade"), "share"), Column("mean", _("Average"), "value")]
     known = [column for column in averages if any(row.get(column.name) is not None for row in rows)]
     columns = [name, *known, *score_columns(), *more]
-    return Panel(
-        title, help_text, table, rows, columns, [("", chart)], empty, table_first=True, terms=score_terms()
-    )
+    panel = Panel(title, help_text, table, rows, columns, [("", chart)], empty, table_first=True, stacks=True)
+    panel.terms = score_terms()
+    return panel
 
 
 def by_quantity(figures: Figures) -> Panel:
@@ -93,11 +93,12 @@ def by_cohort(figures: Figures) -> Panel:
 
 
 def by_run(runs: Sequence[Row], searched: bool) -> Panel:
+    alike, has_others = {True: _("Yes"), False: _("No")}, not all(row["is_own"] for row in runs)
     return _compared(
         _("Other runs and courses"),
         _("The latest score of each course that you teach. Compare only those that are scored alike."),
         "runs",
-        [row | {"alike": _("Yes") if row["comparable"] else _("No")} for row in runs if len(runs) > 1],
+        [row | {"alike": alike.get(row["comparable"])} for row in runs if has_others],
         Column("title", _("Course")),
         Column("alike", _("Scored alike")),
         Column("day", _("Date"), "day"),
