@@ -66,7 +66,7 @@ class Quantity:
         return None
 
     def in_course(self, activity: Activity) -> Floats | None:
-        """A value for each learner. Without one, the units' values are summed and normalised."""
+        """A value for each learner. By default it is their mean over the units that they visited."""
         return None
 
     def scale(self, outline: Outline, unit: int, values: Floats) -> float:

@@ -48,7 +48,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     corrected = np.empty(len(order))
     corrected[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return list(corrected.clip(max=1).tolist())
+    return corrected.clip(max=1).tolist()
 
 
 def _correct(rows: list[Row], *columns: str) -> list[Row]:

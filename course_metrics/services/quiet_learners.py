@@ -33,7 +33,7 @@ class QuietLearners:
         self._quiet = learners[absence.is_quiet(learners, now_microseconds()) & (learners[PLACE] != NOWHERE)]
 
     def units(self) -> list[int]:
-        return list(np.unique(self._quiet[PLACE]).tolist())
+        return np.unique(self._quiet[PLACE]).tolist()
 
     def in_unit(self, unit: int) -> list[Row]:
         """The most recently seen first, since they are the likeliest to come back."""

@@ -16,7 +16,8 @@ from course_metrics.core.analysis import Choices
 from course_metrics.core.outline import EXPECTED_SECONDS, Outline
 from course_metrics.core.quantities import External, Quantity
 from course_metrics.core.tables import Row
-from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, ScoreChoices, Slide, Unit
+from course_metrics.models import AdaptivePath, ExternalQuantity, QuizItem, ScoreChoices, Slide
+from course_metrics.services import outlines
 from mastery_app.conf import ACTIVE_DAYS
 from mastery_app.models import Course
 from mastery_app.models.fields import to_microseconds
@@ -37,7 +38,6 @@ class Setup:
     def of(cls, course: Course) -> "Setup":
         chosen = ScoreChoices.objects.filter(course=course).first() or ScoreChoices()
         diagnostic = AdaptivePath.objects.filter(course=course).values_list("diagnostic", flat=True).first()
-        listed = Unit.objects.filter(course=course, position__isnull=False).order_by("position", "pk")
         quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
         questions = dict(quizzes.order_by().values_list("unit").annotate(Count("pk")))
         units = [
@@ -49,7 +49,7 @@ class Setup:
                 "placement": unit.pk == diagnostic,
                 "questions": questions.get(unit.pk, 0),
             }
-            for unit in listed
+            for unit in outlines.listed_units(course)
         ]
         position = {unit["id"]: number for number, unit in enumerate(units)}
         slides: list[Row] = [

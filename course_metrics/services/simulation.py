@@ -9,18 +9,13 @@ from django.utils.translation import gettext as _
 
 from course_metrics.core.simulation import Calendar, CourseShape, Fault, simulate
 from course_metrics.core.tables import Table
-from course_metrics.models import (
-    Event,
-    ExternalQuantity,
-    ExternalValue,
-    QuizItem,
-    Recommendation,
-)
+from course_metrics.models import Event, ExternalQuantity, ExternalValue, QuizItem, Recommendation
 from course_metrics.services import streams
 from course_metrics.services.score_setup import Setup
 from mastery_app import catalog
 from mastery_app.answers.simulated import ORIGIN
 from mastery_app.core.errors import InvalidInputError
+from mastery_app.inputs import Between, cleaned
 from mastery_app.models import Answer
 from mastery_app.models.fields import now_microseconds
 from mastery_app.progress import replay
@@ -28,6 +23,7 @@ from mastery_app.storage import bulk, locks
 
 _FEWEST_UNITS = 4
 _ROWS_AT_ONCE = 100_000
+_SIZE = {"learners": Between(1, 1_000_000, is_whole=True), "days": Between(1, 3650, is_whole=True)}
 
 
 @transaction.atomic
@@ -39,7 +35,6 @@ def fill_course(
     fault: Fault | None = None,
     cohorts: Sequence[str] = (),
     external: str | None = None,
-    name: str = "Learner {}",
     calendar: Calendar | None = None,
     days: int = 120,
 ) -> None:
@@ -48,14 +43,16 @@ def fill_course(
     The outline's first unit is taken for a welcome, its second for a diagnostic and its last for the end.
     Learners join `cohorts` in turn. `external` is the key of a quantity to give them points in.
     """
+    size = cleaned(_SIZE, {"learners": learners, "days": days})
+    learners, days = size["learners"], size["days"]
     found = catalog.existing_course(course)
     locks.lock_course(found)
     outline = Setup.of(found).outline
     if len(outline) < _FEWEST_UNITS:
         raise InvalidInputError({"course": _("A simulated cohort needs an outline of at least four units.")})
-    names = [name.format(number) for number in range(1, learners + 1)]
+    names = [f"Learner {number}" for number in range(1, learners + 1)]
     if set(names) & set(found.learners.values_list("outside_id", flat=True)):
-        raise InvalidInputError({"name": _("The course already has learners of these names.")})
+        raise InvalidInputError({"course": _("The course already has simulated learners.")})
 
     quizzes = [
         list(QuizItem.objects.filter(unit=unit).order_by("pk").values_list("item", flat=True))

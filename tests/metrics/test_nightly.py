@@ -181,6 +181,14 @@ def test_a_simulated_cohort_is_refused_twice_or_without_an_outline():
             fill_course(key, 2)
 
 
+@pytest.mark.parametrize("bad", [{"learners": -1}, {"learners": 2.5}, {"days": 0}])
+def test_a_simulated_cohort_of_an_impossible_size_is_refused(bad):
+    outlined(slides=(1, 1, 1, 1))
+    with pytest.raises(InvalidInputError) as refusal:
+        metrics_api.simulate_cohort(course="chess", **{"learners": 2} | bad)
+    assert refusal.value.problems.keys() == bad.keys()
+
+
 def test_the_adaptive_logic_decides_who_has_finished():
     """Two see the closing slide, of whom one has failed the last quiz. The third is not tracked there."""
     course = outlined(slides=(1, 1), questions=(1, 0))
