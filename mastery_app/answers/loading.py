@@ -1,7 +1,7 @@
 """Load many answers at once, with the same result as recording each, but one fold and no signals."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, repeat
@@ -109,9 +109,12 @@ class Loader:
                 self.loaded.retracted += not answer.was_withdrawn
                 self._touch(answer.learner, answer.item)
 
-    def add(self, answers: Columns) -> None:
+    def add(self, answers: Columns, *, only_stored: Container[Identity] | None = None) -> None:
+        """`only_stored` spares looking for the others. If one is there after all, the database refuses it."""
         answers = _not_in_the_future(answers)
         rows, first = _identities(answers)
+        if only_stored is not None:
+            rows = {identity: row for identity, row in rows.items() if identity in only_stored}
         self._add(answers, first, self._stored(rows), early_retractions(self._course))
 
     def add_new(self, answers: Columns, early: Early) -> Bools:
@@ -165,8 +168,8 @@ class Loader:
         )
         regraded = self._regrade(answers, first, contested & ~is_new, stored_now)
 
-        self.touched.update(np.unique(answers.learner[is_new]).tolist())
-        self.items.update(np.unique(answers.item[is_new]).tolist())
+        self.touched.update(answers.learner[is_new].tolist())
+        self.items.update(answers.item[is_new].tolist())
         self.loaded.added += int(is_new.sum())
         self.loaded.retracted += int((is_new & retracted).sum())
         self.loaded.merged += int((first != np.arange(size)).sum())
@@ -208,8 +211,8 @@ class Loader:
         """`Answer.named` for each row. This also notes the tags that the names call for."""
         sets = answers.component_sets
         named = np.array([as_named(ids) for ids in sets], object)[answers.components]
-        for pair in np.unique(answers.item[is_new] * len(sets) + answers.components[is_new]).tolist():
-            self._tag(pair // len(sets), sets[pair % len(sets)])
+        pairs = set(zip(answers.item[is_new].tolist(), answers.components[is_new].tolist(), strict=True))
+        self.tags |= {(item, pk) for item, code in pairs for pk in sets[code] if pk != NO_COMPONENT}
         if not self._extend:
             return named
         known = named.copy()
@@ -223,7 +226,8 @@ class Loader:
                 continue
             named[row] = as_named(added | had - {NO_COMPONENT})
             answer = stored.get(row)
-            self._tag(answer.item if answer else int(answers.item[row]), added)
+            item = answer.item if answer else int(answers.item[row])
+            self.tags |= {(item, pk) for pk in added}
             if answer and had:  # one that names none follows its item's tags
                 Answer.objects.filter(pk=answer.id).update(named=named[row])
                 self._touch(int(answers.learner[row]), answer.item)
@@ -235,9 +239,6 @@ class Loader:
         if item not in self._known_names:
             self._known_names[item] = named_ids(Item.objects.get(pk=item).named)
         return self._known_names[item]
-
-    def _tag(self, item: int, components: Iterable[int]) -> None:
-        self.tags.update((item, component) for component in components if component != NO_COMPONENT)
 
     def _add_times(self, answers: Columns, stored: dict[int, _Stored]) -> None:
         for row, answer in stored.items():

@@ -1,6 +1,6 @@
 """Find many answers in the log by learner and key."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -23,12 +23,14 @@ def stored(
 ) -> Iterator[tuple[Identity, tuple[Any, ...]]]:
     """Those that the log has, with these columns. The cost does not grow with the learners' histories."""
     answers = Answer.everything if hidden_too else Answer.objects
-    wanted = Counter(map(itemgetter(0), identities))
+    wanted = defaultdict(list)
+    for learner, key in identities:
+        wanted[learner].append(key)
     for learners in bulk.batched(sorted(wanted), bulk.IDS_PER_QUERY):
-        affordable = _READS_PER_LOOKUP * sum(wanted[learner] for learner in learners)
+        affordable = _READS_PER_LOOKUP * sum(len(wanted[learner]) for learner in learners)
         conditions = [log.of_learners(learners)]
         if Answer.everything.filter(*conditions)[affordable:].exists():
-            pairs = sorted(pair for pair in identities if learners[0] <= pair[0] <= learners[-1])
+            pairs = ((learner, key) for learner in learners for key in wanted[learner])
             conditions = [Q(_AnyOf(some)) for some in bulk.batched(pairs, bulk.PAIRS_PER_QUERY)]
         for condition in conditions:
             for row in bulk.raw_rows(answers.filter(condition).values_list("learner", "key", *columns)):

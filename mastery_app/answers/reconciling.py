@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from django.contrib.auth import get_user_model
+from django.db import IntegrityError, transaction
 
 from mastery_app import catalog
 from mastery_app.answers import grades, loading, lookups, withdrawals
@@ -195,7 +196,7 @@ class _Load:
     ) -> None:
         self._course_key, self._wanted, self._origin, self._read_at = course_key, wanted, origin, read_at
         self._names = {(a.item, a.components) for identity, a in wanted.items() if identity not in known}
-        self._is_complete = True
+        self._known, self._is_complete = known, True
 
     def run(self, changes: Changes) -> bool:
         """False if it had to leave out a learner."""
@@ -232,21 +233,23 @@ class _Load:
         self._is_complete &= all(learner in present for learner, _key in identities)
         identities = [identity for identity in identities if identity[0] in present]
         answers = [self._wanted[identity] for identity in identities]
-        loader = loading.Loader(course, self._origin)
-        loader.add(
-            loading.Columns(
-                learner=np.array([learner for learner, _key in identities], np.int64),
-                item=np.array([self._items[a.item] for a in answers], np.int64),
-                components=np.array([self._sets[a.components] for a in answers], np.int64),
-                component_sets=self._id_sets,
-                key=np.array([a.key for a in answers], object),
-                score=np.array([a.score for a in answers], np.float64),
-                at=np.array([NO_TIME if a.at is None else a.at for a in answers], np.int64),
-                graded_at=np.array([_graded_at(a, self._read_at) for a in answers], np.int64),
-                response_time=np.array([a.response_time for a in answers], np.float64),
-                hints=np.array([a.hints for a in answers], np.int64),
-            )
+        columns = loading.Columns(
+            learner=np.array([learner for learner, _key in identities], np.int64),
+            item=np.array([self._items[a.item] for a in answers], np.int64),
+            components=np.array([self._sets[a.components] for a in answers], np.int64),
+            component_sets=self._id_sets,
+            key=np.array([a.key for a in answers], object),
+            score=np.array([a.score for a in answers], np.float64),
+            at=np.array([NO_TIME if a.at is None else a.at for a in answers], np.int64),
+            graded_at=np.array([_graded_at(a, self._read_at) for a in answers], np.int64),
+            response_time=np.array([a.response_time for a in answers], np.float64),
+            hints=np.array([a.hints for a in answers], np.int64),
         )
+        try:
+            with transaction.atomic():
+                (loader := loading.Loader(course, self._origin)).add(columns, only_stored=self._known)
+        except IntegrityError:  # another has come since we looked, or was hidden
+            (loader := loading.Loader(course, self._origin)).add(columns)
         return loader.finish_step(self._tags)
 
 

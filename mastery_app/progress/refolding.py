@@ -55,7 +55,7 @@ def begin(
     if learners is None:
         Learner.objects.filter(course=course).update(behind=True)
     for batch in bulk.batched(learners or (), bulk.IDS_PER_QUERY):
-        Learner.objects.filter(pk__in=batch).update(behind=True)
+        Learner.objects.filter(pk__in=batch, behind=False).update(behind=True)
 
 
 def finish_if_short(course: Course) -> bool:

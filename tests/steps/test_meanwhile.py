@@ -250,3 +250,18 @@ def test_a_backfill_loses_nothing_if_what_it_prepared_is_deleted(connect, make_u
     call_command("mastery_backfill", "lms.attempt", verbosity=0, skip_checks=True)
     assert Progress.objects.count() == 12
     assert_progress_is_a_replay()
+
+
+def test_a_backfill_counts_once_an_answer_that_came_after_it_looked(connect, make_user, monkeypatch):
+    connect(Attempt, scenario.adapter)
+    Attempt.objects.bulk_create(Attempt(user=make_user(), question=f"0/{n}", points=1) for n in range(12))
+
+    def regrade_one_that_is_yet_to_be_written():
+        row = Attempt.objects.exclude(user__in=Answer.objects.values("learner__user"))[0]
+        row.points = 0
+        row.save()
+
+    once_after(monkeypatch, loading.Loader, "finish_step", regrade_one_that_is_yet_to_be_written)
+    call_command("mastery_backfill", "lms.attempt", verbosity=0, skip_checks=True)
+    assert sorted(Answer.objects.values_list("score", flat=True)) == [0] + [1] * 11
+    assert_progress_is_a_replay()
