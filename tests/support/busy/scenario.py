@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from django.contrib.auth import get_user_model
@@ -68,6 +68,16 @@ def store_attempts(answers, users, course):
         bulk.insert_rows(Attempt, ("user", "course", "question", "points", "out_of", "at"), rows)
 
 
+def _store_on_one_component(answers, users):
+    """A restart is of one component, so only here does it concern every answer."""
+    items = answers.item % courses.ITEMS_PER_COMPONENT
+    course = courses.store("drilled", replace(answers, component=0 * answers.component, item=items))
+    learners = list(course.learners.order_by("pk"))
+    for learner, user in zip(learners, users, strict=False):
+        learner.user_id = user
+    course.learners.bulk_update(learners, ["user"], batch_size=200)
+
+
 def _write_file(path, answers):
     columns = (answers.learner, answers.component, answers.item, answers.score, answers.at // 1_000_000)
     with path.open("w") as file:
@@ -89,7 +99,6 @@ def _operations(file):
         "a course's rule": lambda: api.set_rule(course="filed", criterion="ncc", threshold=4),
         "the preview of its undoing": lambda: api.preview_undo(course="filed", action=latest("rule")),
         "its undoing": lambda: api.undo_action(course="filed", action=latest("rule")),
-        "a restart": lambda: api.restart_class(course="filed", component="component0", reason="Again"),
         "a backfill": command("mastery_backfill", "lms.attempt"),
         "the site's rule": lambda: api.set_rule(criterion="ema", threshold=0.8),
         "undoing the import": lambda: api.undo_action(course="filed", action=latest("import")),
@@ -148,9 +157,14 @@ def run(folder, size, learners, components):
         for name, work in _operations(file).items():
             timed(name, work)
     result = Result([], lost("filed", "past", "other"), differing(), "")
-    with _learners_at_work(folder, users, questions, ["past", "other"]) as (more_requests, more_errors):
+    _store_on_one_component(answers, users)
+    keys = ["drilled", "past", "other"]
+    with _learners_at_work(folder, users, questions, keys) as (more_requests, more_errors):
+        timed(
+            "a restart", lambda: api.restart_class(course="drilled", component="component0", reason="Again")
+        )
         timed("deleting a course", lambda: removal.delete(Course.objects.filter(key="past")))
-    result.lost += lost("other")
+    result.lost += lost("drilled", "other")
     result.differing += differing()
     result.errors = "".join(errors + more_errors)
     for name, (started, ended) in spans.items():
