@@ -101,13 +101,15 @@ def timeline(course: Course, learners: Sequence[int], events: QuerySet[Event]) -
 def records(course: Course, outline: Outline, ids: Sequence[int]) -> Records:
     events, folded = timeline(course, ids, Event.objects.all())
     # Compiling a long list of ids costs more than most of these queries. Other learners' rows are ignored.
-    learners = course.learners.filter(pk__range=(min(ids, default=0), max(ids, default=0)))
-    advice = Recommendation.objects.filter(learner__in=learners).order_by("pk")
-    external = ExternalValue.objects.filter(learner__in=learners)
-    quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
-    finished = Clickstream.objects.filter(
-        learner__in=learners, finished_with__in=outline.unit_ids[-1:].tolist()
+    # The range is given twice, or PostgreSQL would read the whole site's rows for each batch.
+    span = min(ids, default=0), max(ids, default=0)
+    learners = Q(
+        learner__in=course.learners.filter(pk__range=span), learner__gte=span[0], learner__lte=span[1]
     )
+    advice = Recommendation.objects.filter(learners).order_by("pk")
+    external = ExternalValue.objects.filter(learners)
+    quizzes = QuizItem.objects.filter(unit__course=course, item__voided=False)
+    finished = Clickstream.objects.filter(learners, finished_with__in=outline.unit_ids[-1:].tolist())
     return Records(
         learners=np.array(ids, dtype=np.int64),
         stays=events.stays(folded),
@@ -121,9 +123,9 @@ def records(course: Course, outline: Outline, ids: Sequence[int]) -> Records:
     )
 
 
-def _answers(course: Course, learners: QuerySet[Learner], quizzes: QuerySet[QuizItem]) -> Table:
+def _answers(course: Course, learners: Q, quizzes: QuerySet[QuizItem]) -> Table:
     """Each answer to a quiz, since its time ends a visit, and a learner's other answers in one row."""
-    answers = Answer.objects.filter(learner__in=learners, retracted=False).order_by()
+    answers = Answer.objects.filter(learners, retracted=False).order_by()
     items = read_columns(quizzes, {"item": np.int64, "unit": np.int64})
     has_others = course.items.filter(voided=False, quiz_item=None).exists()
     found = [table(TALLY)]
@@ -144,15 +146,15 @@ def _answers(course: Course, learners: QuerySet[Learner], quizzes: QuerySet[Quiz
     return np.concatenate(found)
 
 
-def _course_mastery(course: Course, learners: QuerySet[Learner]) -> Table:
-    progress = Progress.objects.filter(learner__in=learners).order_by().values("learner")
+def _course_mastery(course: Course, learners: Q) -> Table:
+    progress = Progress.objects.filter(learners).order_by().values("learner")
     progress = progress.exclude(component__in=course.components.exclude(IS_TOPIC))
     counts = progress.annotate(earned=Count("pk", filter=Q(mastered=True)))
     found = read_columns(counts, {"learner": np.int64, "earned": np.float64})
     return table(TALLY, len(found["learner"]), out_of=topics(course).count(), **found)
 
 
-def _unit_mastery(outline: Outline, learners: QuerySet[Learner], quizzes: QuerySet[QuizItem]) -> Table:
+def _unit_mastery(outline: Outline, learners: Q, quizzes: QuerySet[QuizItem]) -> Table:
     """A unit's components are those that its quiz trains. A learner who has tried none has no row."""
     tags = Tag.objects.filter(item__quiz_item__in=quizzes.filter(unit__in=outline.unit_ids.tolist()))
     columns = {"component": np.int64, "item__quiz_item__unit": np.int64}
@@ -160,7 +162,7 @@ def _unit_mastery(outline: Outline, learners: QuerySet[Learner], quizzes: QueryS
     if not len(component):
         return table(TALLY)
     progress = read_columns(
-        Progress.objects.filter(learner__in=learners, component__in=tags.values("component")),
+        Progress.objects.filter(learners, component__in=tags.values("component")),
         {"learner": np.int64, "component": np.int64, "mastered": np.float64},
     )
     first = np.searchsorted(component, progress["component"])
