@@ -5,6 +5,7 @@ the first to mark the stage as done stores its output. So a killed worker or a r
 clean-up, and a second run simply joins the one that is open.
 """
 
+import json
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -238,17 +239,17 @@ def _store_once(result: StepResult, output: Output, claim: Callable[[], int]) ->
     locks.retrying(lambda: _store(result, sections, output) if claim() else None)
 
 
-def _as_sections(output: Output) -> list[tuple[str, str, Any]]:
+def _as_sections(output: Output) -> list[tuple[str, str, str]]:
     return [
-        (name, str(key), plain(data))
+        (name, str(key), json.dumps(plain(data)))
         for name, by_key in output.sections.items()
         for key, data in by_key.items()
     ]
 
 
-def _store(result: StepResult, sections: list[tuple[str, str, Any]], output: Output) -> None:
-    rows = (Section(result=result, name=name, key=key, data=data) for name, key, data in sections)
-    Section.objects.bulk_create(rows, batch_size=100)
+def _store(result: StepResult, sections: list[tuple[str, str, str]], output: Output) -> None:
+    rows = ((result.pk, *section) for section in sections)
+    bulk.insert_rows(Section, ("result", "name", "key", "data"), rows)
     if not output.is_reusable:
         StepResult.objects.filter(pk=result.pk).update(fingerprint="")
     if output.store:
