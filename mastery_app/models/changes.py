@@ -98,10 +98,13 @@ class Impact(models.Model):
 class LearnerImpact(models.Model):
     """The components that one learner gained and lost then, as in `Answer.named`."""
 
-    impact = models.ForeignKey(Impact, models.CASCADE, related_name="learners")
+    impact = models.ForeignKey(Impact, models.CASCADE, related_name="learners", db_index=False)
     learner = models.ForeignKey("Learner", models.CASCADE, related_name="impacts")
     gained = models.TextField(blank=True)
     lost = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["impact", "learner"], name="mastery_impact_learners")]
 
     def readable(self) -> dict[str, Any]:
         """For a learner who asks for their data."""
