@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from django.db.models import Q
@@ -85,11 +86,12 @@ def _tagged(
     trained = defaultdict(set)
     for item, component in bulk.raw_rows(own.values_list("item", "component")):
         trained[item].add(component)
-    items = {item: Training(frozenset(ids)) for item, ids in trained.items()}
+    alike = cache(Training)  # most items train what many others do
+    items = {item: alike(frozenset(ids)) for item, ids in trained.items()}
     for item, later, (named, *place) in tags.by_change(
         taggings, "item__named", *(f"action__{n}" for n in _PLACE)
     ):
-        items[item] = Training(named_ids(named))
+        items[item] = alike(named_ids(named))
         changes.setdefault(place[0], dict(zip(_PLACE, place, strict=True))).setdefault("tags", {})[item] = (
             later
         )
