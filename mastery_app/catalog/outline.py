@@ -34,23 +34,23 @@ class Outline:
     def __init__(self, components: Iterable[Component]) -> None:
         listed = (component for component in components if not component.removed)
         # Those that nobody has placed have position 0, and follow the others in the order of their creation.
-        placed = sorted(listed, key=lambda each: (not each.position, each.position, each.pk))
-        self.by_id = {component.pk: component for component in placed}
+        placed = sorted(listed, key=lambda each: (not each.position, each.position, each.id))
+        self.by_id = {component.id: component for component in placed}
         self._children: dict[int | None, list[Component]] = defaultdict(list)
         for component in placed:
             self._children[component.parent_id if component.parent_id in self.by_id else None].append(
                 component
             )
         self.components = self.within(None)
-        self.topics = [component for component in self.components if not self.is_group(component)]
-        self.groups = [component for component in self.components if self.is_group(component)]
+        self.topics = [component for component in self.components if component.id not in self._children]
+        self.groups = [component for component in self.components if component.id in self._children]
 
     @classmethod
     def of(cls, course: Course) -> "Outline":
         return cls(course.components.all())
 
     def is_group(self, component: Component) -> bool:
-        return component.pk in self._children
+        return component.id in self._children
 
     def children(self, group: Component | None) -> list[Component]:
         """With None, those at the top."""
@@ -65,7 +65,7 @@ class Outline:
         found = []
         for component in self.children(group):
             found.append(component)
-            if component.pk in self._children:
+            if component.id in self._children:
                 found += self.within(component)
         return found
 

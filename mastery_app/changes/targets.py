@@ -42,7 +42,7 @@ class Targets:
 
     @cached_property
     def components(self) -> list[Component]:
-        return Outline(self.course.components.defer("description")).topics
+        return Outline.of(self.course).topics
 
     @cached_property
     def _with_own_rule(self) -> set[int | None]:

@@ -34,7 +34,8 @@ def hopeful(target: float, choices: int, answers: int) -> tuple[Bools, Ints]:
     ceilings = list(
         accumulate(guesses.astype(np.float64), next_ceiling, initial=np.full(GUESSERS, FIRST_CEILING))
     )[1:]
-    matters = np.logical_or.accumulate(np.array(ceilings[::-1]) >= target - TOLERANCE)[::-1]
+    reaches = (ceiling >= target - TOLERANCE for ceiling in reversed(ceilings))
+    matters = np.array(list(accumulate(reaches, np.logical_or)))[::-1]
     kept = np.ascontiguousarray((guesses & matters).T)
     _, first, counts = np.unique(kept.view(f"V{answers}").ravel(), return_index=True, return_counts=True)
     return kept[first].T, counts

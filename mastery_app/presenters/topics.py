@@ -1,5 +1,6 @@
 """A course's topics and questions, for whoever sets it up."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -150,21 +151,27 @@ def item_infos(items: Sequence[Item]) -> list[ItemInfo]:
 
 
 class UntaggedFirst(Sequence[Any]):
-    """For slicing. Sorting every item by whether it has a topic would take far longer."""
+    """For slicing items that are ordered by id. Sorting by whether each has a topic takes far longer."""
 
     def __init__(self, course: Course, items: QuerySet[Item]) -> None:
-        is_untagged = questions.is_untagged(course)
-        self._first = [pk for (pk,) in bulk.raw_rows(items.filter(is_untagged).values_list("pk"))]
-        self._rest = items.exclude(is_untagged)
+        self._ids = items.values_list("pk")
+        self._first = [pk for (pk,) in bulk.raw_rows(self._ids.filter(questions.is_untagged(course)))]
         self.untagged, self._total = len(self._first), items.count()
 
     def __len__(self) -> int:
         return self._total
 
     def __getitem__(self, part: Any) -> Any:
-        first = Item.objects.filter(pk__in=self._first[part]).order_by("pk")
         start, stop = (max(0, min(end, self._total) - self.untagged) for end in (part.start, part.stop))
-        return [*first, *self._rest[start:stop]]
+        ids = self._first[part] + (self._tagged(start, stop) if start < stop else [])
+        found = Item.objects.in_bulk(ids)
+        return [found[pk] for pk in ids if pk in found]
+
+    def _tagged(self, start: int, stop: int) -> list[int]:
+        """Among all items, each stands further on by the number of untagged ones before it."""
+        near = [pk for (pk,) in bulk.raw_rows(self._ids[start : stop + self.untagged])]
+        passed = bisect_left(self._first, min(near, default=0))
+        return sorted(set(near).difference(self._first))[passed : passed + stop - start]
 
 
 def question_rows(course: Course, outline: Outline, items: Sequence[Item]) -> list[dict[str, Any]]:

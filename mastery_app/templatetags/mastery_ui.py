@@ -42,6 +42,8 @@ def figure(value: float | None, decimals: int = 0) -> str:
     """A localised number, or a dash where it is undefined."""
     if value is None or value == "" or value != value:  # type: ignore[comparison-overlap]
         return UNDEFINED
+    if not decimals and abs(value) < 999:  # a page has hundreds of these, and no locale changes them
+        return str(round(value))
     return formats.number_format(round(value, decimals) + 0, decimals, force_grouping=True)
 
 

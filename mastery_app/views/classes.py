@@ -10,6 +10,7 @@ from mastery_app import conf
 from mastery_app.catalog.outline import Outline, topics
 from mastery_app.host import get_host
 from mastery_app.models import Component, Learner
+from mastery_app.presenters.instructors import health
 from mastery_app.presenters.instructors.roll import Roll
 from mastery_app.views.downloads import Downloads
 
@@ -34,12 +35,16 @@ class ClassPage(Downloads):
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.course.components.defer("description"))
+        return Outline.of(self.course)
 
     @cached_property
     def roll(self) -> Roll:
         """The whole class."""
         return Roll(self.course)
+
+    @cached_property
+    def summary(self) -> health.Summary:
+        return health.Summary(self.course, self.sections, self.outline.topics)
 
     def url(self, name: str, **arguments: Any) -> str:
         return reverse(f"mastery_app:{name}", kwargs={"course": self.course.key, **arguments})

@@ -132,10 +132,6 @@ class ContentPage(ClassPage):
     template_name = "mastery_app/instructors/content.html"
     title = _("Content")
 
-    @cached_property
-    def summary(self) -> health.Summary:
-        return health.Summary(self.course, self.sections, self.outline.topics)
-
     def downloads(self) -> Mapping[str, Callable[[], Table]]:
         return {
             "answer-keys": lambda: content_tables.questions(

@@ -47,13 +47,10 @@ class Home(Page):
 
     def _card(self, course: Course) -> dict[str, Any]:
         roster.admit(course)
-        roll, outline, report = (
-            Roll(course),
-            Outline(course.components.defer("description")),
-            reports.latest(course),
-        )
+        roll, outline, report = Roll(course), Outline.of(course), reports.latest(course)
         may_change = host.may_change_rules(self.request.user, course)
-        to_do = ToDo(roll, outline, reports.sections_of(report), may_change=may_change)
+        summary = health.Summary(course, reports.sections_of(report), outline.topics)
+        to_do = ToDo(roll, outline, summary, may_change=may_change)
         return {
             "roll": roll,
             "report": report,
@@ -70,13 +67,13 @@ class MasteryTable(ClassPage):
         page = paged(self.request, groups.shown_in(self.outline, group, TOPICS_PER_PAGE), TOPICS_PER_PAGE)
         return {
             "page": page,
-            "mastery": overview.class_mastery(self.roll, self.outline, self.sections, page.rows),
+            "mastery": overview.class_mastery(self.roll, self.outline, self.summary, page.rows),
         }
 
     def mastery_table(self, group: Component | None) -> Table:
         everything = self.outline.within(group)
         return overview.mastery_table(
-            overview.class_mastery(self.roll, self.outline, self.sections, everything)
+            overview.class_mastery(self.roll, self.outline, self.summary, everything)
         )
 
 
@@ -88,12 +85,11 @@ class Overview(MasteryTable):
         return {"mastery": lambda: self.mastery_table(None)}
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        summary = health.Summary(self.course, self.sections, self.outline.topics)
         return super().get_context_data(**kwargs) | {
-            "to_do": ToDo(self.roll, self.outline, self.sections, may_change=self.may_change).lines(),
+            "to_do": ToDo(self.roll, self.outline, self.summary, may_change=self.may_change).lines(),
             "topics": self.outline.topics,
             "may_change": self.may_change,
-            "graphs": overview.graphs(summary, GRAPHS) if self.report else [],
+            "graphs": overview.graphs(self.summary, GRAPHS) if self.report else [],
             **self.mastery_context(None),
         }
 

@@ -47,9 +47,7 @@ class AutoUpdate(ThresholdsTab):
     """The tick box that lets the night apply a newer fit."""
 
     http_method_names = ["post"]
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         def work() -> Submission:
@@ -149,9 +147,7 @@ class ComponentThresholdsPage(ThresholdsTab):
 
 class StepsTab(ThresholdsTab):
     template_name = "mastery_app/thresholds/step.html"
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     def back_url(self) -> str:
         return reverse("mastery_app:thresholds", kwargs={"course": self.course.key})

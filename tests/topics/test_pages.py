@@ -1,10 +1,12 @@
 """The pages for topics and questions."""
 
+from itertools import combinations
+
 import pytest
 from django.urls import reverse
 
 from mastery_app import api
-from mastery_app.models import Action, Component
+from mastery_app.models import Action, Component, Course
 from mastery_app.presenters import topics as presenter
 from mastery_app.views.topics import questions
 from tests.topics.reading import masteries, tags, tree
@@ -148,3 +150,14 @@ def test_only_instructors_who_may_change_the_set_up_get_in(tagged, make_user, cl
             sent = client.post(url, {"do": "add", "name": "Mine", "place": 1})
             assert (client.get(url).status_code, sent.status_code) == (403, 403)
     assert urls[0] not in client_for(reader).get(reverse("mastery_app:actions", args=["alg"])).text
+
+
+def test_every_slice_of_the_questions_has_the_untagged_ones_first(db):
+    keys, untagged = [f"q{n}" for n in range(9)], ["q0", "q3", "q4", "q8"]
+    for key in keys:
+        api.set_item(course="many", item=key, components=[] if key in untagged else ["a"])
+    course = Course.objects.get(key="many")
+    listed = presenter.UntaggedFirst(course, presenter.find_items(course))
+    expected = untagged + [key for key in keys if key not in untagged]
+    for start, stop in combinations(range(11), 2):
+        assert [item.key for item in listed[start:stop]] == expected[start:stop]

@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy as _
 
 from course_metrics.models import Holiday
 from course_metrics.views.reports.pages import MetricsPage
-from mastery_app import host
 from mastery_app.models import Submission
 from mastery_app.views import once
 
@@ -43,7 +42,7 @@ class Holidays(MetricsPage):
         return HolidayForm(self.request.POST if self.request.method == "POST" else None, label_suffix="")
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not host.may_change_rules(request.user, self.course):
+        if not self.may_change:
             raise PermissionDenied
         if "remove" not in request.POST and not self.form.is_valid():
             return self.get(request, *args, **kwargs)

@@ -15,7 +15,6 @@ from course_metrics.services import outlines, retakes
 from course_metrics.services.outline_edits import Edit, Part
 from course_metrics.views.outline.forms import PartForm, SlideForm, UnitForm, name_of
 from course_metrics.views.reports.pages import MetricsPage
-from mastery_app import host
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.models import Submission
 from mastery_app.views import once
@@ -33,12 +32,8 @@ class OutlinePage(MetricsPage):
     def units(self) -> outlines.Outline:
         return outlines.read(self.course)
 
-    @cached_property
-    def may_edit(self) -> bool:
-        return host.may_change_rules(self.request.user, self.course)
-
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not self.may_edit:
+        if not self.may_change:
             raise PermissionDenied
         if answer := once.earlier_answer(request):
             return answer
@@ -92,9 +87,7 @@ class PartPage(OutlinePage):
 
     template_name = "course_metrics/outline_part.html"
     form_class: type[PartForm]
-
-    def is_allowed(self) -> bool:
-        return self.may_edit
+    for_editors = True
 
     @cached_property
     def key(self) -> str:

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from mastery_app import progress
 from mastery_app.catalog.outline import Outline
 from mastery_app.models import Component, Course, Progress
-from mastery_app.nightly import reports
 from mastery_app.nightly.open_alerts import active_since
 from mastery_app.presenters.instructors import groups, health
 from mastery_app.presenters.instructors.roll import Roll
@@ -46,7 +45,7 @@ class ClassMastery:
 
 
 def class_mastery(
-    roll: Roll, outline: Outline, sections: reports.Sections, shown: Sequence[Component]
+    roll: Roll, outline: Outline, summary: health.Summary, shown: Sequence[Component]
 ) -> list[ClassMastery]:
     beneath = {component.pk: outline.topics_in(component) for component in shown}
     topics = list({topic.pk: topic for each in beneath.values() for topic in each}.values())
@@ -56,7 +55,7 @@ def class_mastery(
         started[pk] += count
         mastered[pk] += count * is_mastered
         needing_help[pk] += count * (concern in NEEDS_HELP)
-    hard = {each.component.pk: each.label for each in health.Summary(roll.course, sections, topics).hard()}
+    hard = {each.component.pk: each.label for each in summary.hard()}
     return [
         ClassMastery(
             each,

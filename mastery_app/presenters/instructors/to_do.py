@@ -16,7 +16,6 @@ from mastery_app.catalog import questions
 from mastery_app.catalog.outline import Outline
 from mastery_app.core.i18n import percent
 from mastery_app.models import Answer
-from mastery_app.nightly.reports import Sections
 from mastery_app.presenters.addresses import url_or_blank
 from mastery_app.presenters.instructors import health, needs_help
 from mastery_app.presenters.instructors.roll import Roll
@@ -35,25 +34,24 @@ def _short(name: object) -> str:
 
 
 class ToDo:
-    def __init__(self, roll: Roll, outline: Outline, sections: Sections, *, may_change: bool) -> None:
+    def __init__(self, roll: Roll, outline: Outline, summary: health.Summary, *, may_change: bool) -> None:
         self._roll, self._course, self._outline = roll, roll.course, outline
-        self._sections, self._may_change = sections, may_change
+        self._summary, self._sections, self._may_change = summary, summary.sections, may_change
 
     def lines(self) -> list[Line]:
         if self._course.archived:
             return []
-        summary = health.Summary(self._course, self._sections, self._outline.topics)
         concerns = offers.needing_a_look(self._outline.topics, self._sections)
         broken = [concern for concern in concerns if concern.is_broken]
         troubles = needs_help.Troubles(self._roll, self._outline)
         # Of three lines, two should not be about one topic while other things wait.
-        hardest = summary.hard()[:1]
+        hardest = self._summary.hard()[:1]
         is_named = [each.component for each in hardest] == troubles.topics()[:1]
         return [
             *self._rule(broken),
             *self._untagged(),
             *self._help(troubles),
-            *self._key(summary),
+            *self._key(),
             *self._never_started(),
             *self._hard([] if is_named else hardest),
             *self._headlines(),
@@ -101,8 +99,8 @@ class ToDo:
             why = more if others else _("You can teach them together.")
             yield Line(action % {"count": count, "topic": _short(topic)}, why, self._url("help"))
 
-    def _key(self, summary: health.Summary) -> Iterator[Line]:
-        suspects = summary.suspects()
+    def _key(self) -> Iterator[Line]:
+        suspects = self._summary.suspects()
         for found in health.with_items(self._course, suspects[:1]):
             others = len(suspects) - 1
             more = (

@@ -26,14 +26,12 @@ class SetupPage(ClassPage):
     """Its forms are sent to its own address, so that a refusal keeps what was ticked and typed."""
 
     tab = "mastery_app:topics"
-
-    def is_allowed(self) -> bool:
-        return self.may_change
+    for_editors = True
 
     def ids(self, name: str) -> set[int]:
         """In fields of that name, each of which may hold several with commas."""
         parts = (part for value in self.request.POST.getlist(name) for part in value.split(","))
-        return {int(part) for part in parts if part.isascii() and part.isdigit() and len(part) < 19}
+        return {pk for pk in map(inputs.as_id, parts) if pk is not None}
 
     def components(self, name: str) -> list[Component]:
         return self.listed(self.ids(name))

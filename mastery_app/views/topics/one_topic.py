@@ -5,15 +5,20 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
-from mastery_app.catalog import groups, outline, prerequisites, setup
+from mastery_app.catalog import groups, prerequisites, setup
 from mastery_app.catalog.outline import Outline
 from mastery_app.models import Component
 from mastery_app.models.fields import MAX_KEY_LENGTH
 from mastery_app.presenters.topics import Chooser, Topics, group_choices
 from mastery_app.views.topics.base import SetupPage
+
+
+class LongSelect(forms.Select):
+    """Django includes two templates for each option, which hundreds of groups make slow."""
+
+    template_name = "mastery_app/topics/_long_select.html"
 
 
 class TopicForm(forms.Form):
@@ -24,7 +29,9 @@ class TopicForm(forms.Form):
         required=False,
         widget=forms.Textarea({"rows": 3, "cols": 60}),
     )
-    group = forms.TypedChoiceField(label=_("Group"), coerce=int, empty_value=None, required=False)
+    group = forms.TypedChoiceField(
+        label=_("Group"), coerce=int, empty_value=None, required=False, widget=LongSelect
+    )
     place = forms.IntegerField(label=_("Place in its group"), help_text=_("1 is the first."), min_value=1)
 
     def __init__(self, tree: Outline, component: Component, data: Any) -> None:
@@ -45,10 +52,6 @@ class TopicForm(forms.Form):
 
 class TopicPage(SetupPage):
     template_name = "mastery_app/topics/topic.html"
-
-    @cached_property
-    def component(self) -> Component:
-        return get_object_or_404(outline.listed(self.course), key=self.kwargs["component"])
 
     def subject(self) -> str:
         return str(self.component)
