@@ -3,9 +3,6 @@
 from collections import Counter
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import lsqr
 
 from mastery_app.core.arrays import Floats, Ints
 
@@ -29,6 +26,10 @@ class Ordering:
 
     def places(self, parts: int) -> Floats:
         """Sort by these. Groups of parts that no learner links, as in a log of two courses, stay apart."""
+        from scipy import sparse  # here, or every import of any file would load it
+        from scipy.sparse.csgraph import connected_components
+        from scipy.sparse.linalg import lsqr
+
         if not self._steps:
             return np.arange(parts, dtype=np.float64)
         pairs, counts = zip(*sorted(self._steps.items()), strict=True)

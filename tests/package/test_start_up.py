@@ -13,6 +13,8 @@ def test_a_web_process_starts_and_records_without_the_heavy_libraries(make_site)
         get_wsgi_application(), reverse("admin:index"), engines.all()
         at_start = list(sys.modules)
         api.record_answer(learner="a", course="c", item="q", score=1, components=["x"])
+        from mastery_app.importers.base import importers
+        importers(["answers"])  # as the page for uploads does
         print(json.dumps([at_start, list(sys.modules)]))
     """)
     assert HEAVY & set(at_start) == set()

@@ -183,8 +183,9 @@ class Table:
     def _chunks(
         self, positions: Mapping[str, int], required: Collection[str], most_rows: int, most_characters: int
     ) -> Iterator["Chunk"]:
-        self._most_rows, names = most_rows, [*positions, FIRST_CELL]
-        pick = itemgetter(*positions.values(), 0)
+        self._most_rows, wanted = most_rows, {**positions, FIRST_CELL: 0}
+        pick = itemgetter(*wanted.values())
+        places = {position: n for n, position in enumerate(wanted.values())}  # each once, among those picked
         rows = self.rows(max((positions[name] + 1 for name in required), default=0))
         read = 0
         while True:
@@ -197,7 +198,8 @@ class Table:
             if not numbers:
                 return
             read = self._characters
-            columns = {name: coded(list(map(itemgetter(n), picked))) for n, name in enumerate(names)}
+            found = {position: coded(list(map(itemgetter(n), picked))) for position, n in places.items()}
+            columns = {name: found[position] for name, position in wanted.items()}
             if not self.quoted:
                 columns = {name: (c, list(map(_unquoted, texts))) for name, (c, texts) in columns.items()}
             yield Chunk(self, positions, np.array(numbers), columns)
