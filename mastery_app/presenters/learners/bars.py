@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import islice
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
@@ -160,8 +159,8 @@ class Renderer:
         board = self.board(course, keys)
         drawer = Drawer(board, self._is_viewer, practice_links=keys is None, opens_groups=keys is None)
         bars = drawer.bars(board.outline.children(None)) if keys is None else list(self._named(drawer, keys))
-        query = urlencode({"component": keys or ()}, doseq=True)
-        refresh = self._refresh_url("mastery_app:my_bars", board, query) if live and keys != () else ""
+        is_live = live and keys != ()
+        refresh = self._refresh_url("mastery_app:my_bars", board, component=keys or ()) if is_live else ""
         return self._render("mastery_app/_bars.html", {"bars": bars}, refresh)
 
     def next_up(self, course: Key, limit: int = 3, *, live: bool = False) -> SafeString:
@@ -169,7 +168,7 @@ class Renderer:
             return SafeString()
         board = self.board(course)
         context = {"suggestions": suggestions.suggest(board, limit)}
-        refresh = self._refresh_url("mastery_app:my_next_up", board, f"limit={limit}") if live else ""
+        refresh = self._refresh_url("mastery_app:my_next_up", board, limit=limit) if live else ""
         return self._render("mastery_app/_next_up.html", context, refresh)
 
     def is_unlocked(self, course: Key, component: Key) -> bool:
@@ -200,8 +199,8 @@ class Renderer:
         rule = stand_ins.rule_for(self._new_rules[course])
         return bar_of(progress.describe(board.person, Component(key=key), rule, None))
 
-    def _refresh_url(self, name: str, board: Board, query: str) -> str:
-        return f"{reverse(name, args=[board.person.course])}?{query}" if self._is_viewer else ""
+    def _refresh_url(self, name: str, board: Board, **query: Any) -> str:
+        return reverse(name, args=[board.person.course], query=query) if self._is_viewer else ""
 
     def _render(self, template: str, context: dict[str, Any], refresh_url: str) -> SafeString:
         assets = {"styles": not self._has_styles, "script": bool(refresh_url) and not self._has_script}

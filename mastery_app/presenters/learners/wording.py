@@ -9,7 +9,7 @@ from django.utils import formats, timezone
 from django.utils.text import get_text_list
 from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import gettext_noop, ngettext
 
 from mastery_app.core import concerns
 from mastery_app.core.errors import RuleError
@@ -19,6 +19,31 @@ from mastery_app.progress import ProgressInfo
 from mastery_app.rules.stand_ins import StandIn
 
 _NAMES_LISTED = 3
+
+# Each with a date, and without.
+_EARNED = gettext_noop("Mastered on %s."), gettext_noop("Mastered.")
+_SLIPPED = (
+    gettext_noop("Mastered on %s, but has slipped since."),
+    gettext_noop("Mastered, but has slipped since."),
+)
+_HELD = {
+    Source.GRANTED: (
+        gettext_noop("Granted by an instructor on %s."),
+        gettext_noop("Granted by an instructor."),
+    ),
+    Source.KEPT: (
+        gettext_noop("Mastered on %s, under an earlier rule."),
+        gettext_noop("Mastered under an earlier rule."),
+    ),
+    Source.VOIDED: (
+        gettext_noop("Mastered on %s, before a question was voided."),
+        gettext_noop("Mastered before a question was voided."),
+    ),
+    Source.RETAGGED: (
+        gettext_noop("Mastered on %s, before its questions were changed."),
+        gettext_noop("Mastered before its questions were changed."),
+    ),
+}
 
 
 def _local(moment: datetime) -> datetime:
@@ -77,24 +102,10 @@ def _status(progress: ProgressInfo) -> str:
 
 
 def _mastery(progress: ProgressInfo) -> str:
-    plain = _("Mastered on %s."), _("Mastered.")
-    dated, undated = {
-        Source.GRANTED: (_("Granted by an instructor on %s."), _("Granted by an instructor.")),
-        Source.KEPT: (_("Mastered on %s, under an earlier rule."), _("Mastered under an earlier rule.")),
-        Source.VOIDED: (
-            _("Mastered on %s, before a question was voided."),
-            _("Mastered before a question was voided."),
-        ),
-        Source.RETAGGED: (
-            _("Mastered on %s, before its questions were changed."),
-            _("Mastered before its questions were changed."),
-        ),
-    }.get(Source(progress.row.source), plain)
-    is_plain = (dated, undated) == plain
-    if progress.slipped and is_plain:
-        dated, undated = _("Mastered on %s, but has slipped since."), _("Mastered, but has slipped since.")
-    text = dated % day(progress.mastered_at) if progress.mastered_at else undated
-    return f"{text} {_('It has slipped since.')}" if progress.slipped and not is_plain else text
+    held = _HELD.get(Source(progress.row.source))
+    dated, undated = held or (_SLIPPED if progress.slipped else _EARNED)
+    text = _(dated) % day(progress.mastered_at) if progress.mastered_at else _(undated)
+    return f"{text} {_('It has slipped since.')}" if progress.slipped and held else text
 
 
 def _what_is_left(progress: ProgressInfo) -> str:
