@@ -11,7 +11,7 @@ from mastery_app.core.arrays import Bools, Ints
 from mastery_app.core.times import NO_TIME
 from mastery_app.importers import matching
 from mastery_app.importers.reading.source import Source
-from mastery_app.models import Erasure
+from mastery_app.models import Course, Erasure
 from mastery_app.storage import bulk
 
 _Coded = tuple[Ints, Sequence[Any]]
@@ -37,9 +37,12 @@ class Sieve:
 
     def _old(self, learner: _Coded, at: Ints | int) -> Bools:
         codes, names = learner
-        for batch in bulk.batched(set(names) - self._erased_at.keys(), bulk.IDS_PER_QUERY):
-            match = self._source.options.match or "username"  # unless told that they are other people
-            users = {} if match == "none" else matching.accounts(match, batch)
+        new = set(names) - self._erased_at.keys()
+        match = self._source.options.match or "username"  # unless told that they are other people
+        course = Course.objects.filter(key=self._source.course).first() if new and match == "class" else None
+        in_class = matching.in_class(course, new) if course else {}  # it knows full names too
+        for batch in bulk.batched(new, bulk.IDS_PER_QUERY):
+            users = {} if match == "none" else matching.accounts(match, batch) | in_class
             found = privacy.erasures(self._source.course, [(users.get(name), name) for name in batch])
             self._erased_at |= {name: found.get((users.get(name), name)) for name in batch}
         until = np.array([self._erased_at[name] or 0 for name in names], np.int64)[codes]

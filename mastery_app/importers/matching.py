@@ -127,12 +127,12 @@ def _refuse_namesakes(record: Import, names: Sequence[str]) -> None:
 
 
 @primary.reading()
-def accounts(match: str, names: list[str]) -> dict[str, Any]:
+def accounts(match: str, names: list[str], *, refuse_shared: bool = True) -> dict[str, Any]:
     """The primary key of the user that each name means. For "class", whom it might mean."""
     if match == "class":
         by_email = {}
-        with suppress(BadFileError):  # an address that is shared names nobody
-            by_email = accounts("email", names)
+        with suppress(BadFileError):  # the users have no address
+            by_email = accounts("email", names, refuse_shared=False)
         return by_email | accounts("username", names)
     model = get_user_model()
     field = {"username": model.USERNAME_FIELD, "email": model.get_email_field_name(), "pk": "pk"}[match]
@@ -147,13 +147,13 @@ def accounts(match: str, names: list[str]) -> dict[str, Any]:
             value = column.to_python(name.lower() if match == "email" else name)
             if not isinstance(value, int) or (str(value) == name and abs(value) < 2**63):
                 wanted[value] = name
-    found = {}
+    found: dict[str, Any] = {}
     for value, pk in users.filter(known_as__in=wanted).values_list("known_as", "pk"):
         if value in wanted:  # MySQL also finds other cases and accents
-            if wanted[value] in found:
+            if refuse_shared and wanted[value] in found:
                 raise BadFileError(_("Several accounts have the address %.80r.") % value)
-            found[wanted[value]] = pk
-    return found
+            found[wanted[value]] = None if wanted[value] in found else pk
+    return {name: pk for name, pk in found.items() if pk is not None}
 
 
 def _link(record: Import, accounts: dict[str, Any]) -> dict[str, int]:

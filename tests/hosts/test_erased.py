@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth import get_user_model
 from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
@@ -161,3 +162,20 @@ def test_old_clicks_stay_out(ann, client_for, settings, tmp_path):
     from_the_browser(0)
     assert metrics.record_events(user=ann, course="alg", events=[old, old | {"id": "b", "at": None}]) == 1
     assert Event.objects.count() == 2
+
+
+class RosterHost(api.Host):
+    def roster(self, course):
+        return get_user_model().objects.filter(last_name="Lee")
+
+
+@pytest.mark.parametrize("name", ["Lee, Ann", "bob@example.org"])
+def test_a_file_that_is_matched_to_the_class_brings_nobody_back(make_user, settings, tmp_path, name):
+    settings.MASTERY = {"HOST": f"{__name__}.RosterHost"}
+    erased(make_user(first_name="Ann", last_name="Lee"))
+    erased(make_user(email="bob@example.org"))
+    for _twin in range(2):
+        make_user(email="twins@example.org")
+    (path := tmp_path / "answers.csv").write_text(f'learner,item,score\n"{name}",q,1\ntwins@example.org,q,1')
+    assert "erasure: 1 (row 2)" in printed("mastery_import", path, match="class", course="alg")
+    assert Learner.objects.get().outside_id == "twins@example.org"
