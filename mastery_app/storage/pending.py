@@ -62,7 +62,7 @@ def _wait_and_attempt(pk: int) -> None:
         while (call := PendingCall.objects.filter(pk=pk).first()) and (error := _error_of(call)):
             if not _is_busy(error) or time.monotonic() > deadline:
                 _fail(call, error)
-                return
+                break
             time.sleep(locks.MOMENT)
     except DatabaseError:
         logger.exception("Could not read a pending call. The nightly run will carry it out.")

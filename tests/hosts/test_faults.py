@@ -10,7 +10,7 @@ from uuid import uuid4
 import pytest
 from django.contrib.auth.models import Permission
 from django.core.management import call_command
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection, connections, transaction
 from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
@@ -263,3 +263,11 @@ def test_the_admin_shows_and_retries_failed_calls(flaky, ann, make_user, client_
         True,
         [("q1", 1)],
     )
+
+
+def test_the_waiting_thread_closes_its_connection_after_a_failure(transactional_db, monkeypatch):
+    closed, close_all = threading.Event(), connections.close_all
+    monkeypatch.setattr(connections, "close_all", lambda: (close_all(), closed.set()))
+    pending.run_soon(PendingCall(handler="unknown", payload={}))
+    assert closed.wait(10)
+    assert PendingCall.objects.get().failures == 1
