@@ -1,4 +1,4 @@
-"""Every use that we make of a name that Django does not document. Each has a test."""
+"""Every use that we make of Django's private names, or of the insides of its queries. Each has a test."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
