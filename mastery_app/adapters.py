@@ -40,9 +40,7 @@ class Adapter(NamedTuple):
             return []
         heard = [] if heard is None else heard
         for given in result if isinstance(result, Iterable) and not isinstance(result, Mapping) else [result]:
-            heard.append(
-                dict(given) if isinstance(given, Mapping) else given
-            )  # a generator may reuse its dict
+            heard.append(dict(given) if isinstance(given, Mapping) else given)  # a generator may reuse it
         changes = [self._change(given, event) for given in heard]
         _refuse_shared_keys(changes)
         return changes

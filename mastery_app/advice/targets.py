@@ -124,9 +124,7 @@ class Prospects:
         now = {str(component.pk): component.rule_digest for component in components}
         if self.is_withdrawn or (digests == now and self._under_target(found, WHOLE)):
             return found
-        was_small = (
-            targets.fit.answers.get(targets.course.pk, 0) <= MOST_ANSWERS_REREAD
-        )  # and so worth counting
+        was_small = targets.fit.answers.get(targets.course.pk, 0) <= MOST_ANSWERS_REREAD  # so worth counting
         if was_small and sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
             return nightly.figures(targets, list(read(targets.course, components)))
         if digests != now:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mastery_app.answers import grades, hiding, lookups, retractions
+from mastery_app.answers.live_sql import ANSWER_FIELDS
 from mastery_app.answers.lookups import Identity
 from mastery_app.catalog import tags
 from mastery_app.core.arrays import Bools, Floats, Ints
@@ -22,8 +23,6 @@ from mastery_app.storage import bulk, locks
 
 # As an answer's only component: it counts for none, whatever its item trains, until that is set by hand.
 NO_COMPONENT = 0
-
-_FIELDS = ("learner", "item", "key", "score", "at", "graded_at", "response_time", "hints", "named")
 
 Early = set[tuple[int | None, str]]  # a learner or None for all, and a key
 
@@ -259,7 +258,7 @@ class Loader:
             *map(values, (answers.hints, named, retracted)),
             repeat(self._origin),
         )
-        bulk.insert_rows(Answer, (*_FIELDS, "retracted", "origin"), rows)
+        bulk.insert_rows(Answer, ANSWER_FIELDS, rows)
 
     def _regrade(self, answers: Columns, first: Ints, which: Bools, stored: dict[int, _Stored]) -> set[int]:
         """Returns the first rows of the answers whose score changed."""

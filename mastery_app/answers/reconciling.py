@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from django.contrib.auth import get_user_model
@@ -13,6 +12,7 @@ from django.db import IntegrityError, transaction
 
 from mastery_app import catalog
 from mastery_app.answers import grades, loading, lookups, withdrawals
+from mastery_app.answers.holdings import names_of
 from mastery_app.answers.lookups import Identity
 from mastery_app.catalog import privacy, tags
 from mastery_app.catalog.privacy import Names
@@ -45,9 +45,9 @@ def merge(
     """
     # In this order, someone who is erased meanwhile is never created again.
     learners = _known_learners(course_key)
-    erasures = privacy.erasures(course_key, {_names(answer) for answer in answers})
+    erasures = privacy.erasures(course_key, {names_of(answer) for answer in answers})
     current = [answer for answer in answers if not _was_erased(answer, erasures)] if erasures else answers
-    learners |= _new_learners(course_key, set(map(_names, current)) - learners.keys(), fail)
+    learners |= _new_learners(course_key, set(map(names_of, current)) - learners.keys(), fail)
     wanted = _newest(answers, learners, read_at)
     # One without a time may have come since the erasure: then the log has it.
     erased = {identity for identity, answer in wanted.items() if erasures and _was_erased(answer, erasures)}
@@ -61,7 +61,7 @@ def merge(
         if not _is_news(wanted[identity], score, graded_at):
             del wanted[identity]
     changes.left_erased += len(erased) + sum(
-        _names(a) in erasures and _names(a) not in learners for a in answers
+        names_of(a) in erasures and names_of(a) not in learners for a in answers
     )
     for identity in erased:
         del wanted[identity]
@@ -76,12 +76,12 @@ def merge(
 def lacking(course_key: str, answers: list[GradedAnswer]) -> list[GradedAnswer]:
     """Those that the log does not have, or has with a grade that is known to be older. None is erased."""
     learners = _known_learners(course_key) if answers else {}
-    erasures = privacy.erasures(course_key, set(map(_names, answers)))
-    identities = {(learners[_names(a)], a.key) for a in answers if _names(a) in learners}
+    erasures = privacy.erasures(course_key, set(map(names_of, answers)))
+    identities = {(learners[names_of(a)], a.key) for a in answers if names_of(a) in learners}
     stored = dict(lookups.stored(identities, "score", "graded_at"))
 
     def is_lacking(answer: GradedAnswer) -> bool:
-        if (grade := stored.get((learners.get(_names(answer), 0), answer.key))) is None:
+        if (grade := stored.get((learners.get(names_of(answer), 0), answer.key))) is None:
             return not _was_erased(answer, erasures)
         return answer.graded_at is not None and answer.score != grade[0] and _is_news(answer, *grade)
 
@@ -98,17 +98,12 @@ def withdraw(answer_ids: Iterable[int]) -> int:
 
 def is_about_someone_erased(person: Person) -> bool:
     """And who has not come back."""
-    return (
-        bool(privacy.erasures(person.course, [_names(person)])) and not catalog.find_learners(person).exists()
-    )
-
-
-def _names(person: Person) -> Names:
-    return person.user, person.learner
+    was_erased = bool(privacy.erasures(person.course, [names_of(person)]))
+    return was_erased and not catalog.find_learners(person).exists()
 
 
 def _was_erased(answer: GradedAnswer, erasures: dict[Names, int]) -> bool:
-    erased_at = erasures.get(_names(answer))
+    erased_at = erasures.get(names_of(answer))
     return (
         erased_at is not None and sortable(answer.graded_at if answer.at is None else answer.at) <= erased_at
     )
@@ -159,11 +154,11 @@ def _add_learners(
 
 def _newest(
     answers: list[GradedAnswer], learners: dict[Names, int], read_at: int
-) -> dict[tuple[int, Any], GradedAnswer]:
+) -> dict[Identity, GradedAnswer]:
     """By learner and key, each answer as it first came but with the grade that wins."""
-    newest: dict[tuple[int, Any], GradedAnswer] = {}
+    newest: dict[Identity, GradedAnswer] = {}
     for answer in answers:
-        if (learner := learners.get(_names(answer))) is None:
+        if (learner := learners.get(names_of(answer))) is None:
             continue
         first = newest.setdefault((learner, answer.key), answer)
         if first is not answer and grades.is_news(

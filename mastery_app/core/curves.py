@@ -9,7 +9,7 @@ import numpy as np
 from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Floats
 from mastery_app.core.criteria import Criterion
-from mastery_app.core.effort_score import effort_score
+from mastery_app.core.effort_score import effort_score, thresholds_of
 from mastery_app.core.forecast import Forecast, standard_error
 from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sample import Sample
@@ -26,9 +26,8 @@ LIMITS = {"effort": (1, np.inf), "score": (0, 1)}
 
 
 def curve(answers: Sample, rule: MasteryRule, forecast: Forecast | None, price: float) -> dict[str, Any]:
-    """`answers` is one shuffled group. The rule's own threshold is always a point."""
-    grid = [each for each in rule.criterion.threshold_grid() if abs(each - rule.threshold) > 1e-12]
-    thresholds = np.array(sorted({*grid, rule.threshold}), dtype=np.float64)
+    """`answers` is one shuffled group."""
+    thresholds = thresholds_of(rule)
     columns = _observed(answers, rule.criterion, thresholds) | _corrected(
         forecast, rule.criterion, thresholds, price
     )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mastery_app.core.arrays import Floats, Ints
+from mastery_app.core.rule import MasteryRule
 from mastery_app.core.sequences import Trace
 
 FOLLOW_UP = 5
@@ -25,6 +26,12 @@ class Curves:
     followed: Ints  # the answers behind each score
     effort: Floats
     score: Floats
+
+
+def thresholds_of(rule: MasteryRule) -> Floats:
+    """The points of its curve, ascending. Its own threshold is always one."""
+    grid = [each for each in rule.criterion.threshold_grid() if abs(each - rule.threshold) > 1e-12]
+    return np.array(sorted({*grid, rule.threshold}), dtype=np.float64)
 
 
 def effort_score(

@@ -8,7 +8,7 @@ from mastery_app.core.practice import Pair
 from mastery_app.core.rulebook import Scope
 from mastery_app.core.training import Training
 
-GRANT, REVOKE, RESTART, UPGRADE = "grant", "revoke", "restart", "upgrade"
+GRANT, RESTART, UPGRADE = "grant", "restart", "upgrade"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mastery_app.core.advice import ENOUGH_SEEN
 from mastery_app.core.arrays import Bools, Floats, Ints
-from mastery_app.core.effort_score import effort_score
+from mastery_app.core.effort_score import effort_score, thresholds_of
 from mastery_app.core.i18n import gettext
 from mastery_app.core.practice import Practice
 from mastery_app.core.rule import MasteryRule
@@ -61,8 +61,7 @@ def rule_previews(practice: Practice, components: Sequence[int]) -> dict[int, Ru
     rule, answers, ids = practice.rule, practice.answers, sorted(components)
     sequences, trace = answers.sequences, practice.trace
     groups = np.searchsorted(ids, answers.component[sequences.starts])
-    grid = [each for each in rule.criterion.threshold_grid() if abs(each - rule.threshold) > 1e-12]
-    curves = effort_score(trace, answers.score, [*grid, rule.threshold], groups, len(ids))
+    curves = effort_score(trace, answers.score, thresholds_of(rule), groups, len(ids))
     moments, estimates = trace.moments([rule.threshold])[:, 0], trace.estimates[sequences.ends - 1]
     bounds = np.searchsorted(groups, np.arange(len(ids) + 1))
     found = {}

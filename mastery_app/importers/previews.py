@@ -55,12 +55,8 @@ class Preview:
 
     def _format_for(self, roles: Mapping[int, str]) -> type[Importer]:
         if questions := [self.columns[place] for place, role in roles.items() if role == "question"]:
-            known = self.importer and issubclass(self.importer, Sheet)
-            return (
-                self.importer
-                if self.importer and known and all(c.role == "question" for c in questions)
-                else PlainSheet
-            )
+            known = self.importer if self.importer and issubclass(self.importer, Sheet) else PlainSheet
+            return known if all(c.role == "question" for c in questions) else PlainSheet
         if "tags" in roles.values():
             return ItemMatrix
         return OwnTable if "score" in roles.values() else ItemTable

@@ -132,9 +132,8 @@ class _Run:
         self._begin_again(self.as_read)
         course = record.course = catalog.locked_course(importer.source.course)
         locks.lock_whole_course(course)
-        catalog.publish_staged(
-            course
-        )  # of an import that this one, in a caller's transaction, cannot wait for
+        # Of an import that this one, in a caller's transaction, cannot wait for.
+        catalog.publish_staged(course)
         over = Import.objects.filter(status__in=[Import.Status.DONE, Import.Status.UNDONE])
         if over.filter(pk=self.upload_id).exists():
             raise AlreadyImportedError(_("This upload has already been imported."))

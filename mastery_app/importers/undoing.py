@@ -123,9 +123,8 @@ class Reversal:
     record: Import
     survey: Survey
     answers: dict[int, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
-    regrades: dict[int, dict[str, Any]] = field(
-        default_factory=dict
-    )  # later ones, with the grade they replaced
+    # Later ones, with the grade that they replaced.
+    regrades: dict[int, dict[str, Any]] = field(default_factory=dict)
     withdrawn: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
