@@ -64,6 +64,8 @@ def _flat(value: Any) -> Any:
 
 
 def _csv_cell(value: Any) -> Any:
+    if value is None or (isinstance(value, str) and not value):  # most of a large class's grid
+        return value
     value = _flat(value)
     if isinstance(value, str):
         return f"'{value}" if _STARTS_FORMULA.match(value) else value
