@@ -100,7 +100,8 @@ class AnswerAdmin(ReadOnlyAdmin):
         found = {
             field: ids for field, rows in named.items() if (ids := list(rows.values_list("pk", flat=True)))
         }
-        return queryset.filter(reduce(or_, map(Q, found.items())) if found else Q(key=term)), False
+        by_key = Q(key=term, learner__in=Learner.everything.all())  # keys are indexed for each learner
+        return queryset.filter(reduce(or_, map(Q, found.items())) if found else by_key), False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return super().changelist_view(request, {"most_listed": MOST_LISTED, **(extra_context or {})})

@@ -18,7 +18,7 @@ from mastery_app.answers import live, recording
 from mastery_app.answers.folds import Folds
 from mastery_app.answers.holdings import Holdings, names_of
 from mastery_app.answers.live import Outcome
-from mastery_app.catalog.privacy import Names
+from mastery_app.catalog.privacy import Names, sides
 from mastery_app.core.errors import InvalidInputError
 from mastery_app.inputs import Change, GradedAnswer, Person, Retraction
 from mastery_app.models import Course, PendingCall
@@ -139,7 +139,7 @@ class _Batch:
         if any(isinstance(change, Retraction) for change in self._changes.values()):
             return [], list(self._changes)
         new = {names_of(change) for change in self._changes.values()} - self._learners.keys()
-        users, outside_ids = ({names[part] for names in new} - {None} for part in range(2))
+        users, outside_ids = sides(new)
         groups: dict[bool, list[int]] = defaultdict(list)
         for number, change in self._changes.items():
             groups[change.user in users or change.learner in outside_ids].append(number)

@@ -1,14 +1,14 @@
 """What the log already holds of some changes. It takes no lock, so that a repeat costs none."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Q
 
 from mastery_app.answers import grades, lookups
-from mastery_app.catalog.privacy import Names
+from mastery_app.catalog.privacy import Names, naming
 from mastery_app.core.times import sortable
 from mastery_app.inputs import Change, GradedAnswer, Person
 from mastery_app.models import EarlyRetraction, Learner, PendingCall
@@ -68,15 +68,10 @@ class Holdings:
         return set(early.values_list("learner", "key"))
 
 
-def _any_of(people: Collection[Names]) -> Q:
-    users, outside_ids = ({names[part] for names in people} - {None} for part in range(2))
-    return Q(user__in=users) | Q(outside_id__in=outside_ids)
-
-
 def _learners(course_key: str, people: set[Names]) -> dict[Names, int]:
     found: dict[Names, int] = {}
     for batch in bulk.batched(people, bulk.PAIRS_PER_QUERY):
-        rows = Learner.objects.filter(_any_of(batch), course__key=course_key)
+        rows = Learner.objects.filter(naming(batch), course__key=course_key)
         for user, outside_id, pk in rows.values_list("user", "outside_id", "pk"):
             found |= dict.fromkeys(people & {(user, outside_id), (user, None), (None, outside_id)}, pk)
     found.pop((None, None), None)
@@ -87,7 +82,7 @@ def _queued_keys(course_key: str, people: set[Names]) -> set[str]:
     """Of the answers that a waiting call is about to record, regrade, retract or withdraw."""
     payloads = [call.payload for call in pending.waiting_for_commit()]
     for batch in bulk.batched(people, bulk.PAIRS_PER_QUERY):
-        whose = _any_of(batch) | Q(user=None, outside_id=None)
+        whose = naming(batch) | Q(user=None, outside_id=None)
         calls = PendingCall.objects.filter(whose, course_key=course_key, failures=0)
         payloads += calls.values_list("payload", flat=True)
     return {key for payload in payloads for key in payload.get("keys", [payload.get("key")]) if key}

@@ -32,6 +32,18 @@ class Subject(NamedTuple):
     outside_id: str | None
 
 
+def sides(people: Iterable[Names]) -> tuple[set[Any], set[str]]:
+    """Their users, and their outside ids."""
+    people = list(people)
+    return {user for user, _ in people if user is not None}, {name for _, name in people if name is not None}
+
+
+def naming(people: Iterable[Names]) -> Q:
+    """A filter for the rows that have either name of any of them."""
+    users, outside_ids = sides(people)
+    return Q(user__in=users) | Q(outside_id__in=outside_ids)
+
+
 def attribute(call: PendingCall, subjects: Collection[Subject]) -> None:
     """Note whom a call is about. Its own fields can name one person in one course."""
     courses, people = {s.course for s in subjects}, {s[1:] for s in subjects}

@@ -11,7 +11,7 @@ import os
 import secrets
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from mastery_app import signals
-from mastery_app.catalog.privacy import Names
+from mastery_app.catalog.privacy import Names, naming, sides
 from mastery_app.core.practice import Pair
 from mastery_app.models import Course, GradeNotice, Learner, Progress, Weight
 from mastery_app.progress.grading import Grade, Grading
@@ -131,19 +131,8 @@ def send(course: Course, *, compare_all: bool) -> Delivery:
     return delivery
 
 
-def _sides(people: Iterable[Names]) -> tuple[set[Any], set[str]]:
-    """Their users, and their outside ids."""
-    people = list(people)
-    return {user for user, _ in people if user is not None}, {name for _, name in people if name is not None}
-
-
 def _is_told(notice: GradeNotice) -> bool:
     return notice.state != State.DUE
-
-
-def _naming(people: Iterable[Names]) -> Q:
-    users, outside_ids = _sides(people)
-    return Q(user__in=users) | Q(outside_id__in=outside_ids)
 
 
 @dataclass
@@ -212,7 +201,7 @@ class _Sender:
 
     def _round(self, people: Sequence[Names]) -> list[Names]:
         """Returns those whose grade has changed meanwhile."""
-        notices = list(self._notices.filter(_naming(people)))  # first, or we might settle a later change
+        notices = list(self._notices.filter(naming(people)))  # first, or we might settle a later change
         if not (course := Course.objects.filter(pk=self.course_id).first()):
             return []
         grading = Grading(course)
@@ -235,7 +224,7 @@ class _Sender:
         own = defaultdict(list)
         for notice in notices:
             own[notice.user_id, notice.outside_id].append(notice)
-        users, outside_ids = _sides((told.user_id, told.outside_id) for told in filter(_is_told, notices))
+        users, outside_ids = sides((told.user_id, told.outside_id) for told in filter(_is_told, notices))
         return {
             names: _Case(own[names], grade, is_gone, names[0] in users or names[1] in outside_ids)
             for names, (grade, is_gone) in self._read(grading, [*people, *own]).items()
@@ -243,11 +232,11 @@ class _Sender:
 
     def _read(self, grading: Grading, people: Sequence[Names]) -> dict[Names, tuple[Grade, bool]]:
         """Theirs, and those of the learners who now have one of their names."""
-        rows = self._learners.filter(_naming(people)).values_list("pk", "user", "outside_id")
+        rows = self._learners.filter(naming(people)).values_list("pk", "user", "outside_id")
         learners = {pk: (user, outside_id) for pk, user, outside_id in rows}
         fractions, key = grading.fractions(learners), grading.course.key
         found = {names: (Grade(key, *names, fractions[pk]), False) for pk, names in learners.items()}
-        users, outside_ids = _sides(found)
+        users, outside_ids = sides(found)
         for user, outside_id in people:
             left = None if user in users else user, None if outside_id in outside_ids else outside_id
             found.setdefault((user, outside_id), (Grade(key, *left, grading.fraction(())), True))
@@ -305,7 +294,7 @@ class _Sender:
             if (names in news or not case.is_worth_keeping or notice.state == State.DUE)
             and not (notice.state == State.SENDING and notice.at > living_since)
         ]
-        own = self._notices.filter(_naming(news), batch=batch)
+        own = self._notices.filter(naming(news), batch=batch)
         own.update(state=State.SENT)
         if special := {n: c for n, c in news.items() if n in moved or c.has_failed or not c.is_worth_keeping}:
             ids = {(user, name): pk for pk, user, name in own.values_list("pk", "user", "outside_id")}
