@@ -7,6 +7,7 @@ clean-up, and a second run simply joins the one that is open.
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -184,7 +185,7 @@ def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
     results = dict(_parts_left(report).values_list("pk", "result"))
     parts = list(results)
     if dispatch and _is_worth_sharing(results):
-        dispatch(report.pk, parts)
+        dispatch(report.pk, _unsplit_first(results))
         return
     for part in parts or [0]:  # with none left, publishing may still be
         if _running(report.pk).exists():
@@ -194,6 +195,12 @@ def _carry_out(report: Report, dispatch: Dispatch | None) -> None:
 def _is_worth_sharing(results: dict[int, int]) -> bool:
     """Given each part's result. Unless a step is split, one worker does better: it reads only once."""
     return len(results) > len(set(results.values()))
+
+
+def _unsplit_first(results: dict[int, int]) -> list[int]:
+    """A step in one part may be long. Begun last, it would leave every other worker idle."""
+    sizes = Counter(results.values())
+    return sorted(results, key=lambda part: sizes[results[part]] > 1)
 
 
 def _is_current(report: Report) -> bool:

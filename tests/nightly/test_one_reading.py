@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from mastery_app import api
-from mastery_app.models import Course, Report, Section
+from mastery_app.models import Course, Part, Report, Section
 from mastery_app.nightly import runner
 from mastery_app.progress import log
 from tests.nightly.held import planned
@@ -41,3 +41,12 @@ def test_a_course_that_needs_no_splitting_is_not_handed_to_other_workers(course)
     dispatch = mock.Mock()
     assert runner.run(course, dispatch).status == "published"
     dispatch.assert_not_called()
+
+
+def test_workers_get_the_targets_single_part_before_the_many_of_the_components(course, settings):
+    settings.MASTERY = {"ANSWERS_PER_PART": 100}
+    dispatch = mock.Mock()
+    runner.run(course, dispatch)
+    steps = [Part.objects.get(pk=pk).result.step for pk in dispatch.call_args.args[1]]
+    assert steps.count("components") > 1
+    assert steps.index("target") < steps.index("components")
