@@ -147,7 +147,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with installed():
-        path = servers.program("chromium", "chromium-browser", "google-chrome")
+        path = servers.chromium()
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         yield (chromium := playwright.chromium.launch(executable_path=path, args=quiet))

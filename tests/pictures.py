@@ -90,9 +90,8 @@ def of_instructor(page: Page) -> None:
 
 
 def main() -> None:
-    chromium = servers.program("chromium", "chromium-browser", "google-chrome")
     with demo() as address, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
+        page = playwright.chromium.launch(executable_path=servers.chromium()).new_page(
             base_url=address, viewport=WINDOW
         )
         of_learner(page)

@@ -27,6 +27,11 @@ def program(*names):
     raise NotInstalledError(f"{names[0]} is not installed")
 
 
+def chromium():
+    """The headless shell is the same engine without the browser's own windows, and so a third cheaper."""
+    return program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
