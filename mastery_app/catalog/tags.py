@@ -5,6 +5,9 @@ The truth is what an item's answers have named, followed by the taggings in forc
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -17,12 +20,11 @@ from mastery_app.storage import bulk
 
 def by_change(taggings: QuerySet[Tagging], *columns: str) -> Iterator[tuple[int, Training, Any]]:
     """Those in force, in order: an item, what one change gave it, and these columns."""
-    rows = taggings.filter(action__undone_at=None).order_by("action__at", "action")
-    found: dict[tuple[Any, ...], set[int]] = defaultdict(set)
-    for component, *rest in bulk.raw_rows(rows.values_list("component", "item", "pins", "action", *columns)):
-        found[tuple(rest)].add(component)
-    for (item, pins, _action, *rest), components in found.items():
-        yield item, Training(frozenset(filter(None, components)), bool(pins)), rest
+    rows = taggings.filter(action__undone_at=None).order_by("action__at", "action_id", "item_id")
+    alike = cache(Training)  # most items train what many others do
+    read = bulk.raw_rows(rows.values_list("component", "item", "pins", "action", *columns))
+    for (item, pins, _action, *rest), same in groupby(read, itemgetter(slice(1, None))):
+        yield item, alike(frozenset(row[0] for row in same if row[0]), bool(pins)), rest
 
 
 def trainings(item_ids: Iterable[int]) -> dict[int, Training]:

@@ -57,6 +57,21 @@ def stable_order(keys: Ints) -> Ints:
     return np.sort(keys << bits | np.arange(len(keys))) & (1 << bits) - 1
 
 
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys in order, and each key's place among them. Keys in a small range need no sorting."""
+    if keys.max(initial=0) > 8 * len(keys):
+        return np.unique(keys, return_inverse=True)
+    seen = np.bincount(keys) > 0
+    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
+
+
+def distinct_rows(columns: list[Ints]) -> tuple[tuple[Ints, ...], Ints]:
+    """Likewise for rows of several columns."""
+    shape = [column.max(initial=0) + 1 for column in columns]
+    keys, place = distinct(np.ravel_multi_index(columns, shape))
+    return np.unravel_index(keys, shape), place
+
+
 def shares(sizes: Ints | Sequence[int], about: int) -> list[Ints]:
     """Split the places of these sizes into runs that each add up to about so much."""
     begun = (np.cumsum(sizes) - sizes) // about

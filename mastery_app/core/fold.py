@@ -6,12 +6,13 @@ docs/history.md says the same in a teacher's words.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from mastery_app.core import history
-from mastery_app.core.arrays import Bools, Ints, run_starts
+from mastery_app.core import history, target_rules
+from mastery_app.core.arrays import Bools, Ints, distinct, run_starts, stable_order
 from mastery_app.core.errors import MasteryError
 from mastery_app.core.history import Change
 from mastery_app.core.ledger import Ledger
@@ -122,8 +123,8 @@ class _Fold:
         seen = np.flatnonzero(ledger.counting(self.reach, slice(None)))
         rows = seen[ledger.log.at[seen] >= self.counts_from[ledger.pair[seen]]]
         earned, practices = Mastery.none(len(self.rule)), []
-        for digest, own in self._by_rule(self.rule, rows):
-            practice = self._practice(digest, own)
+        for own in self._by_rule(self.rule, rows):
+            practice = self._practice(self.rule, own)
             pairs, first = self._first_met(practice, own)
             earned.give(pairs, first + 1, ledger.log.at[first], Source.EARNED, 0)
             practices.append((practice, own))
@@ -177,9 +178,9 @@ class _Fold:
             return
         rows = self._past(change, pairs)
         rows = rows[rows < self.kept.after[self.ledger.pair[rows]]]  # no later answer can bring it sooner
-        for digest, own in self._by_rule(self.rule, rows):
+        for own in self._by_rule(self.rule, rows):
             try:
-                pairs, first = self._first_met(self._practice(digest, own), own)
+                pairs, first = self._first_met(self._practice(self.rule, own), own)
             except MasteryError:
                 self._keep_recorded(change, self.ledger.pair[own], source)
             else:
@@ -194,10 +195,10 @@ class _Fold:
         for turn in np.unique(self.lived_since[pairs]).tolist():
             began, by = self.turns[turn]
             rows = self._past(change, pairs[self.lived_since[pairs] == turn])
-            for digest, own in self._by_rule(self.lived, rows):
+            for own in self._by_rule(self.lived, rows):
                 is_new = ~ledger.before(began, own)
                 try:
-                    met, first = self._first_met(self._practice(digest, own), own, is_new)
+                    met, first = self._first_met(self._practice(self.lived, own), own, is_new)
                 except MasteryError:
                     self._keep_recorded(change, ledger.pair[own[is_new]], Source.KEPT)
                 else:
@@ -215,15 +216,26 @@ class _Fold:
         pairs = pairs[self.kept.holds[pairs]]
         self.kept.take(np.setdiff1d(pairs, self.ledger.pair[self._past(change, pairs)]))
 
-    def _by_rule(self, rule: Ints, rows: Ints) -> Iterator[tuple[str, Ints]]:
+    def _by_rule(self, rule: Ints, rows: Ints) -> Iterator[Ints]:
+        """Under a target each component has a rule of its own, and those that are alike go together."""
         numbers, digests = rule[self.ledger.pair[rows]], list(self.digests)
-        sizes = np.bincount(numbers)
-        groups = np.split(rows[np.argsort(numbers, kind="stable")], np.cumsum(sizes)[:-1])
-        return ((digest, own) for digest, own in zip(digests, groups, strict=False) if len(own))
+        group, firsts = np.arange(len(digests)), dict[str, int]()
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            with suppress(MasteryError):  # `_practice` raises it again, for this rule alone
+                if likeness := target_rules.likeness(self.rule_for(digests[number])):
+                    group[number] = firsts.setdefault(likeness, number)
+        groups = group[numbers]
+        return filter(len, np.split(rows[stable_order(groups)], np.cumsum(np.bincount(groups))[:-1]))
 
-    def _practice(self, digest: str, rows: Ints) -> Practice:
-        log = self.ledger.log
-        return Practice(self.rule_for(digest), log if len(rows) == len(log) else log[rows], self.item_keys)
+    def _practice(self, rule: Ints, rows: Ints) -> Practice:
+        ledger, digests = self.ledger, list(self.digests)
+        log = ledger.log if len(rows) == len(ledger.log) else ledger.log[rows]
+        numbers, chosen = distinct(rule[ledger.pair[rows]])
+        rules = [self.rule_for(digests[number]) for number in numbers.tolist()]
+        if len(rules) == 1:
+            return Practice(rules[0], log, self.item_keys)
+        criteria = [each.criterion for each in rules]
+        return target_rules.JointPractice(rules[0], log, self.item_keys, criteria, chosen)
 
     def _first_met(self, practice: Practice, rows: Ints, eligible: Bools | None = None) -> tuple[Ints, Ints]:
         """The pairs that meet the rule, and the row at which each first does."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, ranges
+from mastery_app.core.arrays import TOLERANCE, Bools, Floats, Ints, distinct_rows, ranges
 from mastery_app.core.sequences import Sequences
 
 
@@ -144,21 +144,6 @@ class Sample:
     def right_or_wrong(self, pass_marks: Floats) -> "Sample":
         passed = self.scores >= pass_marks[self.answer_groups] - TOLERANCE
         return replace(self, scores=passed.astype(np.float64))
-
-
-def distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys in order, and each key's place among them. Keys in a small range need no sorting."""
-    if keys.max(initial=0) > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)
-    seen = np.bincount(keys) > 0
-    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
-
-
-def distinct_rows(columns: list[Ints]) -> tuple[tuple[Ints, ...], Ints]:
-    """Likewise for rows of several columns."""
-    shape = [column.max(initial=0) + 1 for column in columns]
-    keys, place = distinct(np.ravel_multi_index(columns, shape))
-    return np.unravel_index(keys, shape), place
 
 
 def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

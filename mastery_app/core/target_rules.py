@@ -1,6 +1,8 @@
 """Figures of many rules at once. With a target, a course has a rule for each topic, each with its fit."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,30 @@ import numpy as np
 from mastery_app.core import guessing
 from mastery_app.core.arrays import TOLERANCE, Bools, Ints
 from mastery_app.core.criteria.calibrated import MEMORY, Calibrated, SeveralCalibrated
+from mastery_app.core.practice import Practice
 from mastery_app.core.rule import MasteryRule
+from mastery_app.core.sequences import Trace
+
+
+def likeness(rule: MasteryRule) -> str | None:
+    """The same for rules with a target that can share a `JointPractice`, and None for any other rule."""
+    if type(rule.criterion) is not Calibrated:
+        return None
+    return repr((rule.threshold, rule.run_length, rule.retry_interval, rule.spec()["values"]))
+
+
+@dataclass(frozen=True, eq=False)
+class JointPractice(Practice):
+    """Under several rules of one `likeness`, of which `rule` is any."""
+
+    criteria: Sequence[Any]
+    chosen: Ints  # for each row of `log`, its place in `criteria`
+
+    @cached_property
+    def trace(self) -> Trace:
+        sequences = self.answers.sequences
+        chosen = self.chosen[self.is_counted][sequences.starts[sequences.longest_first]]
+        return Trace(SeveralCalibrated(self.criteria, chosen), sequences, self.values)
 
 
 def _with_target(rules: Iterable[MasteryRule]) -> list[MasteryRule]:

@@ -86,13 +86,12 @@ def _tagged(
     trained = defaultdict(set)
     for item, component in bulk.raw_rows(own.values_list("item", "component")):
         trained[item].add(component)
-    alike = cache(Training)  # most items train what many others do
+    alike, ids_in = cache(Training), cache(named_ids)  # most items train what many others do
     items = {item: alike(frozenset(ids)) for item, ids in trained.items()}
     for item, later, (named, *place) in tags.by_change(
         taggings, "item__named", *(f"action__{n}" for n in _PLACE)
     ):
-        items[item] = alike(named_ids(named))
-        changes.setdefault(place[0], dict(zip(_PLACE, place, strict=True))).setdefault("tags", {})[item] = (
-            later
-        )
+        if place[0] not in changes:
+            changes[place[0]] = dict(zip(_PLACE, place, strict=True), tags={})
+        items[item], changes[place[0]]["tags"][item] = alike(ids_in(named)), later
     return items

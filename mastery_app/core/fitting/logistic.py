@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, Ints, product, sigmoid
+from mastery_app.core.arrays import Floats, Ints, distinct, distinct_rows, product, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
 from mastery_app.core.fitting.prefixes import Prefixes
-from mastery_app.core.sample import Sample, distinct, distinct_rows
+from mastery_app.core.sample import Sample
 
 NAMES = ("skill", "skill_spread", "gain", "gain_spread")
 GAIN_UNIT = 0.2

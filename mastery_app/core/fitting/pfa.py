@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mastery_app.core.arrays import Floats, Ints, run_starts, sigmoid
+from mastery_app.core.arrays import Floats, Ints, distinct_rows, run_starts, sigmoid
 from mastery_app.core.fitting.optimise import Optimum, Space, maximise
-from mastery_app.core.sample import Sample, distinct_rows
+from mastery_app.core.sample import Sample
 
 NAMES = ("beta", "gamma", "delta")
 

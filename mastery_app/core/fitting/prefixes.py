@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mastery_app.core.arrays import Bools, Floats, Ints, run_starts
-from mastery_app.core.sample import Sample, distinct
+from mastery_app.core.arrays import Bools, Floats, Ints, distinct, run_starts
+from mastery_app.core.sample import Sample
 
 
 @dataclass(frozen=True)
