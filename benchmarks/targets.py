@@ -34,5 +34,9 @@ def run(bench: Bench) -> None:
         rounds=3,
     )
     time_page(bench, "the Thresholds page, right after that", page, pages)
+    for topic in course.components.all():  # so that no fit is the one in the rule any more
+        api.record_answer(learner="newcomer", course=COURSE, item=topic.key, components=[topic.key], score=1)
     runner.run(course)
     time_page(bench, "the Thresholds page, a night later", page, pages)
+    overview = visit(client, reverse("mastery_app:course_report", args=[COURSE]))
+    time_page(bench, "the overview, a night later", overview, pages)

@@ -162,5 +162,5 @@ class Prospects:
                     questions[component.pk],
                 )
             )
-        target_rules.fill_run_lengths(rule for each in found for rule in (each.rule, each.offered))
+        target_rules.fill_run_lengths(each.offered for each in found)
         return found

@@ -1,6 +1,6 @@
 """The rule changes that set a target, or bring its fit up to date."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -27,6 +27,7 @@ class Fit:
     unseen: Params | None = None  # for any other
     answers: Mapping[int, int] = field(default_factory=dict)  # behind it, by course id
     made_for: int | None = None  # a course's id
+    drift: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)  # as `Targets.drift` gave it
 
 
 def clean_accuracy(accuracy: object) -> float:
@@ -106,11 +107,23 @@ class Targets:
 
     def updates(self) -> list[RuleChange]:
         """For the rules whose fit has moved enough to matter. Each keeps its own target."""
-        return [RuleChange(self.course, place, self.offered(place, at)) for place, at in self._moved()]
+        drifts = self.drift()
+        moved: list[Component | None] = [c for c in self.components if any(drifts.get(c.key, {}).values())]
+        if None in self._with_own_rule and self._has_drifted(None):
+            moved.insert(0, None)
+        return [
+            RuleChange(self.course, each, self.offered(each, self.rule(each).threshold)) for each in moved
+        ]
 
-    def _moved(self) -> Iterator[tuple[Component | None, float]]:
-        known = [each for each in self.components if each.key in self.fit.by_key]
-        for place in [*([None] if None in self._with_own_rule else []), *known]:
-            accuracy = self.accuracy(place)
-            if accuracy and drift.matters(self.rule(place).criterion.params, self.params(place), accuracy):
-                yield place, accuracy
+    def drift(self) -> dict[str, dict[str, bool]]:
+        """By a component's key and then its rule's digest. Simulating that is too slow for a page."""
+        found = {}
+        for each in self.components:
+            if each.key in self.fit.by_key:
+                known = self.fit.drift.get(each.key, {}).get(each.rule_digest)
+                found[each.key] = {each.rule_digest: self._has_drifted(each) if known is None else known}
+        return found
+
+    def _has_drifted(self, place: Component | None) -> bool:
+        accuracy, frozen = self.accuracy(place), self.rule(place).criterion.params
+        return bool(accuracy and drift.matters(frozen, self.params(place), accuracy))

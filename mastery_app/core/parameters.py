@@ -134,7 +134,8 @@ class Backend:
         return {name: each for name, each in cls.parameters.items() if not getattr(each, "fitted", False)}
 
     def fitted_params(self) -> dict[str, Any]:
-        return {name: value for name, value in self.params.items() if name not in self.chosen_parameters()}
+        chosen = self.chosen_parameters()
+        return {name: value for name, value in self.params.items() if name not in chosen}
 
     def conflicts(self) -> dict[str, str]:
         """Problems between parameters that are each within bounds, by parameter name."""

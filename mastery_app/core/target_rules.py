@@ -56,7 +56,7 @@ def _answers_needed(rules: Sequence[MasteryRule], answers: Bools) -> Ints:
 
 def fill_run_lengths(rules: Iterable[MasteryRule]) -> None:
     """Spares each rule with a target the working out of its own `run_length`."""
-    if wanted := _with_target(rules):
+    if wanted := [rule for rule in _with_target(rules) if "run_length" not in vars(rule)]:
         for rule, [length] in zip(wanted, _answers_needed(wanted, np.ones((MEMORY, 1), bool)), strict=True):
             if length:
                 vars(rule)["run_length"] = int(length)

@@ -68,6 +68,7 @@ def as_fit(stored: Stored, course: Course) -> Fit:
         found.params(None),
         {pk: answers for pk, answers, _removal in stored["courses"]},
         course.pk,
+        stored.get("drift", {}),
     )
 
 

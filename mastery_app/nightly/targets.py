@@ -42,7 +42,9 @@ class TargetStep(Step):
         topics = recall(self.memory, self.course, list(outline.topics(self.course)))
         stored = fits.fitted(self.course, topics, removals)
         targets = Targets(self.course, fits.as_fit(stored, self.course))
-        return Output({"calibration": {WHOLE: stored}, **figures(targets, topics)})
+        return Output(
+            {"calibration": {WHOLE: {**stored, "drift": targets.drift()}}, **figures(targets, topics)}
+        )
 
     def on_publish(self, report: Report) -> None:
         if Course.objects.filter(pk=self.course.pk, auto_update=True).exists():

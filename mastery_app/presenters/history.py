@@ -68,11 +68,11 @@ def levels(rule: MasteryRule) -> str:
 
 
 def _aspects(rule: MasteryRule) -> dict[str, str]:
-    none, held = _("None"), len(rule.difficulties)
+    none, held, fitted = _("None"), len(rule.difficulties), rule.criterion.fitted_params()
     parameters = ", ".join(
         _in_words(rule.criterion.parameters[name], value)
         for name, value in rule.criterion.params.items()
-        if name not in rule.criterion.fitted_params()
+        if name not in fitted
     )
     return {
         _("Rule"): f"{rule.summary()}. {rule.criterion.describe(rule.threshold)}".strip(),

@@ -11,6 +11,7 @@ from django.utils.module_loading import import_string
 
 from mastery_app import conf
 from mastery_app.core import criteria as core_criteria
+from mastery_app.core import target_rules
 from mastery_app.core import values as core_values
 from mastery_app.core.parameters import Backend
 from mastery_app.core.presets import DEFAULT_SPEC
@@ -57,6 +58,7 @@ def rules_for(digests: Iterable[str]) -> dict[str, MasteryRule]:
             _rules.clear()
         for digest in missing:
             found[digest] = _rules[digest] = build_rule(specs[digest])
+        target_rules.fill_run_lengths(filter(None, found.values()))
     return {digest: rule for digest, rule in found.items() if rule}
 
 

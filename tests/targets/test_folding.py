@@ -18,7 +18,7 @@ RULES = {
     "harder": {"params": plain.CALIBRATED | {"ease_6": -0.6, "ease_12": -0.9}},
     "steadier": {"params": plain.CALIBRATED | {"steady": 1.4, "full_value": 1}},
     "stricter": {"threshold": 0.82},
-    "longer": {"params": plain.CALIBRATED | dict.fromkeys(("ease_1", "ease_3", "ease_6", "ease_12"), -3)},
+    "longer": {"params": plain.CALIBRATED | {f"ease_{answers}": -4 for answers in (1, 3, 6, 12, 24)}},
     "patient": {"retry_interval": 0},
     "helped": {"values": {"hint_penalty": {}}},
 }

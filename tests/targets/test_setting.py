@@ -1,10 +1,13 @@
 """Setting a target, from code, REST and the admin, and keeping its fit up to date."""
 
+from dataclasses import replace
+
 import pytest
 from django.urls import reverse
 
 from mastery_app import api
 from mastery_app.advice import targets
+from mastery_app.changes.targets import Targets
 from mastery_app.core.criteria import Calibrated
 from mastery_app.models import Action, Component, Course, Progress, Rule
 from mastery_app.nightly import fits
@@ -157,6 +160,20 @@ def test_a_small_move_is_not_offered(course):
     night("c")
     assert fits.latest(course).by_key["component1"] != rules()[1].criterion.params
     assert targets.of_course(course).updates() == []
+
+
+def test_the_nights_verdicts_on_a_move_hold_for_the_rules_that_it_saw_and_for_no_other(moved):
+    night("c")
+    fit = fits.latest(moved)
+    updated = [change.component for change in Targets(moved, fit).updates()]
+    assert updated == [change.component for change in Targets(moved, replace(fit, drift={})).updates()]
+    assert fit.drift == {each.key: {each.rule_digest: each in updated} for each in moved.components.all()}
+
+    stale = replace(fit, drift={key: {"another rule": False} for key in KEYS})
+    assert [change.component for change in Targets(moved, stale).updates()] == updated
+    calm = replace(fit, drift={key: dict.fromkeys(fit.drift[key], False) for key in KEYS})
+    assert any(updated)
+    assert not any(change.component for change in Targets(moved, calm).updates())
 
 
 def test_an_outdated_report_withdraws_the_fit_and_its_update(moved, client):
