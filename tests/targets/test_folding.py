@@ -6,9 +6,10 @@ from itertools import product
 
 import pytest
 
-from mastery_app import api
+from mastery_app import api, progress
+from mastery_app.models import Component
+from mastery_app.progress import replay
 from tests.support import plain
-from tests.support.stored import assert_progress_is_a_replay
 
 START = datetime(2025, 3, 30, tzinfo=UTC)
 QUESTIONS = {"ann": 2, "bob": 6, "cy": 12, "dee": 21, "eve": 23}  # on each topic
@@ -54,7 +55,11 @@ def counted(db):
 
 
 def test_each_topic_is_judged_by_its_own_rule_today_and_before_a_change(counted):
-    assert_progress_is_a_replay()
+    topics = list(Component.objects.all())
+    live = progress.stored(topics, None)
+    replay.replay(topics)
+    assert all(row.matches(live[pair]) for pair, row in progress.stored(topics, None).items())
+
     before = {
         (who, topic): api.get_progress(course="alg", learner=who, component=topic) for who, topic in counted
     }
@@ -63,7 +68,7 @@ def test_each_topic_is_judged_by_its_own_rule_today_and_before_a_change(counted)
             estimates = plain.estimates("calibrated", rule(topic)["params"], scores)
             assert before[learner, topic].estimate == pytest.approx(estimates[-1])
             assert before[learner, topic].mastered == (max(estimates) >= rule(topic)["threshold"])
-    assert {progress.mastered for progress in before.values()} == {True, False}
+    assert {each.mastered for each in before.values()} == {True, False}
 
     api.set_target(course="alg", accuracy=0.99)
     for (learner, topic), earned in before.items():
