@@ -20,9 +20,7 @@ from tests.support.urls import routes
 
 COURSE = "everything"
 LONG_NAME = "Adding and subtracting fractions with unlike denominators"
-BOOTSTRAP = distribution("django-bootstrap-static").locate_file(
-    "bootstrap/static/bootstrap/css/bootstrap.css"
-)
+BOOTSTRAP = distribution("django-bootstrap-static").locate_file("bootstrap/static")
 
 
 def is_page(view_path):
@@ -73,7 +71,7 @@ def addresses(make_user, sign_in, client_for):
 
 @pytest.mark.standalone
 def test_every_page_is_accessible(addresses, page, live_server, settings):
-    page.route("**/bootstrap.css", lambda route: route.fulfill(path=BOOTSTRAP))
+    settings.STATICFILES_DIRS = [BOOTSTRAP]  # a route of Playwright's would turn the browser's cache off
     hosts = {
         "alone": ({}, PHONE),
         "in Bootstrap": ({"BASE_TEMPLATE": "bootstrap_host.html", "BASE_BLOCK": "main"}, DESK),
@@ -84,5 +82,6 @@ def test_every_page_is_accessible(addresses, page, live_server, settings):
         for address in addresses:
             page.goto(live_server.url + address)
             problems += [f"{address} {host}: {problem}" for problem in problems_of(page, axe_at)]
+    assert page.evaluate("getComputedStyle(document.body).getPropertyValue('--bs-blue')")  # it did load
     assert len(addresses) > 20
     assert not problems, "\n".join(problems)
