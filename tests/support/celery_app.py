@@ -5,6 +5,6 @@ from celery import Celery
 from mastery_app.beat import schedule_nightly
 
 app = Celery("host")
-app.conf.update(broker_connection_retry_on_startup=True)
+app.conf.update(broker_connection_retry_on_startup=True, worker_lost_wait=0.2)
 app.autodiscover_tasks()
 schedule_nightly(app)

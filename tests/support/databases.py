@@ -1,5 +1,6 @@
 """Migrated databases for sites. Starting a server and migrating take seconds, so each is done once."""
 
+import os
 import shutil
 from contextlib import ExitStack, closing
 from functools import cache
@@ -22,7 +23,8 @@ class Databases(ExitStack):
 
     def new(self, kind, **environment):
         """An entry for Django's DATABASES, with the tables of the site that the environment chooses."""
-        choice = tuple((name, value) for name, value in environment.items() if name in _CHOOSES_TABLES)
+        environment = {"TEST_HOST": os.environ.get("TEST_HOST", "plain")} | environment
+        choice = tuple((name, environment[name]) for name in _CHOOSES_TABLES if name in environment)
         if kind == "mariadb":  # it cannot copy a database
             return self._migrated(kind, choice)
         template = self._template(kind, choice)
