@@ -45,14 +45,12 @@ def _changes(bench: Bench, course: Course) -> None:
     everything = seconds(reading)
     change, compare = (reverse(f"mastery_app:{name}", args=["c"]) for name in ("change_rule", "compare"))
     form = {"step": "preview", "criterion": "ncc"}
-    for what, work in {
-        "preview for a component": visit(client, change, form | {"components": component.pk}),
-        "compare on a component": visit(client, f"{compare}?component={component.pk}"),
-    }.items():
-        bench.compare(what, work, *yardstick, rounds=3)
+    preview = visit(client, change, form | {"components": component.pk})
+    bench.compare("preview for a component", preview, *yardstick, rounds=3)
+    time_page(bench, "comparing rules, on the busiest component", visit(client, compare), yardstick)
 
     for what, whole in {
         "preview for the course": visit(client, change, form),
-        "compare on the course": visit(client, compare),
+        "compare on the course": visit(client, f"{compare}?component="),
     }.items():
         bench.ratio(what, seconds(whole), name, everything)

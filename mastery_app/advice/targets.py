@@ -25,9 +25,6 @@ from mastery_app.nightly.topics import read
 from mastery_app.progress import log
 from mastery_app.rules import followers
 
-# Where last night's figures are missing or for other rules, a course up to this size is read afresh.
-MOST_ANSWERS_REREAD = 50_000
-
 
 def of_course(course: Course) -> Targets:
     return Targets(course, fits.latest(course))
@@ -124,8 +121,11 @@ class Prospects:
         now = {str(component.pk): component.rule_digest for component in components}
         if self.is_withdrawn or (digests == now and self._under_target(found, WHOLE)):
             return found
-        was_small = targets.fit.answers.get(targets.course.pk, 0) <= MOST_ANSWERS_REREAD  # so worth counting
-        if was_small and sum(log.answer_counts(components).values()) <= MOST_ANSWERS_REREAD:
+        # Last night's figures are missing or for other rules, so a small course is read afresh.
+        was_small = (
+            targets.fit.answers.get(targets.course.pk, 0) <= log.MOST_ANSWERS_UNASKED
+        )  # worth counting
+        if was_small and sum(log.answer_counts(components).values()) <= log.MOST_ANSWERS_UNASKED:
             return nightly.figures(targets, list(read(targets.course, components)))
         if digests != now:
             for key, each in found["promise"].items():

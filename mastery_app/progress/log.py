@@ -30,6 +30,7 @@ from mastery_app.storage.arrays import read_columns
 COMPONENTS_PER_BATCH = 500
 # Someone is waiting. Components past this many answers are left out, and the page says so.
 MOST_ANSWERS_FOR_A_PAGE = 2_000_000
+MOST_ANSWERS_UNASKED = 50_000  # that a page reads just for being opened
 _MANY_LEARNERS = 20
 _FEW_ITEMS, _FEW_COMPONENTS = 500, 20
 

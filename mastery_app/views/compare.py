@@ -12,6 +12,7 @@ from mastery_app.catalog import outline
 from mastery_app.core.errors import InvalidInputError, RuleError
 from mastery_app.models import Course
 from mastery_app.presenters.output import graphs
+from mastery_app.progress import log
 from mastery_app.rules import backends
 from mastery_app.views.rule_forms import BackendsForm, Option
 from mastery_app.views.thresholds import ThresholdsTab
@@ -60,8 +61,17 @@ class ComparePage(ThresholdsTab):
     template_name = "mastery_app/thresholds/compare.html"
     title = gettext_lazy("Compare rules")
 
+    def _busiest_of_many(self) -> int | None:
+        """The topic on which a large course opens. All its topics together would take seconds."""
+        counts = log.answer_counts(self.outline.topics)
+        return (
+            max(counts, key=counts.__getitem__) if sum(counts.values()) > log.MOST_ANSWERS_UNASKED else None
+        )
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         given = self.request.GET.copy()
+        if not given and (busiest := self._busiest_of_many()):
+            given["component"] = str(busiest)
         if not given.keys() - {"component"}:
             for name, chosen in AT_FIRST.items():
                 given.setlist(name, chosen)

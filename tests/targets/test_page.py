@@ -7,9 +7,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from mastery_app import api
-from mastery_app.advice import adoption, offers, targets
+from mastery_app.advice import adoption, offers
 from mastery_app.core import advice_words, guessing
 from mastery_app.models import Answer, Component, Progress
+from mastery_app.progress import log
 from mastery_app.rules import backends
 from tests.instructors.classes import answer, night, read, simulated, url, words
 from tests.rules.pages import apply
@@ -58,7 +59,7 @@ def test_moving_the_target_shows_what_applying_it_does(course, client):
 
 
 def test_a_large_course_is_never_read_for_the_page(course, client, monkeypatch):
-    monkeypatch.setattr(targets, "MOST_ANSWERS_REREAD", 100)
+    monkeypatch.setattr(log, "MOST_ANSWERS_UNASKED", 100)
     api.set_rule(course="c", component="component0", criterion="ncc")
     with CaptureQueriesContext(connection) as queries:
         page = read(client, url("thresholds", "c"))
@@ -153,6 +154,22 @@ def test_a_model_is_not_offered_where_no_threshold_suits_it(db, admin_client):
     night("c")
     page = read(admin_client, url("component_thresholds", "c", component="component0"))
     assert ("predicts best" in words(page), models_on_offer(admin_client, page)) == (True, [])
+
+
+def test_the_comparison_opens_on_the_busiest_topic_of_a_large_course(course, client, monkeypatch):
+    def subject(**query):
+        page = read(client, url("compare", "c"), **query)
+        return words(page.select_one(".mastery-card h2")), words(
+            page.select_one("[name=component] [selected]")
+        )
+
+    for learner in range(30):
+        answer(f"newcomer{learner}", "component1", "1101", course="c")
+    whole = ("Compare rules", "All topics together")
+    assert subject() == whole
+    monkeypatch.setattr(log, "MOST_ANSWERS_UNASKED", 100)
+    assert subject() == ("Compare rules: component1", "component1")
+    assert subject(component="") == whole
 
 
 def test_a_rule_is_adopted_from_the_comparison(fitted, client):
