@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from benchmarks import courses
 from benchmarks.harness import Bench, seconds
+from benchmarks.pages import time_page
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api, signals
 from mastery_app.changes import sending
@@ -47,8 +48,7 @@ def run(bench: Bench) -> None:
     )
     pages = {"grades": grades, "what counts": weights, "  searched": f"{weights}?search=1", "next term": term}
     for name, address in pages.items():
-        (page := visit(client, address))()
-        bench.compare(name, page, *yardstick, at_most=3)
+        time_page(bench, name, visit(client, address), yardstick)
     bench.figure("a gradebook file", seconds(visit(client, f"{grades}?download=canvas-gradebook.csv")), "s")
     lighter = {f"weight-{course.components.earliest('pk').pk}": "0.5"}
     bench.figure("the preview of a weight", seconds(visit(client, weights, lighter)), "s")

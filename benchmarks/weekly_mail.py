@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from benchmarks import courses
 from benchmarks.harness import Bench
+from benchmarks.pages import time_page
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api, catalog
 from mastery_app.catalog import roster
@@ -34,7 +35,7 @@ def run(bench: Bench) -> None:
         visit(signed_in(teacher), reverse("mastery_app:weekly_mail", args=[COURSE])),
         user_list(),
     )
-    bench.compare("the weekly e-mail's page", page, *yardstick, at_most=3)
+    time_page(bench, "the weekly e-mail's page", page, yardstick)
     with override_settings(MASTERY={"HOST": f"{__name__}.RosterHost"}):
         roster.admit(course)
         bench.compare("  with a roster", page, *yardstick, at_most=3)
