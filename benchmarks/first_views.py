@@ -11,7 +11,9 @@ import sys
 from statistics import median
 
 import django
+from django.conf import settings
 from django.db import connections
+from django.test import override_settings
 
 from benchmarks.harness import Work, seconds
 
@@ -20,7 +22,8 @@ ROUNDS = 5
 
 def measure(page: Work, yardstick: Work) -> tuple[float, float]:
     """The seconds of each. Both must be made by `visit`."""
-    command, works = [sys.executable, "-m", __name__], pickle.dumps((page, yardstick))
+    options = getattr(settings, "MASTERY", {})  # the benchmark may have overridden them
+    command, works = [sys.executable, "-m", __name__], pickle.dumps((page, yardstick, options))
     done = subprocess.run(command, input=works, stdout=subprocess.PIPE, check=True)
     return json.loads(done.stdout)
 
@@ -32,7 +35,8 @@ def _one_round(page: Work, yardstick: Work) -> tuple[float, float]:
 
 def main() -> None:
     django.setup()
-    page, yardstick = pickle.load(sys.stdin.buffer)
+    page, yardstick, options = pickle.load(sys.stdin.buffer)
+    override_settings(MASTERY=options).enable()
     yardstick()
     connections.close_all()
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as new_processes:

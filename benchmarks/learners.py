@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from benchmarks import courses
 from benchmarks.harness import Bench
+from benchmarks.pages import time_page
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api
 from mastery_app.catalog import prerequisites
@@ -92,5 +93,5 @@ def run(bench: Bench) -> None:
         for grouped in (False, True):
             grow(topics := bench.size(300, 3000), grouped=grouped)
             what = f"my progress, {topics} topics {'in groups' if grouped else 'without groups'}"
-            bench.compare(what, works["my progress"], *yardstick, at_most=3, rounds=7)
+            time_page(bench, what, works["my progress"], yardstick)
             bench.figure(what, len(client.get(reverse("mastery_app:my_progress")).content) / 1000, "kB")
