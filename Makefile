@@ -11,7 +11,8 @@ demo: $(VENV)/.installed
 	$(BIN)/python manage.py runserver --noreload 127.0.0.1:$(PORT)
 
 quick: $(VENV)/.installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 tests/core tests/recording tests/history/test_cases.py $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 tests/core tests/recording tests/history/test_cases.py \
+		--ignore tests/recording/test_live_equals_replay.py $(ARGS)
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
