@@ -5,16 +5,15 @@ from datetime import timedelta
 from itertools import cycle
 
 from django.contrib.auth import get_user_model
-from django.db import connection, transaction
+from django.db import transaction
 from django.template import Context, Template
 from django.test import override_settings
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from benchmarks import courses
 from benchmarks.harness import Bench
-from benchmarks.pages import time_page
+from benchmarks.pages import time_later_views, time_page
 from benchmarks.yardsticks import signed_in, user_list, visit
 from mastery_app import api
 from mastery_app.catalog import prerequisites
@@ -85,11 +84,7 @@ def run(bench: Bench) -> None:
     }
     with override_settings(MASTERY={"REVIEW": True}):
         for name, work in works.items():
-            work()
-            with CaptureQueriesContext(connection) as queries:
-                work()
-            what = f"{name} ({len(queries)} queries)"
-            bench.compare(what, work, *yardstick, at_most=3, rounds=7)
+            time_later_views(bench, name, work, yardstick)
         for grouped in (False, True):
             grow(topics := bench.size(300, 3000), grouped=grouped)
             what = f"my progress, {topics} topics {'in groups' if grouped else 'without groups'}"

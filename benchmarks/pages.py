@@ -68,11 +68,15 @@ def addresses(stuck: Progress) -> tuple[dict[str, str], dict[str, str]]:
     return taught, {"my progress": url("my_course"), "why this status": url("my_component", component=key)}
 
 
-def time_page(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None:
+def time_later_views(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None:
     page()
     with CaptureQueriesContext(connection) as queries:
         page()
-    bench.compare(f"{name} ({len(queries)} queries)", page, *yardstick, at_most=3)
+    bench.compare(f"{name} ({len(queries)} queries)", page, *yardstick, at_most=3, rounds=7)
+
+
+def time_page(bench: Bench, name: str, page: Work, yardstick: Yardstick) -> None:
+    time_later_views(bench, name, page, yardstick)
     first, theirs = first_views.measure(page, yardstick[1])
     bench.ratio("  its first view in a process", first, yardstick[0], theirs, at_most=3)
 

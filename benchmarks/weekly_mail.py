@@ -38,4 +38,4 @@ def run(bench: Bench) -> None:
     time_page(bench, "the weekly e-mail's page", page, yardstick)
     with override_settings(MASTERY={"HOST": f"{__name__}.RosterHost"}):
         roster.admit(course)
-        bench.compare("  with a roster", page, *yardstick, at_most=3)
+        time_page(bench, "  with a roster", page, yardstick)
